@@ -1,0 +1,105 @@
+"""Usage: docs.py BUILD_DIR ROOT   Build and run the C++ blocks of ROOT/README.md and ROOT/docs/*.md.
+
+- A block after `<!-- from: PATH -->` must be an excerpt of that tested file, apart from indentation.
+- A block with `int main` is a program.
+- The other blocks of a page make one program, in order. `#include` lines go first. `namespace col {...}`, namespace
+  aliases and blocks after `<!-- declarations -->` go to namespace scope, and the rest into main().
+"""
+
+import re
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from compiler import Check, Compiler, run_checks
+
+BLOCK = re.compile(
+    r"(?:<!-- *(?P<mark>declarations|from: *\S+) *-->\s*?)?^ *```(?:cpp|c\+\+) *\n(?P<code>(?s:.*?))^ *```",
+    re.MULTILINE,
+)
+INCLUDE = re.compile(r"^ *#include.*", re.MULTILINE)
+# An alias, a namespace on one line, or one that closes at the indentation where it opened.
+NAMESPACE = re.compile(r"^( *)namespace (?:\w+ = .*;.*|col \{.*\}(?: *//.*)?$|col \{(?s:.*?)^\1\}.*)", re.MULTILINE)
+# An example may name a result only to show it.
+RELAXED = ["-Wno-unused-variable", "-Wno-unused-but-set-variable"]
+
+
+@dataclass(frozen=True)
+class Block:
+    page: Path
+    line: int
+    mark: str
+    code: str
+
+    def located(self, code: str, offset: int = 0) -> str:
+        """Prefix code, which starts at that offset in the block, so that messages point into the page."""
+        line = self.line + self.code.count("\n", 0, offset)
+        return f'#line {line} "{self.page.as_posix()}"\n{code}\n'
+
+
+def read_blocks(page: Path) -> Iterator[Block]:
+    text = page.read_text("utf-8")
+    for match in BLOCK.finditer(text):
+        yield Block(page, text.count("\n", 0, match.start("code")) + 1, match["mark"] or "", match["code"])
+
+
+def assemble(blocks: list[Block]) -> str:
+    includes, declarations, statements = "", "", ""
+    for block in blocks:
+        includes += "".join(block.located(match[0], match.start()) for match in INCLUDE.finditer(block.code))
+        code = INCLUDE.sub(lambda match: " " * len(match[0]), block.code)
+        if block.mark == "declarations":
+            declarations += block.located(code)
+        else:
+            declarations += "".join(block.located(match[0], match.start()) for match in NAMESPACE.finditer(code))
+            statements += block.located(NAMESPACE.sub(lambda match: "\n" * match[0].count("\n"), code))
+    return f"{includes}{declarations}int main() {{\n{statements}}}\n"
+
+
+def check_program(compiler: Compiler, name: str, code: str) -> str | None:
+    with tempfile.TemporaryDirectory() as scratch:
+        source, program = Path(scratch, "page.cpp"), Path(scratch, "page")
+        source.write_text(code, "utf-8")
+        built = compiler.run(*RELAXED, source, "-o", program)
+        if built.returncode:
+            return f"{name} does not compile:\n{built.stderr[:4000]}"
+        ran = subprocess.run([program], cwd=scratch, capture_output=True, text=True, timeout=120, check=False)
+        return f"{name} exits with status {ran.returncode}:\n{ran.stdout}{ran.stderr}" if ran.returncode else None
+
+
+def unindented(text: str) -> str:
+    return "\n" + "".join(line.strip() + "\n" for line in text.strip().splitlines())
+
+
+def check_excerpt(block: Block, source: Path) -> str | None:
+    if source.is_file() and unindented(block.code) in unindented(source.read_text("utf-8")):
+        return None
+    return f"{block.page}:{block.line} is not an excerpt of {source}"
+
+
+def page_checks(compiler: Compiler, root: Path, page: Path) -> Iterator[Check]:
+    fragments = []
+    for block in read_blocks(page):
+        if block.mark.startswith("from:"):
+            yield partial(check_excerpt, block, root / block.mark.removeprefix("from:").strip())
+        elif re.search(r"\bint main\b", block.code):
+            yield partial(check_program, compiler, f"{page}:{block.line}", block.located(block.code))
+        else:
+            fragments.append(block)
+    if fragments:
+        yield partial(check_program, compiler, str(page), assemble(fragments))
+
+
+def main() -> int:
+    compiler, root = Compiler(Path(sys.argv[1])), Path(sys.argv[2]).resolve()
+    pages = [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
+    checks = [check for page in pages for check in page_checks(compiler, root, page)]
+    return run_checks(checks, if_none="no page has a C++ block")
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,78 @@
+"""Usage: layers.py INCLUDE_DIR   Check who includes what."""
+
+import posixpath
+import re
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+
+# A folder includes only itself and the folders to its left.
+LAYERS = ["core", "kernel", "schema", "source", "table", "sequence", "collate", "batching", "interop"]
+# Collating works on any source, so it must not come to need these two.
+ALSO_FORBIDDEN = {"collate": {"table", "sequence"}}
+UMBRELLA = "unjag/unjag.hpp"
+NOT_FROM_UMBRELLA = re.compile(r"unjag/interop/.*|xtensor.*|iostream|thread|mutex|format|expected")
+
+Graph = dict[str, list[str]]
+
+
+def read_includes(root: Path) -> Graph:
+    """Map each header to what it includes, with relative names resolved."""
+    graph: Graph = {}
+    for path in sorted(root.rglob("*.hpp")):
+        header = path.relative_to(root).as_posix()
+        graph[header] = []
+        for quote, name in re.findall(r'^\s*#\s*include\s*([<"])(.+?)[>"]', path.read_text("utf-8"), re.MULTILINE):
+            relative = quote == '"' and (path.parent / name).exists()
+            graph[header].append(posixpath.normpath(f"{posixpath.dirname(header)}/{name}") if relative else name)
+    return graph
+
+
+def layer(header: str) -> str | None:
+    """Return the header's folder, or None for the entry points directly under unjag/."""
+    parts = header.split("/")
+    return parts[1] if len(parts) > 2 else None
+
+
+def layer_faults(graph: Graph) -> Iterator[str]:
+    for header, includes in graph.items():
+        own = layer(header)
+        if own is None:
+            continue
+        if own not in LAYERS:
+            yield f"{header}: {own} is not a layer"
+            continue
+        allowed = set(LAYERS[: LAYERS.index(own) + 1]) - ALSO_FORBIDDEN.get(own, set())
+        for name in includes:
+            if name.startswith("unjag/") and layer(name) not in allowed:
+                yield f"{header}: {own} must not include {name}"
+
+
+def xsimd_faults(graph: Graph) -> Iterator[str]:
+    for header, includes in graph.items():
+        if layer(header) != "kernel" and any(name.startswith("xsimd/") for name in includes):
+            yield f"{header}: only kernel may include xsimd"
+
+
+def umbrella_faults(graph: Graph) -> Iterator[str]:
+    reached = [UMBRELLA]
+    for header in reached:
+        for name in graph[header]:
+            if NOT_FROM_UMBRELLA.fullmatch(name):
+                yield f"{header}: {UMBRELLA} must not reach {name}"
+            elif name in graph and name not in reached:
+                reached.append(name)
+
+
+def main() -> int:
+    graph = read_includes(Path(sys.argv[1]))
+    results = [list(rule(graph)) for rule in (layer_faults, xsimd_faults, umbrella_faults)]
+    for faults in filter(None, results):
+        print(*faults, sep="\n")
+    failed = sum(map(bool, results))
+    print(f"{len(results) - failed} passed, {failed} failed")
+    return int(failed > 0)
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,2 @@
+// The entry point of tests that pass by compiling and linking.
+int main() {}

@@ -1,0 +1,54 @@
+version = executable(
+  'version',
+  'version.cpp',
+  cpp_args: '-DMESON_VERSION="@0@"'.format(meson.project_version()),
+  dependencies: test_dep,
+  build_by_default: false,
+)
+test('version', version, suite: 'structure')
+
+# Headers that an adapter includes from its engine. `tests/run --engines` compiles those adapters in any case.
+engine_headers = ['onnxruntime_cxx_api.h', 'llama.h', 'dlpack/dlpack.h']
+
+include_root = meson.project_source_root() / 'include'
+alone = []
+all_includes = ''
+foreach header : run_command(python, '../setup/find.py', include_root, '**/*.hpp', check: true).stdout().split()
+  absent = []
+  foreach engine : header.startswith('unjag/interop/') ? engine_headers : []
+    if fs.read(include_root / header).contains('#include <@0@>'.format(engine)) and not cpp.has_header(engine)
+      absent += engine
+    endif
+  endforeach
+  if absent.length() > 0
+    test(header, python, args: [files('../setup/skip.py'), absent[0] + ' is not installed'], suite: 'structure')
+    continue
+  endif
+  # Included twice, to show that it has a guard.
+  line = '#include <@0@>\n'.format(header)
+  alone += configure_file(input: 'includes.cpp.in', output: header.underscorify() + '.cpp', configuration: {'includes': line + line})
+  all_includes += line
+endforeach
+
+# A definition that lacks `inline` is then in several objects, and the link fails.
+together = []
+foreach name : ['all_headers.cpp', 'all_headers_again.cpp']
+  together += configure_file(input: 'includes.cpp.in', output: name, configuration: {'includes': all_includes})
+endforeach
+foreach name, sources : {'headers_alone': alone, 'one_definition': together}
+  test(name, executable(name, 'linked.cpp', sources, dependencies: test_dep, build_by_default: false), suite: 'structure')
+endforeach
+
+# Without `depends`, Meson 1.0 builds every other test before it runs one of these alone.
+test('layers', python, args: [files('layers.py'), include_root], depends: version, suite: 'structure')
+foreach name, folder : {'compile_fail': 'tests/compile_fail', 'docs': '.'}
+  test(
+    name,
+    python,
+    args: ['-B', files(name + '.py'), meson.project_build_root(), meson.project_source_root() / folder],
+    depends: version,
+    suite: name,
+    is_parallel: false,  # each uses every core itself
+    timeout: 1800,
+  )
+endforeach
