@@ -1,0 +1,131 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <ranges>
+#include <utility>
+
+#include "../core/buffer.hpp"
+#include "../core/index_iterator.hpp"
+#include "../core/options.hpp"
+#include "../source/row_group.hpp"
+
+namespace unjag {
+
+enum class sharding : std::uint8_t {
+  equal,     ///< every rank gets as many batches, by repeating the first ones; for training
+  disjoint,  ///< no row is repeated, so counts may differ by one; for evaluation
+};
+
+namespace detail {
+
+struct planned_batch {
+  std::size_t first = 0;  ///< in the plan's order of rows
+  std::size_t rows = 0;
+  std::uint64_t tokens = 0;
+  std::uint64_t cells = 0;
+  bool open = false;  ///< more rows might have joined it
+};
+
+constexpr status validate_shard(size_option rank, size_option world) {
+  return rank.valid() && *rank < *world ? status() : bad_option("rank must be from 0 to world - 1");
+}
+
+struct plan_parts {
+  shared_array<std::size_t> order;
+  shared_array<planned_batch> batches;
+  std::size_t dropped = 0;
+  std::optional<std::uint64_t> epoch;
+  allocator memory;
+};
+
+}  // namespace detail
+
+/// A range of `row_group`s, one for each batch. Copies share it.
+class batch_plan : public detail::indexed_range<batch_plan, row_group> {
+ public:
+  batch_plan() = default;
+  explicit batch_plan(detail::plan_parts parts) : parts_(std::move(parts)) {}
+
+  [[nodiscard]] std::size_t size() const { return parts_.batches.size(); }
+
+  row_group operator[](std::size_t index) const& {
+    const detail::planned_batch& one = parts_.batches[index];
+    return {{parts_.order.data() + one.first, one.rows}, parts_.order.size(), parts_.epoch};
+  }
+  void operator[](std::size_t index) const&& = delete;
+
+  [[nodiscard]] std::size_t rows() const { return total(&detail::planned_batch::rows); }
+  /// Those that `drop_last` left out.
+  [[nodiscard]] std::size_t rows_dropped() const { return parts_.dropped; }
+  [[nodiscard]] std::uint64_t tokens() const { return total(&detail::planned_batch::tokens); }
+  [[nodiscard]] std::uint64_t cells() const { return total(&detail::planned_batch::cells); }
+  /// The share of cells that are padding.
+  [[nodiscard]] double padding() const {
+    const std::uint64_t all = cells();
+    return all == 0 ? 0 : static_cast<double>(all - tokens()) / static_cast<double>(all);
+  }
+
+  /// Without the first `count` batches, to resume an epoch.
+  [[nodiscard]] batch_plan skip(std::size_t count) const {
+    batch_plan rest = *this;
+    count = detail::smaller(count, size());
+    rest.parts_.batches = parts_.batches.subarray(count, size() - count);
+    return rest;
+  }
+
+  /// Batches `rank`, `rank + world`... Every rank must have made the same plan.
+  result<batch_plan> try_shard(detail::size_option rank, detail::size_option world, sharding how = sharding::equal) const {
+    UNJAG_TRY(detail::validate_shard(rank, world));
+    const std::size_t count = detail::divide_up(how == sharding::equal ? size() : size() - detail::smaller(*rank, size()), *world);
+    detail::buffer<detail::planned_batch> own(parts_.memory);
+    UNJAG_TRY(own.resize(count));
+    for (std::size_t i = 0; i < count; ++i) own[i] = parts_.batches[(*rank + i * *world) % size()];
+    batch_plan part = *this;
+    part.parts_.batches = std::move(own).share();
+    return part;
+  }
+  template <class = detail::this_build>
+  [[nodiscard]] batch_plan shard(detail::size_option rank, detail::size_option world, sharding how = sharding::equal) const {
+    return try_shard(rank, world, how).value();
+  }
+
+  /// Copies `results`, which follow this plan's rows, to `all`, which follows the planned dataset's.
+  /// A row may have several consecutive elements in both, as in a `tensor_view`.
+  template <std::ranges::random_access_range Results, std::ranges::random_access_range All>
+  status try_restore_order(const Results& results, All&& all) const {
+    const auto given = static_cast<std::size_t>(std::ranges::size(results));
+    const auto room = static_cast<std::size_t>(std::ranges::size(all));
+    const std::size_t planned = parts_.order.size();
+    const std::size_t stride = planned == 0 ? 0 : room / planned;
+    if (stride * planned != room) return detail::fault(errc::wrong_row_count, "%a elements don't divide among %e rows", planned, room);
+    if (given != stride * rows()) return detail::fault(errc::wrong_row_count, "%a results where %e are needed", stride * rows(), given);
+    const auto step = static_cast<std::ptrdiff_t>(stride);
+    auto next = std::ranges::begin(results);
+    for (const row_group group : *this) {
+      for (const std::size_t row : group) {
+        std::copy_n(next, step, std::ranges::begin(all) + static_cast<std::ptrdiff_t>(row) * step);
+        next += step;
+      }
+    }
+    return {};
+  }
+  template <std::ranges::random_access_range Results, std::ranges::random_access_range All, class = detail::this_build>
+  void restore_order(const Results& results, All&& all) const {
+    try_restore_order(results, all).value();
+  }
+
+ private:
+  template <class Count>
+  [[nodiscard]] Count total(Count detail::planned_batch::*member) const {
+    Count sum = 0;
+    for (const detail::planned_batch& one : parts_.batches) sum += one.*member;
+    return sum;
+  }
+
+  detail::plan_parts parts_;
+};
+
+}  // namespace unjag

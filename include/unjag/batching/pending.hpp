@@ -1,0 +1,83 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "../table/copier.hpp"
+#include "planner.hpp"
+
+namespace unjag {
+namespace detail {
+
+template <class... Fields>
+auto token_fields(field_list<Fields...>) -> decltype((field_list<>{} + ... + only_if<token_kind<typename Fields::kind>, Fields>{}));
+
+template <class... Outputs>
+blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
+
+}  // namespace detail
+
+/// Collects requests for one batch while they fit a budget. It copies what the collator reads, so a request needn't
+/// outlive the call, and keeps its memory when cleared.
+template <detail::any_collator Collator>
+class pending_batch {
+  using schema = typename Collator::schema;
+  using plan = decltype(detail::blueprint_of(std::declval<Collator>()));
+
+ public:
+  pending_batch(const Collator& collate, token_budget budget, allocator memory = {})
+      : collate_(collate), limits_(detail::limits_from(budget.max_rows, *budget.cells)), rows_(memory) {}
+
+  /// True if the request's rows were all added, false if they must wait for the next batch. A request that is bad or
+  /// could never fit is an error. Only true changes anything.
+  template <source Request, class = detail::this_build>
+  result<bool> try_add(const Request& request) {
+    const auto& given = detail::as_dataset(request);
+    static_assert(plan::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema> == plan::template width_groups<schema>,
+                  "unjag: declare the collator's fields aligned as they are in the request");
+    UNJAG_TRY(limits_);
+    auto work = detail::collator_access::engine_for(collate_, given);
+    decltype(collate_.measure(given)) alone;
+    UNJAG_TRY(work.measure(alone));
+    if (alone.cells() > limits_->cells) return detail::over_budget<decltype(work)>(alone.cells(), limits_->cells, given.source_row(0));
+    if (given.size() > limits_->rows) return detail::fault(errc::too_long, "the request has %a rows, over the limit of %e", limits_->rows, given.size());
+
+    auto together = counted_;
+    for (std::size_t row = 0; row < given.size(); ++row) work.add_row(together, row);
+    const auto cost = detail::price(work, together);
+    UNJAG_TRY(cost);
+    if (cost->cells > limits_->cells || cost->rows > limits_->rows) return false;
+    UNJAG_TRY(rows_.append(given, [first = size()](std::size_t row) { return first + row; }));
+    counted_ = together;
+    cells_ = cost->cells;
+    return true;
+  }
+  template <source Request, class = detail::this_build>
+  [[nodiscard]] bool add(const Request& request) {
+    return try_add(request).value();
+  }
+
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+  [[nodiscard]] std::uint64_t cells() const { return cells_; }
+
+  /// The rows to collate, numbered in the order they were added. Valid until the next change.
+  [[nodiscard]] auto rows() const& { return rows_.view(); }
+  void rows() const&& = delete;
+
+  void clear() {
+    rows_.shrink_to(0);
+    counted_ = {};
+    cells_ = 0;
+  }
+
+ private:
+  Collator collate_;
+  result<detail::batch_limits> limits_;
+  detail::copier<schema, decltype(detail::token_fields(schema{}))> rows_;
+  std::array<detail::extents, plan::no_axis + 1> counted_{};
+  std::uint64_t cells_ = 0;
+};
+
+}  // namespace unjag

@@ -1,0 +1,202 @@
+// Orders rows and cuts them into batches, priced by the collator that will write them.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "../collate/collator.hpp"
+#include "batch_plan.hpp"
+#include "optimal.hpp"
+#include "order.hpp"
+#include "policies.hpp"
+
+namespace unjag::detail {
+
+struct batch_limits {
+  std::size_t rows = overflowed;
+  std::uint64_t cells = highest<std::uint64_t>;
+};
+
+constexpr result<batch_limits> limits_from(size_option rows, size_option cells) {
+  if (!positive_if_stated(rows) || !positive_if_stated(cells) || !(rows.stated() || cells.stated())) {
+    return bad_option("a limit on rows or cells must be given, and each at least 1");
+  }
+  return batch_limits{rows.value_or(overflowed), cells.stated() ? *cells : highest<std::uint64_t>};
+}
+
+/// What the counted rows would cost as one batch.
+template <class Engine>
+UNJAG_INLINE result<planned_batch> price(const Engine& work, typename Engine::layouts shapes) {
+  if (!work.choose_widths(shapes)) return work.too_long(shapes);
+  planned_batch cost{.rows = shapes.back().rows};
+  for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
+    cost.tokens += shapes[axis].tokens;
+    cost.cells = saturating_add(cost.cells, cells_of(Engine::plan::forms[axis], shapes[axis]));
+  }
+  return cost;
+}
+
+template <class Engine>
+constexpr error over_budget(std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
+  return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells).at(Engine::axis_names[0], source_row);
+}
+
+/// A stable radix sort of both arrays by the first.
+inline status sort_by_key(buffer<std::uint64_t>& keys, buffer<std::size_t>& items) {
+  buffer<std::uint64_t> next_keys(keys.memory());
+  buffer<std::size_t> next_items(keys.memory());
+  UNJAG_TRY(next_keys.resize(keys.size()));
+  UNJAG_TRY(next_items.resize(keys.size()));
+  std::uint64_t all_bits = 0;
+  for (const std::uint64_t key : keys) all_bits |= key;
+  for (unsigned shift = 0; shift < 64 && all_bits >> shift != 0; shift += 8) {
+    const auto digit = [&](std::uint64_t key) { return static_cast<std::size_t>(key >> shift & 255U); };
+    std::array<std::size_t, 257> starts{};
+    for (const std::uint64_t key : keys) ++starts[digit(key) + 1];
+    for (std::size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const std::size_t to = starts[digit(keys[i])]++;
+      next_keys[to] = keys[i];
+      next_items[to] = items[i];
+    }
+    std::swap(keys, next_keys);
+    std::swap(items, next_items);
+  }
+  return {};
+}
+
+template <class D, class Engine>
+class planner {
+ public:
+  /// `salt` makes the chunks of a stream shuffle differently.
+  planner(const D& rows, Engine work, std::uint64_t salt)
+      : rows_(rows), work_(work), salt_(salt), order_(rows.memory()), keys_(rows.memory()), batches_(rows.memory()) {}
+
+  template <class Policy>
+  result<plan_parts> run(const Policy& policy) && {
+    UNJAG_TRY(work_.prepare());
+    auto order = count_to(rows_.size(), rows_.memory());
+    UNJAG_TRY(order);
+    order_ = std::move(*order);
+    UNJAG_TRY(apply(policy));
+    return plan_parts{std::move(order_).share(), std::move(batches_).share(), 0, epoch_, rows_.memory()};
+  }
+
+ private:
+  using layouts = typename Engine::layouts;
+
+  status apply(const fixed_rows& policy) { return cut({0, order_.size()}, limits_from(policy.rows, {})); }
+
+  status apply(const token_budget& policy) {
+    if (policy.sort) {
+      UNJAG_TRY(sort_by_cost());
+    }
+    return cut({0, order_.size()}, limits_from(policy.max_rows, *policy.cells));
+  }
+
+  status apply(const length_buckets& policy) {
+    const auto limits = limits_from(policy.max_rows, policy.cells);
+    UNJAG_TRY(limits);
+    UNJAG_TRY(sort_by_cost());
+    for (std::size_t first = 0, last = 0; first < order_.size(); first = last) {
+      while (last < order_.size() && keys_[last] == keys_[first]) ++last;
+      UNJAG_TRY(cut({first, last - first}, limits));
+    }
+    return {};
+  }
+
+  status apply(const length_grouped& policy) {
+    if (!(policy.jitter >= 0 && policy.jitter <= 1)) return bad_option("jitter must be from 0 to 1");
+    UNJAG_TRY(validate_seed(policy.seed, policy.epoch));
+    epoch_ = *policy.epoch;
+    const auto key = [&](random_use use) { return random_key(*policy.seed, *epoch_, use).with(salt_); };
+    constexpr std::uint64_t one = 4096;
+    const auto spread = static_cast<std::uint64_t>(policy.jitter * one);
+    const random_key noise = key(random_use::length_noise);
+    UNJAG_TRY(cost_each_row());
+    for (std::size_t row = 0; row < keys_.size(); ++row) {
+      keys_[row] = saturating_multiply(keys_[row], one - spread + noise.with(row).below(2 * spread + 1));
+    }
+    // One permutation of both, so that rows of equal length are shuffled even without jitter.
+    permute(keys_.data(), keys_.size(), key(random_use::shuffle));
+    permute(order_.data(), order_.size(), key(random_use::shuffle));
+    UNJAG_TRY(sort_by_key(keys_, order_));
+    UNJAG_TRY(cut({0, order_.size()}, limits_from(policy.rows, {})));
+    permute(batches_.data(), batches_.size(), key(random_use::batch_order));
+    return {};
+  }
+
+  status apply(const least_padding& policy) {
+    if (policy.batches.stated() == policy.batch_cost.stated() || !positive_if_stated(policy.batches) ||
+        !policy.batch_cost.valid() || !positive_if_stated(policy.max_rows)) {
+      return bad_option("give either batches or batch_cost; batches and max_rows must be at least 1");
+    }
+    if (order_.size() == 0) return {};
+    const std::size_t max_rows = policy.max_rows.value_or(overflowed);
+    if (const std::size_t least = divide_up(order_.size(), max_rows); policy.batches.value_or(least) < least) {
+      return fault(errc::invalid_option, "with this max_rows the rows need %e batches, not %a", least, *policy.batches);
+    }
+    UNJAG_TRY(sort_by_cost());
+    optimal_splitter splitter({keys_.data(), keys_.size()}, max_rows, rows_.memory());
+    const auto bounds = policy.batches.stated() ? splitter.for_count(*policy.batches) : splitter.for_cost(*policy.batch_cost);
+    UNJAG_TRY(bounds);
+    for (std::size_t i = 1; i < bounds->size(); ++i) {
+      const std::size_t count = (*bounds)[i] - (*bounds)[i - 1];
+      UNJAG_TRY(cut({(*bounds)[i - 1], count}, batch_limits{.rows = count}));
+    }
+    return {};
+  }
+
+  status cost_each_row() {
+    UNJAG_TRY(keys_.resize(rows_.size()));
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      layouts alone{};
+      work_.add_row(alone, row);
+      const auto cost = price(work_, alone);
+      UNJAG_TRY(cost);
+      keys_[row] = cost->cells;
+    }
+    return {};
+  }
+
+  status sort_by_cost() {
+    UNJAG_TRY(cost_each_row());
+    return sort_by_key(keys_, order_);
+  }
+
+  /// Cuts a stretch of the order into batches, each as full as the limits allow.
+  status cut(consecutive range, const result<batch_limits>& limits) {
+    UNJAG_TRY(limits);
+    const std::size_t end = range.first + range.count;
+    for (std::size_t first = range.first; first < end; first += batches_.back().rows) {
+      const std::size_t most = smaller(end - first, limits->rows);
+      layouts shapes{};
+      planned_batch fitting;
+      for (std::size_t count = 1; count <= most; ++count) {
+        work_.add_row(shapes, order_[first + count - 1]);
+        if (count < most && limits->cells == highest<std::uint64_t>) continue;
+        const auto cost = price(work_, shapes);
+        UNJAG_TRY(cost);
+        if (cost->cells > limits->cells && count == 1) return over_budget<Engine>(cost->cells, limits->cells, rows_.source_row(order_[first]));
+        if (cost->cells > limits->cells) break;
+        fitting = *cost;
+      }
+      fitting.first = first;
+      fitting.open = first + fitting.rows == end && fitting.rows < limits->rows;
+      UNJAG_TRY(batches_.push_back(fitting));
+    }
+    return {};
+  }
+
+  const D& rows_;
+  Engine work_;
+  std::uint64_t salt_;
+  buffer<std::size_t> order_;
+  buffer<std::uint64_t> keys_;  ///< what `order_` is sorted by
+  buffer<planned_batch> batches_;
+  std::optional<std::uint64_t> epoch_;
+};
+
+}  // namespace unjag::detail

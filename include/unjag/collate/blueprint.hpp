@@ -1,0 +1,127 @@
+// What a list of outputs implies at compile time: the fields it reads, and its axes.
+// An axis is one group of aligned fields; the outputs along it share a layout.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+
+#include "output.hpp"
+#include "width.hpp"
+
+namespace unjag::detail {
+
+template <class Along>
+struct axis {
+  using key = typename Along::anchor;
+  using along = Along;
+};
+
+template <class O>
+constexpr auto axis_list() {
+  if constexpr (follows_field<O>) {
+    return field_list<axis<along_of<O>>>{};
+  } else {
+    return field_list<>{};
+  }
+}
+
+template <class O>
+concept pads = requires { typename O::width_spec; };
+
+template <class O>
+concept flattens = requires { requires O::flattens; };
+
+template <class... Outputs>
+struct blueprint {
+  using tensors = field_list<field_of<Outputs>...>;
+  using inputs = decltype((field_list<>{} | ... | fields_read<Outputs>()));
+  using axes = decltype((field_list<>{} | ... | axis_list<Outputs>()));
+  using stored_outputs = by_field<entry<field_of<Outputs>, Outputs>...>;
+
+  /// Outputs that follow no field get the layout after the last axis, which has only rows.
+  static constexpr std::size_t no_axis = axes::size;
+
+  template <class F>
+  using output_named = std::remove_reference_t<decltype(value_at<typename F::key>(std::declval<stored_outputs&>()))>;
+
+  template <class F>
+  static constexpr std::size_t axis_along() {
+    static_assert(about<lists<axes, axis<F>>, typename F::key>, "unjag: no output of this collator follows this field");
+    return listing<axes, axis<F>>::index;
+  }
+
+  template <class O>
+  static constexpr std::size_t axis_of() {
+    if constexpr (follows_field<O>) {
+      return axis_along<along_of<O>>();
+    } else {
+      return no_axis;
+    }
+  }
+
+  static constexpr auto forms = [] {
+    std::array<form, no_axis + 1> each{};
+    const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
+      if constexpr (flattens<O>) {
+        each[axis_of<O>()] = form::flat;
+      } else if constexpr (follows_field<O>) {
+        if (nested_token_kind<typename O::along::kind>) each[axis_of<O>()] = form::nested;
+      }
+    };
+    (note(std::type_identity<Outputs>{}), ...);
+    return each;
+  }();
+
+  template <class O>
+  static constexpr bool require_one_form() {
+    if constexpr (follows_field<O>) {
+      constexpr form shared = forms[axis_of<O>()];
+      static_assert(about<!(pads<O> && shared == form::flat) && nested_token_kind<typename O::along::kind> == (shared == form::nested), typename O::along::key>,
+                    "unjag: aligned fields share one layout: all padded, all flat, or all ragged of ragged");
+    }
+    return true;
+  }
+
+  /// A number for each axis, equal for those that share a width: by `width_of`, or by being aligned in `Schema`.
+  template <class Schema>
+  static constexpr auto width_groups = axes::apply([]<class... Axes>(Axes... /*each*/) {
+    std::array<std::size_t, no_axis + 1> first{};
+    using anchors = decltype((field_list<>{} | ... | field_list<axis<field_in<Schema, typename Axes::along>>>{}));
+    std::size_t next = 0;
+    ((first[next++] = listing<anchors, axis<field_in<Schema, typename Axes::along>>>::index), ...);
+    first[no_axis] = no_axis;
+    const auto link = [&]<class O>(std::type_identity<O> /*output*/) {
+      if constexpr (requires { typename O::width_spec::partner; }) {
+        const std::size_t from = first[axis_of<O>()];
+        const std::size_t to = first[axis_along<typename O::width_spec::partner>()];
+        for (std::size_t& group : first) group = group == from ? to : group;
+      }
+    };
+    (link(std::type_identity<Outputs>{}), ...);
+    return first;
+  });
+
+  /// Whether `Schema` has all that the outputs read, aligned as they assume. If not, compilation fails here.
+  template <class Schema>
+  static constexpr bool require_inputs() {
+    constexpr auto present = []<class... F>(field_list<F...> /*read*/) { return (require_field<Schema, F>() && ...); };
+    if constexpr ((present(fields_read<Outputs>()) && ...)) {
+      return inputs::apply([]<class... F>(F... /*fields*/) { return (require_alignment<Schema, F>() && ...); });
+    }
+    return false;
+  }
+
+ private:
+  template <class Schema, class F>
+  static constexpr bool require_alignment() {
+    if constexpr (lists<axes, axis<F>>) {
+      using along = typename field_in<axes, axis<F>>::along;
+      static_assert(about<same_anchor<field_in<Schema, F>, field_in<Schema, along>>, typename F::key>,
+                    "unjag: the collator declares this field aligned with another, but in these rows it isn't");
+    }
+    return true;
+  }
+};
+
+}  // namespace unjag::detail

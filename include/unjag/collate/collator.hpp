@@ -1,0 +1,157 @@
+#pragma once
+
+#include <cstddef>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+#include "../source/borrow.hpp"
+#include "destinations.hpp"
+#include "static_batch.hpp"
+
+namespace unjag {
+namespace detail {
+
+struct collator_access {
+  template <class Collator, class D, class = this_build>
+  UNJAG_INLINE static constexpr auto engine_for(const Collator& collate, const D& rows) {
+    return collate.engine_for(rows);
+  }
+};
+
+template <class... Outputs>
+void is_collator(const collator<Outputs...>*);
+
+template <class C>
+concept any_collator = requires(const C& collate) { detail::is_collator(&collate); };
+
+}  // namespace detail
+
+/// A list of outputs that turns rows into a batch. It has no state, so threads can share it.
+/// On an error, the destination stays as it was.
+template <output... Outputs>
+class collator {
+  using plan = detail::blueprint<Outputs...>;
+  static_assert(sizeof(typename plan::stored_outputs) > 0 && (plan::template require_one_form<Outputs>() && ...));
+
+ public:
+  using batch_type = batch<Outputs...>;
+  /// The fields that it reads.
+  using schema = typename plan::inputs;
+
+  constexpr explicit collator(Outputs... outputs) : outputs_({std::move(outputs)}...) {}
+
+  /// A new batch. One row, or a record, gives a batch of one.
+  template <source Rows, class = detail::this_build>
+  result<batch_type> try_collate(const Rows& rows) const {
+    const auto& data = detail::as_dataset(rows);
+    batch_type made(data.memory());
+    UNJAG_TRY(try_into(made, data));
+    return made;
+  }
+  template <source Rows, class = detail::this_build>
+  [[nodiscard]] batch_type operator()(const Rows& rows) const {
+    return try_collate(rows).value();
+  }
+
+  /// The shapes and sizes that `rows` would give, or the error.
+  template <source Rows, class = detail::this_build>
+  result<batch_shape<Outputs...>> try_measure(const Rows& rows) const {
+    batch_shape<Outputs...> shape;
+    const auto& data = detail::as_dataset(rows);
+    if constexpr (accepts<decltype(data)>) {
+      UNJAG_TRY(engine_for(data).measure(shape));
+    }
+    return shape;
+  }
+  template <source Rows, class = detail::this_build>
+  [[nodiscard]] batch_shape<Outputs...> measure(const Rows& rows) const {
+    return try_measure(rows).value();
+  }
+
+  /// Reuses a batch, which allocates only to grow. An executor shares out a large batch.
+  template <source Rows, executor... Executor, class = detail::this_build>
+  UNJAG_INLINE status try_into(batch_type& out, const Rows& rows, Executor&&... run) const {
+    return fill<status>(out, detail::as_dataset(rows), run...);
+  }
+
+  /// Writes into an arena of at least `measure(rows).bytes()`.
+  template <source Rows, executor... Executor, class = detail::this_build>
+  result<batch_view<Outputs...>> try_into(std::span<std::byte> arena, const Rows& rows, Executor&&... run) const {
+    return fill<result<batch_view<Outputs...>>>(arena, detail::as_dataset(rows), run...);
+  }
+
+  /// Writes each output into a buffer of its own.
+  template <class... Entries, source Rows, executor... Executor, class = detail::this_build>
+  result<batch_tensors<Outputs...>> try_into(const buffers<Entries...>& each, const Rows& rows, Executor&&... run) const {
+    return fill<result<batch_tensors<Outputs...>>>(each, detail::as_dataset(rows), run...);
+  }
+
+  /// Clears, pushes and finishes a static batch.
+  template <class C, std::size_t Capacity, source Rows, class = detail::this_build>
+  status try_into(static_batch<C, Capacity>& out, const Rows& rows, finish_options options = {}) const {
+    UNJAG_TRY(write_from(0, out, detail::as_dataset(rows)));
+    return try_finish(out, options);
+  }
+
+  template <class Destination, source Rows, class Extra = finish_options, class = detail::this_build>
+  auto into(Destination&& out, const Rows& rows, Extra&& extra) const {
+    return try_into(std::forward<Destination>(out), rows, std::forward<Extra>(extra)).value();
+  }
+  template <class Destination, source Rows, class = detail::this_build>
+  UNJAG_INLINE auto into(Destination&& out, const Rows& rows) const {
+    return try_into(std::forward<Destination>(out), rows).value();
+  }
+
+  /// Adds a row, a record or several rows to a static batch: all of them, or none.
+  template <class C, std::size_t Capacity, source Rows, class = detail::this_build>
+  status try_push(static_batch<C, Capacity>& out, const Rows& rows) const {
+    return write_from(out.size(), out, detail::as_dataset(rows));
+  }
+  template <class C, std::size_t Capacity, source Rows, class = detail::this_build>
+  void push(static_batch<C, Capacity>& out, const Rows& rows) const {
+    try_push(out, rows).value();
+  }
+
+  /// Pads and marks a static batch's unused rows. Only a bad option makes it fail.
+  template <class C, std::size_t Capacity, class = detail::this_build>
+  status try_finish(static_batch<C, Capacity>& out, finish_options options = {}) const {
+    return detail::finish_static(detail::batch_access::storage(out), outputs_, options);
+  }
+  template <class C, std::size_t Capacity, class = detail::this_build>
+  void finish(static_batch<C, Capacity>& out, finish_options options = {}) const {
+    try_finish(out, options).value();
+  }
+
+ private:
+  friend detail::collator_access;
+
+  /// Keeps one clear message from being followed by many.
+  template <class D>
+  static constexpr bool accepts = plan::template require_inputs<typename std::remove_cvref_t<D>::schema>();
+
+  template <class D, class = detail::this_build>
+  UNJAG_INLINE constexpr detail::engine<D, Outputs...> engine_for(const D& rows) const {
+    static_assert(accepts<D>);
+    return {outputs_, rows};
+  }
+
+  template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
+  UNJAG_INLINE Result fill(Destination& out, const D& rows, Executor&... run) const {
+    if constexpr (accepts<D>) {
+      return detail::collate_into(out, engine_for(rows), rows, run...);
+    } else {
+      return error{};
+    }
+  }
+
+  template <class Static, class D, class = detail::this_build>
+  status write_from(std::size_t first, Static& out, const D& rows) const {
+    if constexpr (accepts<D>) return detail::write_static(detail::batch_access::storage(out), first, engine_for(rows), rows);
+    return {};
+  }
+
+  typename plan::stored_outputs outputs_;
+};
+
+}  // namespace unjag

@@ -1,0 +1,128 @@
+// Finds the memory for a measured batch: its own block, the caller's arena, or the caller's buffer for each output.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+#include <span>
+
+#include "engine.hpp"
+#include "overlap.hpp"
+
+namespace unjag {
+
+/// The caller's memory for each output: `buffers{col::ids = std::span(input, count), col::mask = a_vector}`.
+template <class... Entries>
+class buffers {
+ public:
+  template <detail::any_binding... Bindings>
+  constexpr explicit buffers(Bindings&&... each) : spans_(Entries{{std::ranges::data(each.value), std::ranges::size(each.value)}}...) {
+    static_assert((detail::about<std::ranges::borrowed_range<decltype(each.value)>, typename Entries::field::key> && ...),
+                  "unjag: view of a temporary: a buffer must outlive the call");
+  }
+
+  template <detail::any_field F>
+  constexpr auto operator[](F /*field*/) const {
+    constexpr bool given = detail::lists<typename decltype(spans_)::fields, F>;
+    static_assert(detail::about<given, typename F::key>, "unjag: no buffer is given for this output");
+    if constexpr (given) return detail::value_at<typename F::key>(spans_);
+  }
+
+ private:
+  detail::by_field<Entries...> spans_;
+};
+
+template <detail::any_binding... Bindings>
+buffers(Bindings&&...) -> buffers<detail::entry<typename Bindings::field,
+    std::span<std::remove_reference_t<std::ranges::range_reference_t<decltype(Bindings::value)>>>>...>;
+
+namespace detail {
+
+constexpr status validate_bytes(std::size_t given, std::size_t needed) {
+  return given >= needed ? status() : fault(errc::no_room, "the destination has %a bytes, but %e are needed", needed, given);
+}
+
+inline status validate_address(const void* memory, std::size_t alignment) {
+  if (reinterpret_cast<std::uintptr_t>(memory) % alignment == 0) return {};
+  return fault(errc::bad_destination, "the destination must be aligned to %e bytes", alignment);
+}
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// Points `view` at consecutive slots from `memory`, and writes them.
+template <class D, class... Outputs, class... Executor>
+UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_shape<Outputs...>& shape, void* memory,
+                              batch_view<Outputs...>& view, Executor&... run) {
+  auto* next = static_cast<std::byte*>(memory);
+  auto& slots = batch_access::slots(view);
+  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
+    slots[slot] = next;
+    next += round_up(batch_access::slots(shape)[slot], allocator::alignment);
+  }
+  batch_access::layouts(view) = batch_access::layouts(shape);
+  work.write(shape, slots, run...);
+}
+
+template <class D, class... Outputs, class... Executor>
+status collate_into(batch<Outputs...>& out, engine<D, Outputs...> work, const D& rows, Executor&... run) {
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape));
+  auto& [block, memory] = batch_access::storage(out);
+  UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {block.data(), block.bytes()}));
+  owner old;  // borrowed scalars may still be in it
+  if (shape.bytes() > block.bytes() || block.data() == nullptr) {
+    auto grown = owner::of_bytes(larger(shape.bytes(), block.bytes() + block.bytes() / 2), memory);
+    UNJAG_TRY(grown);
+    old = std::exchange(block, std::move(*grown));
+  }
+  write_block(work, shape, block.data(), out, run...);
+  return {};
+}
+
+template <class D, class... Outputs, class... Executor>
+result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, engine<D, Outputs...> work, const D& rows, Executor&... run) {
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape));
+  UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
+  UNJAG_TRY(validate_address(arena.data(), (std::max)({alignof(std::size_t), alignof(typename Outputs::element_type)...})));
+  UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {arena.data(), shape.bytes()}));
+  batch_view<Outputs...> view;
+  write_block(work, shape, arena.data(), view, run...);
+  return view;
+}
+
+template <class... Entries, class D, class... Outputs, class... Executor>
+result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, engine<D, Outputs...> work, const D& rows, Executor&... run) {
+  using plan = blueprint<Outputs...>;
+  static_assert((require_field<typename plan::tensors, field<Entries::field::key::letters>>() && ...));
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape));
+  batch_tensors<Outputs...> tensors;
+  std::array<address_range, sizeof...(Outputs)> claimed;
+  std::size_t slot = 0;
+  const auto claim = [&]<class O>(std::type_identity<O> /*output*/) -> status {
+    const auto memory = given[field_of<O>{}];
+    using T = typename decltype(memory)::element_type;
+    static_assert(about<std::same_as<T, typename O::element_type> || std::same_as<T, std::byte>, typename O::field::key>,
+                  "unjag: wrong type for this buffer: it must be of the output's elements, or of std::byte");
+    claimed[slot] = {memory.data(), shape.bytes(field_of<O>{})};
+    UNJAG_TRY(validate_bytes(memory.size_bytes(), claimed[slot].bytes));
+    UNJAG_TRY(validate_address(memory.data(), alignof(typename O::element_type)));
+    for (std::size_t other = 0; other < slot; ++other) {
+      if (claimed[other].overlaps(claimed[slot])) return fault(errc::bad_destination, "the buffer overlaps another output's");
+    }
+    batch_access::slots(tensors)[slot] = memory.data();
+    return validate_apart(rows, typename plan::inputs{}, claimed[slot++]);
+  };
+  status outcome;
+  if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...)) return outcome.error();
+  batch_access::layouts(tensors) = batch_access::layouts(shape);
+  work.write(shape, batch_access::slots(tensors), run...);
+  return tensors;
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace detail
+}  // namespace unjag

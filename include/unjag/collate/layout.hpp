@@ -1,0 +1,172 @@
+// Where the tokens of one group of aligned fields lie in a batch.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "../core/options.hpp"
+#include "../source/column.hpp"
+
+namespace unjag::detail {
+
+enum class form : std::uint8_t {
+  padded,  ///< [B, L]
+  nested,  ///< [B, C, L]
+  flat,    ///< [total]
+};
+
+/// What some rows hold.
+struct tally {
+  std::uint64_t tokens = 0;
+  std::size_t longest = 0;
+  std::size_t lists = 0;  ///< of a nested field: the most in one row
+  std::size_t documents = 0;
+  std::size_t longest_document = 0;
+  std::size_t position_end = 0;  ///< one past the highest position
+  std::size_t pieces = 0;        ///< 0 unless the column is segmented
+
+  /// Counts a row's lengths, which is all that its cost depends on.
+  template <class C>
+  UNJAG_INLINE constexpr void add_lengths(const C& column, std::size_t row) {
+    if constexpr (nested_token_kind<typename C::kind>) {
+      const auto inner = column[row];
+      lists = larger(lists, inner.size());
+      for (const auto list : inner) add_length(list_length(list));
+    } else {
+      add_length(row_length(column, row));
+    }
+  }
+
+  UNJAG_INLINE constexpr void add_length(std::size_t length) {
+    tokens += length;
+    longest = larger(longest, length);
+  }
+};
+
+template <class C>
+UNJAG_INLINE constexpr tally tally_rows(const C& column, std::size_t rows) {
+  tally all;
+  if constexpr (segmented_column<C>) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      std::size_t length = 0;
+      consecutive document;
+      for_each_segment(column, row, [&](const piece& at) {
+        if (at.opens) document = {at.position, 0};
+        all.documents += at.opens ? 1 : 0;
+        ++all.pieces;
+        length += at.length;
+        document.count += at.length;
+        all.longest_document = larger(all.longest_document, document.count);
+        all.position_end = larger(all.position_end, saturating_add(document.first, document.count));
+      });
+      all.add_length(length);
+    }
+  } else {
+    for (std::size_t row = 0; row < rows; ++row) all.add_lengths(column, row);
+    all.documents = nested_token_kind<typename C::kind> ? saturating_multiply(rows, all.lists) : rows;
+    all.position_end = all.longest_document = all.longest;
+  }
+  return all;
+}
+
+struct extents : tally {
+  std::size_t rows = 0;
+  std::size_t width = 0;
+  unjag::side side = side::right;
+};
+
+template <form Form>
+struct layout : extents {
+  static constexpr bool flat = Form == form::flat;
+  static constexpr bool nested = Form == form::nested;
+
+  /// `[B]`
+  [[nodiscard]] constexpr std::array<std::size_t, 1> per_row() const { return {rows}; }
+
+  /// `[B]`, `[B, C]` or `[documents]`
+  [[nodiscard]] constexpr auto per_sequence() const {
+    if constexpr (nested) {
+      return std::array{rows, lists};
+    } else {
+      return std::array{flat ? documents : rows};
+    }
+  }
+
+  /// `[B, L]`, `[B, C, L]` or `[total]`
+  [[nodiscard]] constexpr auto per_token() const {
+    if constexpr (flat) {
+      return std::array{static_cast<std::size_t>(smaller<std::uint64_t>(tokens, overflowed))};
+    } else {
+      return extended(per_sequence(), width);
+    }
+  }
+
+  /// A line is a row, or one list of a nested row.
+  [[nodiscard]] constexpr std::size_t lines_per_row() const { return nested ? lists : 1; }
+  [[nodiscard]] constexpr std::size_t lines() const { return saturating_multiply(rows, lines_per_row()); }
+};
+
+/// Tokens and padding. Counted in 64 bits, so that a plan can refuse a batch that no `size_t` could hold.
+UNJAG_INLINE constexpr std::uint64_t cells_of(form laid_out, const extents& shape) {
+  if (laid_out == form::flat) return shape.tokens;
+  const auto lines = saturating_multiply<std::uint64_t>(shape.rows, laid_out == form::nested ? shape.lists : 1);
+  return saturating_multiply(lines, shape.width);
+}
+
+/// Where a segment lies.
+struct place {
+  std::size_t line = 0;
+  std::size_t cell = 0;      ///< in the whole tensor, counted in tokens
+  std::size_t document = 0;  ///< within the line, or within a flat batch
+  std::size_t offset = 0;    ///< within the document
+  std::size_t position = 0;
+};
+
+/// Calls `on_segment(segment, place)` and `on_padding(cell, count)` for every cell of some lines.
+template <form Form, class C, class OnSegment, class OnPadding>
+constexpr void walk(const layout<Form>& shape, const C& column, consecutive lines, OnSegment on_segment, OnPadding on_padding) {
+  place at;
+  std::size_t documents = 0;
+  // Flat cells are known only by counting from the start.
+  for (at.line = layout<Form>::flat ? 0 : lines.first; at.line < lines.first + lines.count; ++at.line) {
+    if constexpr (!layout<Form>::flat) {
+      documents = 0;
+      at.cell = at.line * shape.width;
+      if (shape.side == side::left) {
+        const std::size_t gap = shape.width - row_length(column, at.line);
+        on_padding(at.cell, gap);
+        at.cell += gap;
+      }
+    }
+    for_each_segment(column, at.line, [&](const auto& part) {
+      if (part.opens) at = {at.line, at.cell, documents++, 0, part.position};
+      if (at.line >= lines.first) on_segment(part, std::as_const(at));
+      at.cell += part.length;
+      at.offset += part.length;
+      at.position += part.length;
+    });
+    if (!layout<Form>::flat && shape.side == side::right) on_padding(at.cell, (at.line + 1) * shape.width - at.cell);
+  }
+}
+
+/// Calls `visit(first piece, its place, length)` for each document, whose cells are always consecutive.
+template <form Form, class C, class Visit>
+constexpr void walk_documents(const layout<Form>& shape, const C& column, consecutive lines, Visit visit) {
+  piece head;
+  place start;
+  std::size_t length = overflowed;
+  const auto extend = [&](const piece& part, const place& at) {
+    if (part.opens) {
+      if (length != overflowed) visit(head, start, length);
+      head = part;
+      start = at;
+    }
+    length = at.offset + part.length;
+  };
+  walk(shape, column, lines, extend, [](std::size_t /*cell*/, std::size_t /*count*/) {});
+  if (length != overflowed) visit(head, start, length);
+}
+
+}  // namespace unjag::detail

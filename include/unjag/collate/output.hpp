@@ -1,0 +1,127 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "../schema/schema.hpp"
+#include "job.hpp"
+
+namespace unjag {
+
+/// One tensor of a batch.
+///
+///     using field = ...;                         // its name
+///     using element_type = ...;
+///     using along = ...;                         // optional: the ragged field whose layout it follows
+///     using reads = schema<...>;                 // optional: the other fields it reads
+///     static constexpr bool splits = true;       // optional: `write` touches only the cells of `job.rows`
+///     static constexpr auto shape(const auto& layout);
+///     status validate(const auto& job) const;    // optional: runs before anything is written
+///     void write(const auto& job, element_type* out) const;
+template <class O>
+concept output = detail::any_field<std::remove_const_t<typename O::field>> && element<typename O::element_type> &&
+                 requires(const detail::layout<detail::form::padded>& layout) { O::shape(layout).size(); };
+
+namespace detail {
+
+template <class O>
+concept follows_field = requires { typename O::along; };
+
+template <class O>
+concept splittable = requires { requires O::splits; };
+
+template <class O>
+using field_of = std::remove_const_t<typename O::field>;
+
+template <class O>
+using along_of = std::remove_const_t<typename O::along>;
+
+template <class O>
+constexpr auto fields_read() {
+  constexpr auto others = [] {
+    if constexpr (requires { typename O::reads; }) {
+      return typename O::reads{};
+    } else {
+      return field_list<>{};
+    }
+  }();
+  if constexpr (follows_field<O>) {
+    return field_list<along_of<O>>{} + others;
+  } else {
+    return others;
+  }
+}
+
+/// `T` if given, else the element type that `To` declares, else `Default`.
+template <class T, class To, class Default = std::int64_t>
+constexpr auto choose_element() {
+  if constexpr (!std::is_void_v<T>) {
+    return std::type_identity<T>{};
+  } else if constexpr (kind<typename To::kind>) {
+    return std::type_identity<element_of<To>>{};
+  } else {
+    return std::type_identity<Default>{};
+  }
+}
+
+template <class T, class To, class Default = std::int64_t>
+using element_for = typename decltype(choose_element<T, To, Default>())::type;
+
+template <class To, class T, class Along>
+struct sequence_output {
+  static_assert(about<token_kind<typename Along::kind> || nested_token_kind<typename Along::kind>, typename Along::key>,
+                "unjag: this output needs a field declared ragged; use stacked for fixed shapes and carried for text");
+
+  using field = To;
+  using element_type = T;
+  using along = Along;
+  static constexpr bool splits = true;
+
+  static constexpr auto shape(const auto& layout) { return layout.per_token(); }
+};
+
+template <class F>
+constexpr bool require_single_values() {
+  static_assert(about<leaf_of<typename F::kind>::stride == 1, typename F::key>, "unjag: this output needs one value per token");
+  return true;
+}
+
+template <class... T>
+constexpr status validate_values(const option<T>&... values) {
+  return (values.valid() && ...) ? status() : bad_option("a value in the options doesn't fit the element type");
+}
+
+/// For outputs that count: `highest` is the most they will write.
+template <class T, number Count>
+constexpr status validate_count(Count most) {
+  return fits<T>(most) ? status() : narrowing_fault<T>(most);
+}
+
+template <class T, class In>
+constexpr status validate_elements(const In* values, std::size_t count) {
+  bool all_fit = true;
+  for (std::size_t i = 0; i < count; ++i) all_fit &= fits<T>(values[i]);
+  for (std::size_t i = 0; !all_fit; ++i) {
+    if (!fits<T>(values[i])) return narrowing_fault<T>(values[i]);
+  }
+  return {};
+}
+
+/// The read pass that only a narrowing output needs.
+template <class T, class Job, class F>
+constexpr status validate_tokens([[maybe_unused]] const Job& job, [[maybe_unused]] F field) {
+  status outcome;
+  if constexpr (!widens_to<element_of<F>, T> && number<T>) {
+    job.for_each_segment(field, [&](const auto& part, const place& at) {
+      if (!outcome) return;
+      const std::size_t count = part.repeats ? smaller<std::size_t>(part.length, 1) : part.length * leaf_of<typename F::kind>::stride;
+      outcome = validate_elements<T>(part.data, count).at(F::name, part.origin(0, job.source_row(at.line)).source_row);
+    });
+  }
+  return outcome;
+}
+
+}  // namespace detail
+}  // namespace unjag

@@ -1,0 +1,102 @@
+// Where sequences begin and end. A sequence is a row of a padded batch, or a document of a flat one.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+
+#include "../output.hpp"
+
+namespace unjag {
+namespace detail {
+
+enum class bound : std::uint8_t { length, first, last };
+
+template <class To, class T, class Along, bound Which>
+struct bound_output : sequence_output<To, T, Along> {
+  static_assert(about<Which == bound::length || std::is_signed_v<T>, typename To::key>, "unjag: an index needs a signed type: it is -1 for an empty row");
+
+  static constexpr auto shape(const auto& layout) { return layout.per_sequence(); }
+
+  constexpr status validate(const auto& job) const {
+    const auto& layout = job.layout;
+    if (Which == bound::length) return validate_count<T>(layout.flat ? layout.longest_document : layout.longest);
+    return validate_count<T>(larger<std::size_t>(layout.per_token().back(), 1) - 1);
+  }
+
+  void write(const auto& job, T* out) const {
+    if constexpr (std::remove_cvref_t<decltype(job.layout)>::flat) {
+      job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) { out[at.document] = value(at.cell, length); });
+    } else {
+      const auto column = job.column(Along{});
+      const consecutive lines = job.lines();
+      for (std::size_t i = 0; i < lines.count; ++i) {
+        const std::size_t length = row_length(column, lines[i]);
+        out[lines[i]] = value(job.layout.side == side::left ? job.layout.width - length : 0, length);
+      }
+    }
+  }
+
+ private:
+  static constexpr T value(std::size_t first, std::size_t length) {
+    if (Which == bound::length) return static_cast<T>(length);
+    return length == 0 ? static_cast<T>(-1) : static_cast<T>(Which == bound::first ? first : first + length - 1);
+  }
+};
+
+template <class To, class T, class Along>
+struct cumulative_output : sequence_output<To, T, Along> {
+  static constexpr bool splits = false;
+
+  static constexpr auto shape(const auto& layout) { return std::array{saturating_add(layout.documents, 1)}; }
+  constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.tokens); }
+
+  void write(const auto& job, T* out) const {
+    std::size_t total = 0;
+    *out = T{};
+    job.for_each_document(Along{}, [&](const piece& /*head*/, const place& /*at*/, std::size_t length) { *++out = static_cast<T>(total += length); });
+  }
+};
+
+template <class To, class T, class Along>
+struct longest_output : sequence_output<To, T, Along> {
+  static constexpr bool splits = false;
+
+  static constexpr std::array<std::size_t, 0> shape(const auto& /*layout*/) { return {}; }
+  constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.longest_document); }
+  void write(const auto& job, T* out) const { *out = static_cast<T>(job.layout.longest_document); }
+};
+
+}  // namespace detail
+
+/// The tokens in each sequence.
+template <class T = void, detail::any_field To, detail::any_field Along>
+constexpr auto lengths(To /*to*/, Along /*along*/) {
+  return detail::bound_output<To, detail::element_for<T, To>, Along, detail::bound::length>{};
+}
+
+/// The column, or flat index, of each sequence's first token; -1 if it is empty.
+template <class T = void, detail::any_field To, detail::any_field Along>
+constexpr auto first_index(To /*to*/, Along /*along*/) {
+  return detail::bound_output<To, detail::element_for<T, To>, Along, detail::bound::first>{};
+}
+
+/// The same for its last token.
+template <class T = void, detail::any_field To, detail::any_field Along>
+constexpr auto last_index(To /*to*/, Along /*along*/) {
+  return detail::bound_output<To, detail::element_for<T, To>, Along, detail::bound::last>{};
+}
+
+/// `[documents + 1]`: 0, then the running total of the documents' lengths.
+template <class T = void, detail::any_field To, detail::any_field Along>
+constexpr auto cu_seqlens(To /*to*/, Along /*along*/) {
+  return detail::cumulative_output<To, detail::element_for<T, To, std::int32_t>, Along>{};
+}
+
+/// `[]`: the length of the longest document.
+template <class T = void, detail::any_field To, detail::any_field Along>
+constexpr auto max_seqlen(To /*to*/, Along /*along*/) {
+  return detail::longest_output<To, detail::element_for<T, To>, Along>{};
+}
+
+}  // namespace unjag

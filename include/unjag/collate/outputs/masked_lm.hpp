@@ -1,0 +1,144 @@
+// Masked-language-model corruption. The inputs and the labels are separate outputs that agree, because each decision
+// is a function of (seed, epoch, field, source row, part, token or word).
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+
+#include "../../core/random.hpp"
+#include "tokens.hpp"
+
+namespace unjag {
+
+struct masking {
+  detail::option<std::int64_t> mask_id{};     ///< required
+  detail::option<std::int64_t> vocab_size{};  ///< random replacements are below it; required if there are any
+  /// Never chosen, and never a replacement. The tokens that `join` adds are never chosen anyway.
+  detail::list_option<std::int64_t, 16> special_ids{};
+  double probability = 0.15;  ///< that a token or word is chosen
+  double mask_share = 0.8;    ///< of chosen tokens, the share that becomes `mask_id`
+  double random_share = 0.1;  ///< and the share that becomes a random id; the rest stay
+  detail::seed_option seed = 0;
+  detail::option<std::int64_t> ignore = -100;  ///< the label of tokens that weren't chosen
+};
+
+namespace detail {
+
+class corruptor {
+ public:
+  constexpr explicit corruptor(const masking& options) : options_(options) {
+    for (const std::int64_t id : options.special_ids) {
+      if (id >= 0 && id < *options.vocab_size && std::find(skipped_, skipped_ + skips_, id) == skipped_ + skips_) skipped_[skips_++] = id;
+    }
+    std::sort(skipped_, skipped_ + skips_);
+  }
+
+  template <class T>
+  [[nodiscard]] constexpr status validate() const {
+    const auto share = [](double value) { return value >= 0 && value <= 1; };
+    if (!share(options_.probability) || !share(options_.mask_share) || !share(options_.random_share) ||
+        !share(options_.mask_share + options_.random_share - 1e-9 * options_.random_share)) {
+      return bad_option("probability and the shares must be from 0 to 1, and the shares at most 1 together");
+    }
+    if (!options_.mask_id.stated()) return bad_option("mask_id must be given");
+    if (!options_.special_ids.valid()) return bad_option("special_ids takes up to 16 ids");
+    if (options_.random_share > 0 && *options_.vocab_size <= static_cast<std::int64_t>(skips_)) {
+      return bad_option("vocab_size must be given, and hold more than the special ids");
+    }
+    UNJAG_TRY(validate_values(options_.mask_id, options_.vocab_size, options_.ignore, options_.seed));
+    UNJAG_TRY(validate_count<T>(*options_.mask_id));
+    return validate_count<T>(larger<std::int64_t>(*options_.vocab_size, 1) - 1);
+  }
+
+  [[nodiscard]] constexpr const masking& options() const { return options_; }
+
+  /// A threshold for 32 random bits. Scaling by a power of two is exact on every platform.
+  static constexpr std::uint64_t threshold(double share) { return static_cast<std::uint64_t>(share * 0x1p32); }
+
+  [[nodiscard]] constexpr bool is_special(std::int64_t token) const {
+    return std::find(options_.special_ids.begin(), options_.special_ids.end(), token) != options_.special_ids.end();
+  }
+
+  [[nodiscard]] constexpr std::int64_t replace(std::int64_t token, random_key key) const {
+    const std::uint64_t draw = key.bits() & 0xffffffffU;
+    if (draw < threshold(options_.mask_share)) return *options_.mask_id;
+    if (draw >= threshold(options_.mask_share) + threshold(options_.random_share)) return token;
+    auto id = static_cast<std::int64_t>(key.with(0).below(static_cast<std::uint64_t>(*options_.vocab_size) - skips_));
+    for (std::size_t i = 0; i < skips_ && skipped_[i] <= id; ++i) ++id;
+    return id;
+  }
+
+ private:
+  masking options_;
+  std::int64_t skipped_[16] = {};  ///< the special ids in the vocabulary, ascending
+  std::size_t skips_ = 0;
+};
+
+/// Writes the tokens through `Base`, then amends them. `Units` is the tokens' own field, or their word ids.
+template <class Base, class Units, bool Labels>
+struct corrupting : Base {
+  using T = typename Base::element_type;
+  using tokens = typename Base::along;
+  using reads = field_list<Units>;
+  static constexpr bool by_word = !same_name<Units, tokens>;
+  static_assert(about<std::integral<T> && same_anchor<Units, tokens>, typename Units::key>,
+                "unjag: corruption needs integer tokens, and word ids declared aligned with them");
+  static_assert(require_single_values<tokens>() && require_single_values<Units>());
+
+  corruptor rules;
+
+  constexpr status validate(const auto& job) const {
+    UNJAG_TRY(rules.template validate<T>());
+    if constexpr (Labels) {
+      UNJAG_TRY(validate_count<T>(*rules.options().ignore));
+    }
+    return Base::validate(job);
+  }
+
+  void write(const auto& job, T* out) const {
+    Base::write(job, out);
+    const auto ignore = static_cast<T>(*rules.options().ignore);
+    const std::uint64_t chance = corruptor::threshold(rules.options().probability);
+    const random_key field_key = random_key(*rules.options().seed, job.epoch(), random_use::corruption).with(tokens::name);
+    job.for_each_segment(Units{}, [&](const auto& part, const place& at) {
+      const std::uint64_t list = at.line % job.layout.lines_per_row();
+      const random_key key = field_key.with(part.origin(0, job.source_row(at.line)).source_row).with(list * 256 + part.part);
+      T* const cells = out + at.cell;
+      for (std::size_t i = 0; i < part.length; ++i) {
+        const std::int64_t unit = unit_of(part, i);
+        const bool chosen = unit >= 0 && key.with(static_cast<std::uint64_t>(unit)).bits() >> 32U < chance &&
+                            !rules.is_special(static_cast<std::int64_t>(cells[i]));
+        if constexpr (Labels) {
+          cells[i] = chosen ? cells[i] : ignore;
+        } else if (chosen) {
+          cells[i] = static_cast<T>(rules.replace(static_cast<std::int64_t>(cells[i]), key.with(part.start + i)));
+        }
+      }
+    });
+  }
+
+ private:
+  /// What is chosen as a whole: a token's index or its word. Negative for neither.
+  UNJAG_INLINE static std::int64_t unit_of(const auto& part, std::size_t index) {
+    if (part.special || part.repeats) return -1;
+    return by_word ? static_cast<std::int64_t>(part.data[index]) : static_cast<std::int64_t>(part.start + index);
+  }
+};
+
+}  // namespace detail
+
+/// A `padded` or `flat` output with some tokens masked or replaced. With word ids, whole words are chosen.
+template <output Tokens, detail::any_field Units = typename Tokens::along>
+constexpr auto corrupted(const Tokens& tokens, const masking& options, Units /*word_ids*/ = {}) {
+  return detail::corrupting<Tokens, Units, false>{tokens, detail::corruptor(options)};
+}
+
+/// The original tokens where `corrupted`, with the same options and word ids, chose them; `ignore` elsewhere.
+template <class T = void, detail::any_field To, detail::any_field From, detail::any_field Units = From>
+constexpr auto corruption_labels(To /*to*/, From /*from*/, const masking& options, Units /*word_ids*/ = {}) {
+  using tokens = detail::token_output<To, detail::element_for<T, To>, From>;
+  return detail::corrupting<tokens, Units, true>{tokens{{}, *options.ignore}, detail::corruptor(options)};
+}
+
+}  // namespace unjag

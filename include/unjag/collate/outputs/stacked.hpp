@@ -1,0 +1,90 @@
+// One value or fixed shape for each row.
+#pragma once
+
+#include <cstddef>
+#include <tuple>
+
+#include "../output.hpp"
+
+namespace unjag {
+namespace detail {
+
+template <class To, class T, class From>
+struct stacked_output {
+  static_assert(about<fixed_kind<typename From::kind>, typename From::key>,
+                "unjag: stacked needs a field declared scalar or dense; use padded for ragged ones and carried for text");
+
+  using field = To;
+  using element_type = T;
+  using reads = field_list<From>;
+  using item = typename From::kind;
+  static constexpr bool splits = true;
+
+  static constexpr auto shape(const auto& layout) {
+    return std::apply([&](auto... inner) { return extended(layout.per_row(), inner...); }, item::extents);
+  }
+
+  constexpr status validate([[maybe_unused]] const auto& job) const {
+    if constexpr (!widens_to<element_of<From>, T>) {
+      const auto column = job.column(From{});
+      for (std::size_t row = 0; row < job.rows.count; ++row) {
+        const auto value = column[row];
+        UNJAG_TRY(validate_elements<T>(elements(value), item::stride).at(From::name, job.source_row(row)));
+      }
+    }
+    return {};
+  }
+
+  void write(const auto& job, T* out) const {
+    const auto column = job.column(From{});
+    for (std::size_t i = 0; i < job.rows.count; ++i) {
+      const auto value = column[job.rows[i]];
+      job.write_run(out + job.rows[i] * item::stride, kernel::convert<T, element_of<From>>{elements(value)}, item::stride);
+    }
+  }
+
+ private:
+  UNJAG_INLINE static constexpr const element_of<From>* elements(const auto& value) {
+    if constexpr (scalar_kind<item>) {
+      return &value;
+    } else {
+      return value.data();
+    }
+  }
+};
+
+template <class To, class T>
+struct source_row_output {
+  using field = To;
+  using element_type = T;
+  static constexpr bool splits = true;
+
+  static constexpr auto shape(const auto& layout) { return layout.per_row(); }
+
+  constexpr status validate(const auto& job) const {
+    for (std::size_t row = 0; row < job.rows.count; ++row) {
+      UNJAG_TRY(validate_count<T>(job.source_row(row)));
+    }
+    return {};
+  }
+
+  void write(const auto& job, T* out) const {
+    for (std::size_t i = 0; i < job.rows.count; ++i) out[job.rows[i]] = static_cast<T>(job.source_row(job.rows[i]));
+  }
+};
+
+}  // namespace detail
+
+/// `[B]` or `[B, N...]`, from a scalar or dense field.
+template <class T = void, detail::any_field To, detail::any_field From = To>
+constexpr auto stacked(To /*to*/, From /*from*/ = {}) {
+  return detail::stacked_output<To, detail::element_for<T, To, detail::element_for<void, From>>, From>{};
+}
+
+/// `[B]`: each row's index in the original source.
+template <class T = void, detail::any_field To>
+constexpr auto source_rows(To /*to*/) {
+  return detail::source_row_output<To, detail::element_for<T, To>>{};
+}
+
+}  // namespace unjag

@@ -1,0 +1,90 @@
+// A ragged field's own values, padded or flat.
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <tuple>
+
+#include "../output.hpp"
+#include "../width.hpp"
+
+namespace unjag {
+namespace detail {
+
+template <class To, class T, class From>
+struct token_output : sequence_output<To, T, From> {
+  using item = leaf_of<typename From::kind>;
+
+  option<T> pad;
+
+  static constexpr auto shape(const auto& layout) {
+    return std::apply([&](auto... inner) { return extended(layout.per_token(), inner...); }, item::extents);
+  }
+
+  constexpr status validate(const auto& job) const {
+    if (!pad.valid()) return bad_option("the pad value doesn't fit the element type");
+    return validate_tokens<T>(job, From{});
+  }
+
+  UNJAG_INLINE void write(const auto& job, T* out) const {
+    using column = decltype(job.column(From{}));
+    if constexpr (contiguous_column<column>) {
+      job.write_lines(out, *pad, token_rows<T, column>{job.column(From{})}, item::stride);
+    } else {
+      const auto copy = [&](const auto& part, const place& at) { job.write_tokens(out + at.cell * item::stride, part, item::stride); };
+      job.write_segments(From{}, out, *pad, copy, item::stride);
+    }
+  }
+};
+
+template <class To, class T, class From, class Width>
+struct padded_output : token_output<To, T, From> {
+  using width_spec = Width;
+
+  width_rule rule;
+  std::optional<unjag::side> side;
+
+  constexpr explicit padded_output(const pad_options<T>& options)
+      : token_output<To, T, From>{{}, options.value}, rule(options, Width{}), side(options.side) {}
+};
+
+template <class To, class T, class From>
+struct flat_output : token_output<To, T, From> {
+  static_assert(about<!nested_token_kind<typename From::kind>, typename From::key>, "unjag: a ragged of ragged can only be padded");
+  static constexpr bool flattens = true;
+};
+
+template <class T, class To, class From>
+using token_element = element_for<T, To, element_for<void, From>>;
+
+}  // namespace detail
+
+/// `[B, L, N...]`, or `[B, C, L, N...]` for a ragged of ragged. `T` is the output's element type.
+template <class T = void, detail::any_field F>
+constexpr auto padded(F /*field*/, const pad_options<detail::element_for<T, F>>& options = {}) {
+  return detail::padded_output<F, detail::element_for<T, F>, F, detail::free_width>(options);
+}
+
+template <class T = void, detail::any_field F, detail::width_spec Width>
+constexpr auto padded(F /*field*/, Width /*width*/, const pad_options<detail::element_for<T, F>>& options = {}) {
+  return detail::padded_output<F, detail::element_for<T, F>, F, Width>(options);
+}
+
+/// The same under another name.
+template <class T = void, detail::any_field To, detail::any_field From>
+constexpr auto padded(To /*to*/, From /*from*/, const pad_options<detail::token_element<T, To, From>>& options = {}) {
+  return detail::padded_output<To, detail::token_element<T, To, From>, From, detail::free_width>(options);
+}
+
+template <class T = void, detail::any_field To, detail::any_field From, detail::width_spec Width>
+constexpr auto padded(To /*to*/, From /*from*/, Width /*width*/, const pad_options<detail::token_element<T, To, From>>& options = {}) {
+  return detail::padded_output<To, detail::token_element<T, To, From>, From, Width>(options);
+}
+
+/// `[total, N...]`: the rows end to end. The other outputs along this field become flat too.
+template <class T = void, detail::any_field To, detail::any_field From = To>
+constexpr auto flat(To /*to*/, From /*from*/ = {}) {
+  return detail::flat_output<To, detail::token_element<T, To, From>, From>{};
+}
+
+}  // namespace unjag

@@ -1,0 +1,162 @@
+// A batch with its capacity in its type, filled a few rows at a time.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <type_traits>
+
+#include "engine.hpp"
+#include "overlap.hpp"
+
+namespace unjag {
+
+template <output... Outputs>
+class collator;
+
+struct finish_options {
+  /// Turns on one cell of each `mask` in the unused rows, since attention over none gives NaN.
+  bool live_token = false;
+};
+
+namespace detail {
+
+template <std::size_t Rows, class... Outputs>
+struct static_memory {
+  using plan = blueprint<Outputs...>;
+
+  static constexpr auto layouts = [] {
+    std::array<extents, plan::no_axis + 1> each{};
+    const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
+      if constexpr (requires { O::width_spec::value; }) each[plan::template axis_of<O>()].width = O::width_spec::value;
+    };
+    (note(std::type_identity<Outputs>{}), ...);
+    for (extents& one : each) one.rows = Rows;
+    return each;
+  }();
+
+  template <class O>
+  struct cells {
+    static constexpr std::size_t axis = plan::template axis_of<O>();
+    static constexpr auto shape = O::shape(layout<plan::forms[axis]>{layouts[axis]});
+    static_assert(about<splittable<O> && plan::forms[axis] == form::padded && (axis == plan::no_axis || layouts[axis].width != 0), typename O::field::key>,
+                  "unjag: a static batch needs a fixed size per row: give padded a width<N>, and leave out flat, nested and carried outputs");
+    static constexpr std::size_t per_row = element_count(shape) / Rows;
+
+    alignas(allocator::alignment) std::array<typename O::element_type, element_count(shape)> values{};
+  };
+
+  by_field<entry<field_of<Outputs>, cells<Outputs>>...> tensors{};
+  std::array<bool, Rows> used{};
+  std::array<std::byte, owner::slack> slack{};
+  std::size_t size = 0;
+
+  /// Where the rows after those in use go.
+  std::array<void*, slot_count<Outputs...>> free_slots() {
+    return {value_at<typename Outputs::field::key>(tensors).values.data() + size * cells<Outputs>::per_row...};
+  }
+};
+
+template <std::size_t Rows, class... Outputs>
+static_memory<Rows, Outputs...> static_memory_for(const collator<Outputs...>&);
+
+/// Stands in for the unused rows: lists are empty, and values 0.
+template <class Kind>
+struct blank_column {
+  using kind = Kind;
+  static constexpr bool owns_tokens = true;
+  static inline const std::array<typename Kind::element_type, leaf_of<Kind>::stride> zeros{};
+
+  auto operator[](std::size_t /*row*/) const {
+    if constexpr (fixed_kind<Kind>) {
+      return fixed_view<Kind>(zeros.data());
+    } else {
+      return list_row<Kind>(zeros.data(), 0);
+    }
+  }
+};
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// Writes `rows` from row `first` on, and makes that the end.
+template <std::size_t Rows, class D, class... Outputs>
+status write_static(static_memory<Rows, Outputs...>& out, std::size_t first, engine<D, Outputs...> work, const D& rows) {
+  if (rows.size() > Rows - first) return fault(errc::no_room, "the batch has room for %a more rows, but %e are given", rows.size(), Rows - first);
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape));
+  UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {&out, sizeof out}));
+  out.size = first;
+  work.write(shape, out.free_slots());
+  out.size += rows.size();
+  return {};
+}
+
+template <std::size_t Rows, class... Outputs>
+status finish_static(static_memory<Rows, Outputs...>& out, const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
+  const auto blanks = blueprint<Outputs...>::inputs::apply([&]<class... F>(F... /*fields*/) {
+    return access::assemble(fixed_numbering{.count = Rows - out.size}, {}, make_entry<F>(blank_column<typename F::kind>{})...);
+  });
+  engine<std::remove_const_t<decltype(blanks)>, Outputs...> work(outputs, blanks);
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape));
+  work.write(shape, out.free_slots());
+  if (options.live_token) work.keep_alive(shape, out.free_slots());
+  for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
+  return {};
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace detail
+
+/// Room for `Rows` rows inside the object. `clear` it, `push` rows with the collator, then `finish`.
+template <class Collator, std::size_t Rows>
+  requires(Rows > 0)
+class static_batch {
+  using memory = decltype(detail::static_memory_for<Rows>(std::declval<Collator>()));
+
+ public:
+  constexpr static_batch() = default;
+
+  static constexpr std::size_t capacity() { return Rows; }
+  /// The rows in use. The tensors always have `capacity()` rows.
+  [[nodiscard]] constexpr std::size_t size() const { return storage_.size; }
+  constexpr void clear() { storage_.size = 0; }
+
+  /// Which rows are in use, as of the last `finish`.
+  [[nodiscard]] constexpr tensor_view<const bool, 1> used() const& { return {storage_.used.data(), {Rows}}; }
+
+  template <detail::any_field F>
+  constexpr auto operator[](F /*field*/) & {
+    return view<F>(storage_);
+  }
+  template <detail::any_field F>
+  constexpr auto operator[](F /*field*/) const& {
+    return view<F>(storage_);
+  }
+  template <detail::any_field F>
+  void operator[](F /*field*/) const&& = delete;
+
+  /// Calls `visit(field, (*this)[field])` for each output, in the collator's order.
+  template <class Visit>
+  constexpr void for_each(Visit visit) {
+    memory::plan::tensors::apply([&](auto... fields) { (visit(fields, (*this)[fields]), ...); });
+  }
+  template <class Visit>
+  constexpr void for_each(Visit visit) const {
+    memory::plan::tensors::apply([&](auto... fields) { (visit(fields, (*this)[fields]), ...); });
+  }
+
+ private:
+  friend detail::batch_access;
+
+  template <class F, class Memory>
+  static constexpr auto view(Memory& storage) {
+    if constexpr (detail::require_field<typename memory::plan::tensors, field<F::key::letters>>()) {
+      auto& cells = detail::value_at<typename F::key>(storage.tensors);
+      return tensor_view(cells.values.data(), cells.shape);
+    }
+  }
+
+  memory storage_;
+};
+
+}  // namespace unjag

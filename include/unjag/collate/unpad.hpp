@@ -1,0 +1,156 @@
+// From a model's output for each token back to a ragged row for each source row.
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+#include <tuple>
+#include <utility>
+
+#include "../source/parts.hpp"
+#include "pool.hpp"
+
+namespace unjag {
+
+/// Rows of `[n, ...]` in source order. `Rank` counts `n`.
+template <class T, std::size_t Rank = 1>
+class ragged_rows : public detail::indexed_range<ragged_rows<T, Rank>, tensor_view<const T, Rank>> {
+ public:
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  [[nodiscard]] std::size_t source_row(std::size_t index) const { return rows_[index].source_row; }
+
+  tensor_view<const T, Rank> operator[](std::size_t index) const& {
+    auto shape = shape_;
+    shape[0] = rows_[index].length;
+    return {values_.data() + rows_[index].first, shape};
+  }
+  void operator[](std::size_t index) const&& = delete;
+
+ private:
+  template <class, std::size_t>
+  friend class row_collector;
+
+  struct row {
+    std::size_t source_row;
+    std::size_t first;
+    std::size_t length;
+  };
+
+  ragged_rows(std::array<std::size_t, Rank> shape, allocator memory) : shape_(shape), values_(memory), rows_(memory) {}
+
+  std::array<std::size_t, Rank> shape_;
+  detail::buffer<T> values_;
+  detail::buffer<row> rows_;
+};
+
+/// Gathers outputs from any number of batches, in any order. Padding and the special tokens that `join` added are left
+/// out, and parts follow each other. Where windows overlap, each gives the half in which it has more context.
+template <class T, std::size_t Rank = 1>
+class row_collector {
+ public:
+  explicit row_collector(part_set parts = part_set::all(), allocator memory = {}) : parts_(parts), values_(memory), stretches_(memory) {}
+
+  /// `output` has the batch's token axes, then `Rank - 1` of its own. It is copied.
+  template <detail::traced Batch, class Value, std::size_t OutputRank>
+    requires std::same_as<const Value, const T>
+  status try_add(const Batch& from, tensor_view<Value, OutputRank> output) {
+    const auto sequence = detail::as_sequence(from);
+    constexpr std::size_t leading = decltype(sequence.shape()){}.size();
+    static_assert(leading <= 2, "unjag: a ragged of ragged can be pooled, but not unpadded");
+    static_assert(OutputRank + 1 == leading + Rank, "unjag: the output's rank doesn't match the batch and the collector");
+    if (!parts_.valid()) return detail::bad_option("parts are numbered from 0 to 63");
+    UNJAG_TRY(detail::validate_leading(output.shape(), sequence.shape()));
+    const auto shape = detail::trailing<leading - 1>(output.shape());
+    if (stretches_.size() == 0) shape_ = shape;
+    UNJAG_TRY(detail::validate_leading(detail::trailing<1>(shape), detail::trailing<1>(shape_)));
+
+    const std::size_t stretches_before = stretches_.size();
+    const std::size_t values_before = values_.size();
+    status outcome;
+    sequence.for_each_stretch([&](token_origin origin, std::size_t cell, std::size_t length) {
+      // Left-out tokens still leave an empty stretch, so that their row appears.
+      if (origin.special || !parts_.contains(origin.part)) length = 0;
+      const std::size_t copy = sequence.whole_rows() ? stretches_.size() + 1 : 0;
+      (void)(outcome && detail::succeeds(outcome, stretches_.push_back({origin, copy, length, values_.size()})) &&
+             detail::succeeds(outcome, values_.append(output.data() + cell * stride(), length * stride())));
+    });
+    if (!outcome) {
+      stretches_.shrink_to(stretches_before);
+      values_.shrink_to(values_before);
+    }
+    return outcome;
+  }
+  template <detail::traced Batch, class Value, std::size_t OutputRank, class = detail::this_build>
+  void add(const Batch& from, tensor_view<Value, OutputRank> output) {
+    try_add(from, output).value();
+  }
+
+  /// All rows so far. The collector is then empty.
+  result<ragged_rows<T, Rank>> try_finish() {
+    std::sort(stretches_.begin(), stretches_.end(), [](const stretch& a, const stretch& b) {
+      return std::tie(a.origin.source_row, a.copy, a.origin.part, a.origin.index, b.length, a.first) <
+             std::tie(b.origin.source_row, b.copy, b.origin.part, b.origin.index, a.length, b.first);
+    });
+    // What lies within the stretch before adds nothing.
+    const auto within = [](const stretch& kept, const stretch& next) { return kept.same_part(next) && next.end() <= kept.end(); };
+    stretch* last = stretches_.begin();
+    for (const stretch& next : stretches_) {
+      if (&next == stretches_.begin() || !within(last[-1], next)) *last++ = next;
+    }
+    stretches_.shrink_to(static_cast<std::size_t>(last - stretches_.begin()));
+
+    ragged_rows<T, Rank> rows(shape_, values_.memory());
+    UNJAG_TRY(rows.values_.reserve(values_.size()));
+    for (const stretch* at = stretches_.begin(); at != last; ++at) {
+      const bool first = at == stretches_.begin();
+      if (first || !at[-1].same_row(*at)) {
+        UNJAG_TRY(rows.rows_.push_back({at->origin.source_row, rows.values_.size(), 0}));
+      }
+      const std::size_t begin = !first && at[-1].overlaps(*at) ? at[-1].handover(*at) : at->origin.index;
+      const std::size_t end = at + 1 != last && at->overlaps(at[1]) ? at->handover(at[1]) : at->end();
+      UNJAG_TRY(rows.values_.append(values_.data() + at->first + (begin - at->origin.index) * stride(), (end - begin) * stride()));
+      rows.rows_.back().length += end - begin;
+    }
+    stretches_.shrink_to(0);
+    values_.shrink_to(0);
+    return rows;
+  }
+  template <class = detail::this_build>
+  ragged_rows<T, Rank> finish() {
+    return try_finish().value();
+  }
+
+ private:
+  struct stretch {
+    token_origin origin;
+    std::size_t copy;  ///< keeps whole rows of one source row apart, as after `flat_map`
+    std::size_t length;
+    std::size_t first;  ///< in `values_`
+
+    [[nodiscard]] std::size_t end() const { return origin.index + length; }
+    [[nodiscard]] bool same_row(const stretch& other) const { return origin.source_row == other.origin.source_row && copy == other.copy; }
+    [[nodiscard]] bool same_part(const stretch& other) const { return same_row(other) && origin.part == other.origin.part; }
+    [[nodiscard]] bool overlaps(const stretch& next) const { return same_part(next) && next.origin.index < end(); }
+    [[nodiscard]] std::size_t handover(const stretch& next) const { return (next.origin.index + end()) / 2; }
+  };
+
+  [[nodiscard]] std::size_t stride() const { return detail::element_count(detail::trailing<1>(shape_)); }
+
+  part_set parts_;
+  std::array<std::size_t, Rank> shape_{};
+  detail::buffer<T> values_;
+  detail::buffer<stretch> stretches_;
+};
+
+/// A `row_collector` for one batch.
+template <detail::traced Batch, class T, std::size_t Rank>
+auto try_unpad(const Batch& from, tensor_view<T, Rank> output, part_set parts = part_set::all(), allocator memory = {}) {
+  row_collector<std::remove_const_t<T>, Rank + 1 - decltype(detail::as_sequence(from).shape()){}.size()> rows(parts, memory);
+  const status outcome = rows.try_add(from, output);
+  return outcome ? rows.try_finish() : outcome.error();
+}
+template <detail::traced Batch, class T, std::size_t Rank, class = detail::this_build>
+auto unpad(const Batch& from, tensor_view<T, Rank> output, part_set parts = part_set::all(), allocator memory = {}) {
+  return try_unpad(from, output, parts, memory).value();
+}
+
+}  // namespace unjag

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <new>
+
+namespace unjag {
+
+/// Has the two members of `std::pmr::memory_resource`. `allocate` may throw or return null.
+template <class R>
+concept memory_resource = requires(R& resource, void* block, std::size_t size) {
+  { resource.allocate(size, size) } -> std::convertible_to<void*>;
+  resource.deallocate(block, size, size);
+};
+
+/// Refers to where memory comes from: the heap by default, or a resource that outlives all it hands out.
+class allocator {
+ public:
+  static constexpr std::size_t alignment = 64;
+
+  constexpr allocator() = default;
+
+  template <memory_resource Resource>
+  constexpr allocator(Resource& resource) : resource_(&resource), call_(&call<Resource>) {}
+
+  /// Null if there is no memory.
+  [[nodiscard]] void* acquire(std::size_t bytes) const {
+    if (call_ != nullptr) return call_(resource_, nullptr, bytes);
+    return ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);
+  }
+
+  void release(void* block, std::size_t bytes) const {
+    if (call_ != nullptr) {
+      call_(resource_, block, bytes);
+    } else {
+      ::operator delete(block, std::align_val_t{alignment});
+    }
+  }
+
+ private:
+  template <class Resource>
+  static void* call(void* erased, void* block, std::size_t bytes) {
+    auto& resource = *static_cast<Resource*>(erased);
+    if (block == nullptr) return resource.allocate(bytes, alignment);
+    resource.deallocate(block, bytes, alignment);
+    return nullptr;
+  }
+
+  void* resource_ = nullptr;
+  void* (*call_)(void*, void*, std::size_t) = nullptr;
+};
+
+}  // namespace unjag

@@ -1,0 +1,106 @@
+// Size arithmetic that can't wrap, and conversions that can't lose a value unnoticed.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include "build.hpp"
+
+namespace unjag::detail {
+
+// `min` and `max` are macros on Windows.
+template <class T>
+inline constexpr T highest = (std::numeric_limits<T>::max)();
+template <class T>
+inline constexpr T lowest = std::numeric_limits<T>::lowest();
+
+template <class T>
+UNJAG_INLINE constexpr T smaller(T a, T b) {
+  return b < a ? b : a;
+}
+
+template <class T>
+UNJAG_INLINE constexpr T larger(T a, T b) {
+  return a < b ? b : a;
+}
+
+/// Sizes saturate here and stay here, so one test after a chain of operations finds an overflow in any of them.
+inline constexpr std::size_t overflowed = highest<std::size_t>;
+
+/// No object can be larger.
+inline constexpr std::size_t largest_size = overflowed / 2;
+
+template <std::unsigned_integral T>
+UNJAG_INLINE constexpr T saturating_add(T a, std::type_identity_t<T> b) {
+  return a + b < a ? highest<T> : a + b;
+}
+
+template <std::unsigned_integral T>
+UNJAG_INLINE constexpr T saturating_multiply(T a, std::type_identity_t<T> b) {
+#if defined(__GNUC__)
+  T product = 0;
+  return __builtin_mul_overflow(a, b, &product) ? highest<T> : product;
+#else
+  return b != 0 && a > highest<T> / b ? highest<T> : a * b;
+#endif
+}
+
+UNJAG_INLINE constexpr std::size_t round_up(std::size_t size, std::size_t multiple) {
+  const std::size_t excess = size % multiple;
+  return excess == 0 ? size : saturating_add(size, multiple - excess);
+}
+
+constexpr std::size_t divide_up(std::size_t size, std::size_t divisor) {
+  return size / divisor + (size % divisor != 0 ? 1 : 0);
+}
+
+template <class T>
+concept number = std::is_arithmetic_v<T>;
+
+/// Every `From` has an equal `To`.
+template <class From, class To>
+concept widens_to = std::same_as<From, To> ||
+                    (number<From> && number<To> && (std::integral<From> || std::floating_point<To>) &&
+                     (std::is_unsigned_v<From> || std::is_signed_v<To>) &&
+                     std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits);
+
+/// Whether `value` survives conversion. A narrower float may round, but not overflow; all else must be exact.
+/// A user's own element type decides for itself in its constructor.
+template <class To, class From>
+constexpr bool fits(From value) {
+  if constexpr (widens_to<From, To> || !number<From> || !number<To>) {
+    return true;
+  } else if constexpr (std::integral<From> && std::integral<To>) {
+    if constexpr (std::is_signed_v<From>) {
+      if (value < 0) return static_cast<std::intmax_t>(value) >= static_cast<std::intmax_t>(lowest<To>);
+    }
+    return static_cast<std::uintmax_t>(value) <= static_cast<std::uintmax_t>(highest<To>);
+  } else if constexpr (std::integral<From>) {
+    const auto rounded = static_cast<To>(value);
+    return fits<From>(rounded) && static_cast<From>(rounded) == value;
+  } else if constexpr (std::integral<To>) {
+    // The highest integer may round up as a float; the power of two above it is exact.
+    constexpr auto half = highest<To> / 2 + 1;
+    constexpr From end = static_cast<From>(half) * 2;
+    return value >= static_cast<From>(lowest<To>) && value < end && static_cast<From>(static_cast<To>(value)) == value;
+  } else {
+    const bool finite = value >= lowest<From> && value <= highest<From>;
+    return !finite || (value >= static_cast<From>(lowest<To>) && value <= static_cast<From>(highest<To>));
+  }
+}
+
+/// The nearest `int64`, for error reports.
+template <number T>
+constexpr std::int64_t clamp_to_int64(T value) {
+  if constexpr (std::floating_point<T>) {
+    if (value > static_cast<T>(-0x1p63) && value < static_cast<T>(0x1p63)) return static_cast<std::int64_t>(value);
+    return value > 0 ? highest<std::int64_t> : lowest<std::int64_t>;
+  } else {
+    return fits<std::int64_t>(value) ? static_cast<std::int64_t>(value) : highest<std::int64_t>;
+  }
+}
+
+}  // namespace unjag::detail

@@ -1,0 +1,57 @@
+// What differs between two objects of one program: the error mode, the instruction set and a forced kernel path.
+#pragma once
+
+#if defined(__cpp_exceptions) || defined(_CPPUNWIND)
+#define UNJAG_DETAIL_EXCEPTIONS 1
+#else
+#define UNJAG_DETAIL_EXCEPTIONS 0
+#endif
+
+#if defined(__AVX512F__)
+#define UNJAG_DETAIL_ISA avx512
+#elif defined(__AVX2__)
+#define UNJAG_DETAIL_ISA avx2
+#elif defined(__AVX__)
+#define UNJAG_DETAIL_ISA avx
+#elif defined(__SSE4_1__)
+#define UNJAG_DETAIL_ISA sse4
+#elif defined(__SSE3__)
+#define UNJAG_DETAIL_ISA sse3
+#elif defined(__ARM_FEATURE_SVE)
+#define UNJAG_DETAIL_ISA sve
+#elif defined(__ARM_NEON)
+#define UNJAG_DETAIL_ISA neon
+#else
+#define UNJAG_DETAIL_ISA base
+#endif
+
+/// `-DUNJAG_KERNEL=scalar`, `portable`, `avx2` or `avx512` forces a kernel path.
+#ifndef UNJAG_KERNEL
+#define UNJAG_KERNEL automatic
+#endif
+
+#define UNJAG_DETAIL_PASTE(mode, isa, kernel) build_##mode##_##isa##_##kernel
+#define UNJAG_DETAIL_NAME(mode, isa, kernel) UNJAG_DETAIL_PASTE(mode, isa, kernel)
+#define UNJAG_DETAIL_BUILD UNJAG_DETAIL_NAME(UNJAG_DETAIL_EXCEPTIONS, UNJAG_DETAIL_ISA, UNJAG_KERNEL)
+
+#if defined(__GNUC__)
+#define UNJAG_INLINE [[gnu::always_inline]] inline
+#define UNJAG_NOINLINE [[gnu::noinline]]
+#elif defined(_MSC_VER)
+#define UNJAG_INLINE __forceinline
+#define UNJAG_NOINLINE __declspec(noinline)
+#else
+#define UNJAG_INLINE inline
+#define UNJAG_NOINLINE
+#endif
+
+namespace unjag::detail {
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// The linker keeps one copy of an inline function, so link order could choose between throwing and aborting, or
+/// between AVX and SSE code. Functions that depend on the build live in this namespace or take this type as a defaulted
+/// template argument; either puts the build into their symbol. Data types do neither, so they pass between objects.
+struct this_build {};
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail

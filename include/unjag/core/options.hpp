@@ -1,0 +1,79 @@
+// Member types for option structs. Designated initialisers refuse to narrow, so `.multiple_of = an_int` wouldn't
+// compile with a plain `size_t`. These accept any number and remember whether it fits.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <ranges>
+
+#include "arithmetic.hpp"
+
+namespace unjag {
+
+enum class side : std::uint8_t { right, left };
+
+namespace detail {
+
+template <class T>
+class option {
+ public:
+  constexpr option() = default;
+  constexpr option(T given)
+    requires(!number<T>)
+      : value_(given), stated_(true) {}
+  template <number U>
+    requires std::constructible_from<T, U>
+  constexpr option(U given) : value_(fits<T>(given) ? static_cast<T>(given) : T{}), stated_(true), valid_(fits<T>(given)) {}
+
+  [[nodiscard]] constexpr bool stated() const { return stated_; }
+  [[nodiscard]] constexpr bool valid() const { return valid_; }
+  UNJAG_INLINE constexpr T operator*() const { return value_; }
+  [[nodiscard]] constexpr T value_or(T fallback) const { return stated_ ? value_ : fallback; }
+
+ private:
+  T value_{};
+  bool stated_ = false;
+  bool valid_ = true;
+};
+
+using size_option = option<std::size_t>;
+
+/// An invalid number reads as 0, so these cover negative ones too.
+constexpr bool positive(size_option size) { return *size > 0; }
+constexpr bool positive_if_stated(size_option size) { return !size.stated() || positive(size); }
+
+/// A short list held by value, so that options never dangle and never allocate.
+template <class T, std::size_t Capacity>
+class list_option {
+ public:
+  constexpr list_option() = default;
+  constexpr list_option(std::initializer_list<option<T>> items) { assign(items); }
+  template <std::ranges::input_range Items>
+    requires number<std::ranges::range_value_t<Items>>
+  constexpr list_option(const Items& items) {
+    assign(items);
+  }
+
+  [[nodiscard]] constexpr bool valid() const { return valid_; }
+  [[nodiscard]] constexpr std::size_t size() const { return size_; }
+  [[nodiscard]] constexpr const T* begin() const { return items_; }
+  [[nodiscard]] constexpr const T* end() const { return items_ + size_; }
+  constexpr bool operator==(const list_option&) const = default;
+
+ private:
+  template <class Items>
+  constexpr void assign(const Items& items) {
+    for (const option<T> item : items) {
+      valid_ = valid_ && item.valid() && size_ < Capacity;
+      if (valid_) items_[size_++] = *item;
+    }
+  }
+
+  T items_[Capacity] = {};
+  std::size_t size_ = 0;
+  bool valid_ = true;
+};
+
+}  // namespace detail
+}  // namespace unjag

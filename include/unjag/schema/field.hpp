@@ -1,0 +1,150 @@
+// A field is a name and a kind, both in its type. `field = value` pairs it with a value.
+#pragma once
+
+#include <initializer_list>
+#include <string>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+#include <vector>
+
+#include "kinds.hpp"
+#include "name.hpp"
+#include "traits.hpp"
+
+namespace unjag {
+namespace detail {
+
+struct deduced {};
+
+template <class Anchor, auto Fill>
+struct alignment {
+  using anchor = Anchor;
+  static constexpr auto fill = Fill;
+};
+
+/// `field = value`. It refers to an lvalue, so only an expression's own bindings are accepted: stored ones are refused.
+template <class Field, class Value>
+struct [[nodiscard]] binding {
+  using field = Field;
+  Value value;
+};
+
+/// `field = {...}`: always a column, never a row.
+template <class Row>
+struct braces : std::vector<Row> {
+  using std::vector<Row>::vector;
+};
+
+/// Takes one argument only, or `{"a", "b"}` would compile as a pair of iterators.
+struct text_literal {
+  template <text_like Text>
+  text_literal(const Text& given) : text(std::string_view(given)) {}
+  operator std::string_view() const { return text; }
+
+  std::string text;
+};
+
+template <class K>
+struct literal_impl {
+  using type = std::vector<typename literal_impl<inner_of<K>>::type>;
+};
+template <scalar_kind K>
+struct literal_impl<K> {
+  using type = typename K::element_type;
+};
+template <>
+struct literal_impl<utf8> {
+  using type = text_literal;
+};
+template <>
+struct literal_impl<deduced> {
+  using type = deduced;
+};
+template <class K>
+using literal_of = typename literal_impl<K>::type;
+
+}  // namespace detail
+
+template <detail::name Name, class Kind = detail::deduced, class Alignment = detail::alignment<detail::key<Name>, 0>>
+struct field {
+  static_assert(detail::about<detail::kind<Kind> || std::same_as<Kind, detail::deduced>, detail::key<Name>>,
+                "unjag: a field's kind is scalar<T>, dense<T, N...>, ragged<T, N...>, utf8, or a ragged of the last two");
+
+  using kind = Kind;
+  using key = detail::key<Name>;
+  using alignment = Alignment;
+  /// The field that this one is aligned with, or itself.
+  using anchor = typename Alignment::anchor;
+  /// Null-terminated.
+  static constexpr std::string_view name = key::text;
+
+  static_assert(detail::about<std::same_as<anchor, key> || !(detail::fixed_kind<Kind> || std::same_as<Kind, utf8>), key>,
+                "unjag: only a ragged field can be aligned with another");
+
+  template <class Value>
+  constexpr detail::binding<field, Value> operator=(Value&& value) const {  // NOLINT(*-assign*)
+    return {std::forward<Value>(value)};
+  }
+
+  template <class K = Kind>
+  auto operator=(std::initializer_list<detail::literal_of<K>> rows) const {  // NOLINT(*-assign*)
+    return detail::binding<field, detail::braces<detail::literal_of<K>>>{rows};
+  }
+};
+
+/// A field known by name alone. It reads a column of any kind, and takes the kind of a value given to it.
+template <detail::name Name>
+inline constexpr field<Name> named{};
+
+/// A field's third argument: it has one item for each of `Field`'s. `Fill` stands where `join` adds other tokens.
+template <auto Field, auto Fill = 0>
+using aligned_with = detail::alignment<typename decltype(Field)::anchor, Fill>;
+
+namespace detail {
+
+template <class F>
+inline constexpr bool is_field = false;
+template <name Name, class Kind, class Alignment>
+inline constexpr bool is_field<field<Name, Kind, Alignment>> = true;
+
+template <class F>
+concept any_field = is_field<F>;
+
+template <class B>
+concept any_binding = std::same_as<B, binding<typename B::field, decltype(B::value)>>;
+
+template <class F>
+using element_of = typename F::kind::element_type;
+
+template <class F, class Kind>
+using with_kind = field<F::key::letters, Kind, typename F::alignment>;
+
+template <class F, class Anchor>
+using with_anchor = field<F::key::letters, typename F::kind, alignment<Anchor, F::alignment::fill>>;
+
+template <class F, class G>
+concept same_name = std::same_as<typename F::key, typename G::key>;
+
+template <class F, class G>
+concept same_anchor = std::same_as<typename F::anchor, typename G::anchor>;
+
+/// `F` as declared, or with the kind of `V` if it has none. Refuses a value of the wrong type.
+template <class F, class V>
+constexpr auto settle() {
+  if constexpr (std::same_as<typename F::kind, deduced>) {
+    static_assert(about<kind<kind_of<V>>, typename F::key>,
+                  "unjag: this value's type doesn't fix its shape; declare the field's kind");
+    return with_kind<F, std::conditional_t<kind<kind_of<V>>, kind_of<V>, utf8>>{};
+  } else {
+    static_assert(about<can_store<V, typename F::kind>(), typename F::key>,
+                  "unjag: wrong type for this field: the value has another shape, or its elements would narrow");
+    return F{};
+  }
+}
+
+template <class F, class V>
+using settled = decltype(settle<F, V>());
+
+}  // namespace detail
+}  // namespace unjag

@@ -1,0 +1,140 @@
+// What one row of a column is. Every kind is a fixed shape, or a list of some kind.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <string_view>
+#include <type_traits>
+
+#include "../core/tensor_view.hpp"
+
+namespace unjag {
+namespace detail {
+
+struct kind_tag {};
+
+template <class K>
+concept kind = std::is_class_v<K> && std::is_base_of_v<kind_tag, K>;
+
+}  // namespace detail
+
+/// An integer, a float, `bool`, or a user's plain type such as a 16-bit float.
+template <class T>
+concept element = std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !std::is_const_v<T> &&
+                  !std::is_array_v<T> && !std::is_pointer_v<T> && !detail::kind<T>;
+
+/// The fixed shape `[N...]`.
+template <element T, std::size_t... N>
+struct dense : detail::kind_tag {
+  using element_type = T;
+  static constexpr std::array<std::size_t, sizeof...(N)> extents{N...};
+  static constexpr std::size_t stride = (std::size_t{1} * ... * N);
+  static_assert(stride > 0, "unjag: a fixed extent must be at least 1");
+};
+
+template <element T>
+using scalar = dense<T>;
+
+/// A string. Its bytes are carried, never interpreted.
+struct utf8 : detail::kind_tag {
+  using element_type = char;
+  using item = scalar<char>;
+};
+
+/// `[n, N...]`, where `n` differs from row to row; or, if `T` is itself a kind, a list of those.
+template <class T, std::size_t... N>
+struct ragged : detail::kind_tag {
+  using element_type = T;
+  using item = dense<T, N...>;
+};
+
+template <detail::kind Item>
+  requires requires { typename Item::item; }
+struct ragged<Item> : detail::kind_tag {
+  using element_type = typename Item::element_type;
+  using item = Item;
+};
+
+namespace detail {
+
+template <class K>
+concept fixed_kind = kind<K> && requires { K::stride; };
+
+template <class K>
+concept scalar_kind = fixed_kind<K> && K::extents.size() == 0;
+
+template <class K>
+concept list_kind = kind<K> && requires { typename K::item; };
+
+/// A list whose items lie back to back in memory.
+template <class K>
+concept flat_list_kind = list_kind<K> && fixed_kind<typename K::item>;
+
+template <class K>
+concept token_kind = flat_list_kind<K> && !std::same_as<K, utf8>;
+
+template <class K>
+concept nested_token_kind = list_kind<K> && token_kind<typename K::item>;
+
+template <class K>
+concept text_kind = std::same_as<K, utf8> || std::same_as<K, ragged<utf8>>;
+
+template <class Item>
+struct list_of_impl {
+  using type = ragged<Item>;
+};
+template <class T, std::size_t... N>
+struct list_of_impl<dense<T, N...>> {
+  using type = ragged<T, N...>;
+};
+template <class Item>
+using list_of = typename list_of_impl<Item>::type;
+
+/// The fixed shape at the bottom of any lists.
+template <class K>
+struct leaf_impl {
+  using type = K;
+};
+template <list_kind K>
+struct leaf_impl<K> : leaf_impl<typename K::item> {};
+template <class K>
+using leaf_of = typename leaf_impl<K>::type;
+
+/// One row of a fixed kind: its value, or a view.
+template <fixed_kind K>
+UNJAG_INLINE constexpr auto fixed_view(const typename K::element_type* first) {
+  if constexpr (scalar_kind<K>) {
+    return *first;
+  } else {
+    return tensor_view<const typename K::element_type, K::extents.size()>(first, K::extents);
+  }
+}
+
+/// One row of a flat list kind.
+template <flat_list_kind K>
+UNJAG_INLINE constexpr auto list_row(const typename K::element_type* first, std::size_t length) {
+  using T = typename K::element_type;
+  if constexpr (std::same_as<K, utf8>) {
+    return std::string_view(first, length);
+  } else if constexpr (scalar_kind<typename K::item>) {
+    return std::span<const T>(first, length);
+  } else {
+    std::array<std::size_t, K::item::extents.size() + 1> shape{length};
+    for (std::size_t axis = 1; axis < shape.size(); ++axis) shape[axis] = K::item::extents[axis - 1];
+    return tensor_view<const T, shape.size()>(first, shape);
+  }
+}
+
+/// The `n` of a list's row.
+template <class Row>
+UNJAG_INLINE constexpr std::size_t list_length(const Row& row) {
+  if constexpr (requires { row.shape(); }) {
+    return row.shape()[0];
+  } else {
+    return row.size();
+  }
+}
+
+}  // namespace detail
+}  // namespace unjag

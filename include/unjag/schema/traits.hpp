@@ -1,0 +1,148 @@
+// How C++ values relate to kinds: which kind a type has, and which kinds it can be stored as.
+#pragma once
+
+#include <array>
+#include <concepts>
+#include <cstddef>
+#include <ranges>
+#include <string_view>
+#include <type_traits>
+
+#include "../core/result.hpp"
+#include "kinds.hpp"
+
+namespace unjag {
+
+/// Specialise this to let `map` return, and `borrow` read, a tensor type:
+///
+///     using element_type = float;
+///     using kind = unjag::dense<float, 3, 3>;     // only if the type fixes the shape
+///     static auto shape(const Tensor&);           // a sized range of extents
+///     static auto elements(const Tensor&);        // a row-major iterator; `borrow` needs a pointer
+///     static auto evaluate(const Tensor&);        // only for a lazy type: the value that a record keeps
+template <class Tensor>
+struct tensor_traits {};
+
+template <class Tensor>
+  requires std::derived_from<Tensor, tensor_view<typename Tensor::element_type, Tensor::rank>>
+struct tensor_traits<Tensor> {
+  using element_type = typename Tensor::value_type;
+  static constexpr auto shape(const Tensor& value) { return value.shape(); }
+  static constexpr const element_type* elements(const Tensor& value) { return value.data(); }
+};
+
+namespace detail {
+
+template <class V>
+concept tensor_like = requires { typename tensor_traits<V>::element_type; };
+
+template <class V>
+concept text_like = std::convertible_to<const V&, std::string_view> && !std::same_as<V, std::nullptr_t>;
+
+template <class V>
+concept list_like = std::ranges::input_range<const V> && !tensor_like<V> && !text_like<V>;
+
+template <class V>
+using item_of = std::ranges::range_value_t<const V>;
+
+inline constexpr std::size_t unknown_size = overflowed;
+
+template <class V>
+inline constexpr std::size_t array_size = unknown_size;
+template <class T, std::size_t N>
+inline constexpr std::size_t array_size<std::array<T, N>> = N;
+template <class T, std::size_t N>
+inline constexpr std::size_t array_size<T[N]> = N;
+
+template <std::size_t First, class T, std::size_t... Rest>
+dense<T, First, Rest...> add_axis(dense<T, Rest...>);
+template <class T, std::size_t First, std::size_t... Rest>
+dense<T, Rest...> peel_axis(dense<T, First, Rest...>);
+template <class T, std::size_t... N>
+dense<T, N...> peel_axis(ragged<T, N...>)
+  requires(!kind<T>);
+template <kind Item>
+Item peel_axis(ragged<Item>);
+
+/// What is left of a kind after one index.
+template <class K>
+using inner_of = decltype(peel_axis(K{}));
+
+/// The kind that `V` has by its type alone, or `void`.
+template <class V>
+constexpr auto deduce_kind() {
+  if constexpr (tensor_like<V>) {
+    if constexpr (requires { typename tensor_traits<V>::kind; }) return typename tensor_traits<V>::kind{};
+  } else if constexpr (text_like<V>) {
+    return utf8{};
+  } else if constexpr (list_like<V>) {
+    using item = decltype(deduce_kind<item_of<V>>());
+    if constexpr (array_size<V> != unknown_size && fixed_kind<item>) {
+      return decltype(add_axis<array_size<V>>(item{})){};
+    } else if constexpr (kind<item>) {
+      return list_of<item>{};
+    }
+  } else if constexpr (element<V>) {
+    return scalar<V>{};
+  }
+}
+
+template <class V>
+using kind_of = decltype(deduce_kind<V>());
+
+/// Whether a `V` can be a row of `K` with no loss. Extents that the type doesn't fix are checked with the value.
+template <class V, class K>
+constexpr bool can_store() {
+  using T = typename K::element_type;
+  if constexpr (std::same_as<K, utf8>) {
+    return text_like<V>;
+  } else if constexpr (scalar_kind<K> && !tensor_like<V>) {
+    return widens_to<V, T>;
+  } else if constexpr (tensor_like<V>) {
+    if constexpr (!(fixed_kind<K> || token_kind<K>) || !widens_to<typename tensor_traits<V>::element_type, T>) {
+      return false;
+    } else if constexpr (fixed_kind<kind_of<V>>) {
+      constexpr auto stated = kind_of<V>::extents;
+      constexpr std::size_t lists = token_kind<K> ? 1 : 0;
+      if constexpr (stated.size() != leaf_of<K>::extents.size() + lists) {
+        return false;
+      } else {
+        return trailing<lists>(stated) == leaf_of<K>::extents;
+      }
+    } else {
+      return true;
+    }
+  } else if constexpr (list_like<V>) {
+    if constexpr (fixed_kind<K>) {
+      if (array_size<V> != unknown_size && array_size<V> != K::extents[0]) return false;
+    }
+    return can_store<item_of<V>, inner_of<K>>();
+  } else {
+    return false;
+  }
+}
+
+constexpr status validate_extent(std::size_t actual, std::size_t expected) {
+  if (actual == expected) return {};
+  return fault(errc::wrong_shape, "an axis has %a elements, not %e", expected, actual);
+}
+
+/// Checks a tensor's shape against a fixed or token kind, and gives its number of items.
+template <class K, tensor_like V>
+constexpr result<std::size_t> count_items(const V& value) {
+  constexpr std::size_t lists = token_kind<K> ? 1 : 0;
+  constexpr auto& extents = leaf_of<K>::extents;
+  const auto& shape = tensor_traits<V>::shape(value);
+  if (std::size(shape) != extents.size() + lists) {
+    return fault(errc::wrong_shape, "the tensor has %a axes, not %e", extents.size() + lists, std::size(shape));
+  }
+  auto given = std::begin(shape);
+  const std::size_t items = lists == 0 ? 1 : static_cast<std::size_t>(*given++);
+  for (const std::size_t extent : extents) {
+    UNJAG_TRY(validate_extent(static_cast<std::size_t>(*given++), extent));
+  }
+  return items;
+}
+
+}  // namespace detail
+}  // namespace unjag

@@ -1,0 +1,146 @@
+// Starts each bin with the longest item left and fills it as exactly as possible, by subset sum over the histogram of
+// lengths. A filling is repeated for as long as its lengths last, so the search grows with the distinct lengths only.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+#include "bins.hpp"
+
+namespace unjag::detail {
+
+class exact_filler {
+ public:
+  exact_filler(const grouping& by_length, allocator memory)
+      : by_length_(&by_length), left_(memory), lengths_(memory), filling_(memory), sums_(memory), last_added_(memory) {}
+
+  result<grouping> pack(std::size_t capacity) {
+    UNJAG_TRY(prepare(capacity));
+    grouping bins(left_.memory());
+    UNJAG_TRY(bins.items.reserve(by_length_->items.size()));
+    UNJAG_TRY(bins.starts.push_back(0));
+    buffer<std::size_t> next(left_.memory());
+    UNJAG_TRY(next.append(by_length_->starts.data(), by_length_->size()));
+    while (bins.items.size() < by_length_->items.size()) {
+      UNJAG_TRY(choose_filling(capacity));
+      do {
+        for (const std::size_t length : filling_) {
+          UNJAG_TRY(bins.items.push_back(by_length_->items[next[length]++]));
+        }
+        UNJAG_TRY(bins.starts.push_back(bins.items.size()));
+      } while (take_filling_again());
+    }
+    return bins;
+  }
+
+ private:
+  /// More room than this is filled greedily first, which bounds one search.
+  static constexpr std::size_t widest_search = std::size_t{1} << 14U;
+
+  status prepare(std::size_t capacity) {
+    // The searches together get work in proportion to the items. Once that is spent, filling is greedy.
+    work_left_ = saturating_add(saturating_multiply(by_length_->items.size(), 512), std::size_t{1} << 26U);
+    UNJAG_TRY(lengths_.reset(by_length_->size()));
+    UNJAG_TRY(left_.resize(by_length_->size()));
+    for (std::size_t length = 0; length < left_.size(); ++length) {
+      left_[length] = by_length_->size_of(length);
+      if (left_[length] != 0) lengths_.insert(length);
+    }
+    return last_added_.resize(smaller(capacity, widest_search) + 1);
+  }
+
+  status choose_filling(std::size_t room) {
+    filling_.shrink_to(0);
+    do {
+      const std::size_t length = lengths_.at_most(room);
+      if (length == none) return {};
+      UNJAG_TRY(add(length));
+      room -= length;
+    } while (room > widest_search || work_left_ == 0);
+    const auto best = fullest_sum(room);
+    UNJAG_TRY(best);
+    for (std::size_t sum = *best; sum != 0; sum -= last_added_[sum]) {
+      UNJAG_TRY(add(last_added_[sum]));
+    }
+    return {};
+  }
+
+  /// Tries long items first and stops at the first exact fit, which saves the short ones for later bins.
+  result<std::size_t> fullest_sum(std::size_t room) {
+    UNJAG_TRY(sums_.assign(room / 64 + 1, 0));
+    sums_[0] = 1;
+    std::size_t best = 0;
+    for (std::size_t length = lengths_.at_most(room); length != none && best != room; length = lengths_.at_most(length - 1)) {
+      for (std::size_t copies = left_[length]; copies > 0 && best != room; --copies) {
+        const std::size_t reached = extend_sums(length, room);
+        if (reached == 0) break;
+        best = larger(best, reached);
+      }
+    }
+    return best;
+  }
+
+  /// Adds `length` to every sum so far, and gives the greatest new sum within `room`, or 0.
+  std::size_t extend_sums(std::size_t length, std::size_t room) {
+    const std::size_t words = length / 64;
+    const std::size_t bits = length % 64;
+    std::size_t greatest = 0;
+    std::uint64_t within = ~std::uint64_t{0} >> (63 - room % 64);
+    for (std::size_t word = sums_.size(); word-- > words; within = ~std::uint64_t{0}) {
+      std::uint64_t shifted = sums_[word - words] << bits;
+      if (bits != 0 && word > words) shifted |= sums_[word - words - 1] >> (64 - bits);
+      std::uint64_t fresh = shifted & ~sums_[word] & within;
+      sums_[word] |= fresh;
+      for (; fresh != 0; fresh &= fresh - 1) {
+        const std::size_t sum = word * 64 + static_cast<std::size_t>(std::countr_zero(fresh));
+        last_added_[sum] = length;
+        greatest = larger(greatest, sum);
+        spend(1);
+      }
+    }
+    spend(sums_.size() - words);
+    return greatest;
+  }
+
+  void spend(std::size_t work) { work_left_ -= smaller(work_left_, work); }
+
+  status add(std::size_t length) {
+    take(length);
+    return filling_.push_back(length);
+  }
+
+  void take(std::size_t length) {
+    if (--left_[length] == 0) lengths_.erase(length);
+  }
+
+  bool take_filling_again() {
+    std::size_t taken = 0;
+    for (; taken < filling_.size() && left_[filling_[taken]] != 0; ++taken) take(filling_[taken]);
+    if (taken == filling_.size()) return true;
+    while (taken-- > 0) {
+      ++left_[filling_[taken]];
+      lengths_.insert(filling_[taken]);
+    }
+    return false;
+  }
+
+  const grouping* by_length_;
+  buffer<std::size_t> left_;        ///< unplaced items of each length
+  number_set lengths_;              ///< those with any left
+  buffer<std::size_t> filling_;     ///< the lengths in the current bin
+  buffer<std::uint64_t> sums_;      ///< a bit for each sum that can be made
+  buffer<std::size_t> last_added_;  ///< the length that first made each sum
+  std::size_t work_left_ = 0;
+};
+
+/// Never more bins than best-fit decreasing: it runs both.
+inline result<grouping> tightest_fit(const grouping& by_length, std::size_t capacity, allocator memory) {
+  auto simple = best_fit_decreasing(by_length, capacity, memory);
+  UNJAG_TRY(simple);
+  auto exact = exact_filler(by_length, memory).pack(capacity);
+  UNJAG_TRY(exact);
+  return std::move(exact->size() < simple->size() ? exact : simple);
+}
+
+}  // namespace unjag::detail

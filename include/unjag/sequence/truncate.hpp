@@ -1,0 +1,113 @@
+#pragma once
+
+#include <cstddef>
+
+#include "clipped.hpp"
+
+namespace unjag {
+
+struct truncate_options {
+  detail::size_option max_length{};  ///< required
+  unjag::side side = side::right;    ///< the end that is cut
+};
+
+/// Tokens at either end that survive a cut, for rows that already have their special tokens.
+struct keep_ends {
+  detail::size_option first = 0;
+  detail::size_option last = 0;
+};
+
+namespace detail {
+
+constexpr status validate_max_length(size_option max_length) {
+  return max_length.stated() && max_length.valid() ? status() : bad_option("max_length must be given, and not negative");
+}
+
+constexpr consecutive keep_from(side cut, std::size_t length, std::size_t kept) {
+  return {cut == side::left ? length - kept : 0, kept};
+}
+
+struct end_cuts {
+  truncate_options options;
+
+  UNJAG_INLINE constexpr consecutive operator()(std::size_t /*row*/, std::size_t length) const {
+    return keep_from(options.side, length, smaller(length, *options.max_length));
+  }
+  UNJAG_INLINE constexpr status validate(std::size_t /*row*/, std::size_t /*length*/) const { return validate_max_length(options.max_length); }
+};
+
+/// A head and a tail of each row.
+template <class C>
+struct hollowed {
+  using kind = typename C::kind;
+  static constexpr bool segmented = true;
+  static constexpr bool owns_tokens = owning_column<C>;
+
+  C base;
+  truncate_options options;
+  keep_ends ends;
+
+  [[nodiscard]] constexpr std::size_t length(std::size_t row) const { return smaller(row_length(base, row), *options.max_length); }
+
+  template <class Visit>
+  constexpr void segments(std::size_t row, Visit& visit) const {
+    for_each_kept_segment(base, row, visit, head(row), tail(row));
+  }
+
+  constexpr status validate(std::size_t row) const {
+    UNJAG_TRY(validate_max_length(options.max_length));
+    if (!ends.first.valid() || !ends.last.valid() || saturating_add(*ends.first, *ends.last) > *options.max_length) {
+      return bad_option("the ends to keep must not be negative, nor exceed max_length together");
+    }
+    return validate_row(base, row);
+  }
+
+  constexpr void count(std::size_t row, fit_report& report) const {
+    count_cut(report, row_length(base, row), length(row));
+    const consecutive target = target_of(base, row);
+    if (misses(head(row), target) && misses(tail(row), target)) ++report.rows_without_target;
+  }
+
+ private:
+  [[nodiscard]] constexpr consecutive head(std::size_t row) const {
+    if (row_length(base, row) <= *options.max_length) return {0, length(row)};
+    return {0, options.side == side::left ? *ends.first : *options.max_length - *ends.last};
+  }
+  [[nodiscard]] constexpr consecutive tail(std::size_t row) const {
+    return keep_from(side::left, row_length(base, row), length(row) - head(row).count);
+  }
+};
+
+}  // namespace detail
+
+/// Cuts `field`, and the fields aligned with it, to `max_length`. A stateless view: errors show when it is read.
+template <detail::any_dataset D, detail::any_field F>
+constexpr auto truncate(const D& rows, F field, truncate_options options) {
+  return detail::fitted(detail::clip_group<F>(rows, detail::end_cuts{options}), field);
+}
+
+template <detail::any_dataset D, detail::any_field F>
+constexpr auto truncate(const D& rows, F field, truncate_options options, keep_ends ends) {
+  const auto hollow = [&]<class C>(const C& column) { return detail::hollowed<C>{column, options, ends}; };
+  return detail::fitted(detail::change_group<F>(rows, hollow), field);
+}
+
+/// Leaves out the rows in which `field` is longer than `max_length`.
+template <detail::any_dataset D, detail::any_field F>
+auto try_drop_longer(const D& rows, F field, detail::size_option max_length) {
+  fit_report report;
+  const auto keep = [&](const auto& row) {
+    if (row.length(field) <= *max_length) return true;
+    ++report.rows_dropped;
+    report.tokens_dropped += row.length(field);
+    return false;
+  };
+  const status valid = detail::validate_max_length(max_length).at(F::name);
+  return detail::transform(valid ? rows.try_filter(keep) : valid.error(), [&](const auto& kept) { return detail::fitted(kept, report); });
+}
+template <detail::any_dataset D, detail::any_field F, class = detail::this_build>
+auto drop_longer(const D& rows, F field, detail::size_option max_length) {
+  return try_drop_longer(rows, field, max_length).value();
+}
+
+}  // namespace unjag

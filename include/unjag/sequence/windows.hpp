@@ -1,0 +1,93 @@
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "join.hpp"
+
+namespace unjag {
+
+struct window_options {
+  detail::size_option max_length{};  ///< required; special tokens and other parts included
+  detail::size_option overlap = 0;   ///< tokens that a window shares with the one before
+  unjag::side side = side::right;    ///< the end where the short window is; `left` works from the tail
+};
+
+namespace detail {
+
+constexpr status validate_room(window_options options, std::size_t taken) {
+  const std::size_t room = *options.max_length - smaller(taken, *options.max_length);
+  if (room > *options.overlap) return {};
+  return fault(errc::invalid_option, "a window has room for %a tokens, which must exceed the overlap of %e", *options.overlap, room);
+}
+
+/// `taken(row)` counts the other tokens in each window of a row, at least `always_taken`.
+template <class F, class D, class Fields, class Taken>
+result<cut_plan> plan_windows(const D& rows, Fields read, window_options options, std::size_t always_taken, Taken taken) {
+  UNJAG_TRY(validate_max_length(options.max_length).at(F::name));
+  if (!options.overlap.valid()) return bad_option("overlap must not be negative").at(F::name);
+  UNJAG_TRY(validate_room(options, always_taken).at(F::name));
+  UNJAG_TRY(validate_fields(rows, read));
+  const auto& column = column_of(rows, F{});
+  cut_plan plan(rows.memory());
+  UNJAG_TRY(plan.reserve(rows.size()));
+  for (std::size_t row = 0; row < rows.size(); ++row) {
+    const std::size_t others = taken(row);
+    UNJAG_TRY(validate_room(options, others).at(F::name, rows.source_row(row)));
+    const std::size_t room = *options.max_length - others;
+    const std::size_t length = row_length(column, row);
+    const consecutive target = target_of(column, row);
+    if (length > room) ++plan.report.rows_split;
+    for (std::size_t passed = 0;; passed += room - *options.overlap) {
+      const std::size_t count = smaller(room, length - passed);
+      UNJAG_TRY(plan.add(row, {options.side == side::left ? length - passed - count : passed, count}, target));
+      if (passed + count == length) break;
+    }
+  }
+  return plan;
+}
+
+/// Applies a plan, then `finish` to the dataset.
+template <class F, class D, class Finish>
+auto cut_and_report(const D& rows, result<cut_plan> planned, Finish finish) {
+  return and_then(std::move(planned), [&](cut_plan plan) {
+    const fit_report report = plan.report;
+    return transform(apply_cuts<F>(rows, std::move(plan)), [&](const auto& cut) { return fitted(finish(cut), report); });
+  });
+}
+
+}  // namespace detail
+
+/// Splits each row into windows over `field` and those aligned with it. Every other column is carried, not copied.
+template <detail::any_dataset D, detail::any_field F>
+auto try_windows(const D& rows, F /*field*/, window_options options) {
+  const auto nothing = [](std::size_t /*row*/) { return std::size_t{0}; };
+  auto plan = detail::plan_windows<F>(rows, detail::group_of<typename D::schema, F>{}, options, 0, nothing);
+  return detail::cut_and_report<F>(rows, std::move(plan), [](const auto& cut) { return cut; });
+}
+
+/// `join`s each window over the part `over` with the rest of the pattern, such as a question and special tokens.
+template <detail::any_dataset D, detail::any_field F, class... Items, detail::any_field Over>
+auto try_windows(const D& rows, F into, const pattern<Items...>& shape, Over over, window_options options) {
+  using namespace detail;
+  using parts = decltype(fields_among(shape));
+  static_assert(about<lists<parts, Over>, typename Over::key>, "unjag: the field to window must be in the pattern, once");
+  const auto layout = make_join_layout<F>(rows, shape, {});
+  const auto others = [&](std::size_t row) { return layout.length(row) - row_length(column_of(rows, over), row); };
+  using read = decltype(parts{} | group_of<typename D::schema, Over>{});
+  auto plan = layout.problem() ? plan_windows<Over>(rows, read{}, options, layout.specials(), others) : layout.problem().error().at(F::name);
+  return cut_and_report<Over>(rows, std::move(plan), [&](const auto& cut) {
+    return join(cut, into, shape, {.max_length = options.max_length}).with_epoch(cut.epoch());
+  });
+}
+
+template <detail::any_dataset D, detail::any_field F, class = detail::this_build>
+auto windows(const D& rows, F field, window_options options) {
+  return try_windows(rows, field, options).value();
+}
+template <detail::any_dataset D, detail::any_field F, class... Items, detail::any_field Over, class = detail::this_build>
+auto windows(const D& rows, F into, const pattern<Items...>& shape, Over over, window_options options) {
+  return try_windows(rows, into, shape, over, options).value();
+}
+
+}  // namespace unjag

@@ -1,0 +1,183 @@
+// Takes datasets apart and puts new ones together. Every operation is built from these.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+
+#include "../schema/schema.hpp"
+#include "numbering.hpp"
+#include "row_group.hpp"
+#include "selected.hpp"
+
+namespace unjag {
+
+template <class Numbering, class... Entries>
+class dataset;
+
+namespace detail {
+
+/// What a dataset hands on to those made from it.
+struct context {
+  allocator memory;
+  std::uint64_t epoch = 0;
+};
+
+template <class Numbering, class... Entries>
+struct dataset_parts {
+  Numbering numbering;
+  context shared;
+  by_field<Entries...> columns;
+};
+
+template <class Numbering, class... Entries>
+void is_dataset(const dataset<Numbering, Entries...>*);
+
+struct access {
+  template <class Numbering, class... Entries>
+  UNJAG_INLINE static constexpr const auto& parts(const dataset<Numbering, Entries...>& rows) {
+    return rows.parts_;
+  }
+
+  template <class Numbering, class... Entries>
+  UNJAG_INLINE static constexpr dataset<Numbering, Entries...> assemble(Numbering numbering, context shared,
+                                                                      Entries... columns) {
+    return dataset<Numbering, Entries...>({std::move(numbering), shared, by_field<Entries...>(std::move(columns)...)});
+  }
+};
+
+template <class D>
+concept any_dataset = requires(const D& rows) { detail::is_dataset(&rows); };
+
+template <class D, class F>
+UNJAG_INLINE constexpr const auto& column_of(const D& rows, F /*field*/) {
+  if constexpr (require_field<typename D::schema, F>()) return value_at<typename F::key>(access::parts(rows).columns);
+}
+
+template <class D, class F>
+using column_in = std::remove_cvref_t<decltype(column_of(std::declval<const D&>(), F{}))>;
+
+template <class D>
+UNJAG_INLINE constexpr const auto& numbering_of(const D& rows) {
+  return access::parts(rows).numbering;
+}
+
+/// Must pass before any row is read.
+template <class D>
+UNJAG_INLINE constexpr status validate_size(const D& rows) {
+  return numbering_of(rows).validate();
+}
+
+template <class D, class F>
+UNJAG_INLINE constexpr status validate_field(const D& rows, F field, std::size_t index) {
+  if (const status outcome = validate_row(column_of(rows, field), index); !outcome) {
+    return outcome.at(F::name, rows.source_row(index));
+  }
+  return {};
+}
+
+/// Validates `fields` in rows `first` to `last`.
+template <class D, class... Fields>
+UNJAG_INLINE constexpr status validate_fields([[maybe_unused]] const D& rows, field_list<Fields...> /*fields*/,
+                                              [[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t last) {
+  status outcome;
+  if constexpr ((validated_column<column_in<D, Fields>> || ...)) {
+    for (std::size_t index = first; index < last && outcome; ++index) {
+      (void)(succeeds(outcome, validate_field(rows, Fields{}, index)) && ...);
+    }
+  }
+  return outcome;
+}
+
+template <class D, class Fields>
+UNJAG_INLINE constexpr status validate_fields(const D& rows, Fields fields) {
+  UNJAG_TRY(validate_size(rows));
+  return validate_fields(rows, fields, 0, rows.size());
+}
+
+template <std::integral Index>
+constexpr status validate_index(Index index, std::size_t rows) {
+  if (fits<std::size_t>(index) && static_cast<std::size_t>(index) < rows) return {};
+  return fault(errc::out_of_range, "there is no row %a among %e", rows, index);
+}
+
+/// The same rows with other columns.
+template <class D, class... Entries>
+constexpr auto with_columns(const D& rows, Entries... columns) {
+  return access::assemble(numbering_of(rows), access::parts(rows).shared, std::move(columns)...);
+}
+
+/// Other rows: each entry is `change(field, column)`.
+template <class N, class... Entries, class Numbering, class Change>
+UNJAG_INLINE constexpr auto with_entries(const dataset<N, Entries...>& rows, Numbering numbering, context shared,
+                                         [[maybe_unused]] Change change) {
+  [[maybe_unused]] const auto& columns = access::parts(rows).columns;
+  return access::assemble(std::move(numbering), shared,
+                          change(typename Entries::field{}, static_cast<const Entries&>(columns).value)...);
+}
+
+template <class D, class Change>
+constexpr auto with_entries(const D& rows, Change change) {
+  return with_entries(rows, numbering_of(rows), access::parts(rows).shared, change);
+}
+
+/// Other rows of the same fields: each column is `change(column)`.
+template <class N, class... Entries, class Numbering, class Change>
+UNJAG_INLINE constexpr auto with_rows(const dataset<N, Entries...>& rows, Numbering numbering, context shared,
+                                      [[maybe_unused]] Change change) {
+  [[maybe_unused]] const auto& columns = access::parts(rows).columns;
+  return access::assemble(std::move(numbering), shared,
+                          make_entry<typename Entries::field>(change(static_cast<const Entries&>(columns).value))...);
+}
+
+/// A trivially copyable stand-in for a dataset that outlives it.
+template <class D>
+UNJAG_INLINE constexpr auto lend_dataset(const D& rows) {
+  return with_rows(rows, lend_numbering(numbering_of(rows)), access::parts(rows).shared,
+                   [](const auto& column) { return lend(column); });
+}
+
+/// Takes rows known to exist, and keeps their numbers.
+template <class D>
+auto take_owned(const D& rows, shared_array<std::size_t> numbers) {
+  selection chosen(std::move(numbers), rows.memory());
+  status outcome;
+  auto taken = with_rows(rows, take_numbering(numbering_of(rows), chosen, outcome), access::parts(rows).shared,
+                         [&](const auto& column) { return take_rows(column, chosen, outcome); });
+  return outcome ? result(std::move(taken)) : outcome.error();
+}
+
+/// Takes rows known to exist, and allocates nothing.
+template <class D, class Numbers>
+UNJAG_INLINE constexpr auto take_view(const D& rows, Numbers numbers, std::uint64_t epoch) {
+  using numbering = selected_numbering<std::remove_cvref_t<decltype(numbering_of(rows))>, Numbers>;
+  return with_rows(rows, numbering{numbering_of(rows), numbers}, {rows.memory(), epoch},
+                   [&]<class C>(const C& column) { return selected<C, Numbers>{column, numbers}; });
+}
+
+/// Row numbers that `take` refers to instead of copying.
+template <class R>
+concept lent_indices = std::same_as<R, row_group> || std::same_as<R, std::span<const std::size_t>> ||
+                       std::same_as<R, std::span<std::size_t>>;
+
+template <class D, lent_indices Indices>
+UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices)
+    -> result<decltype(take_view(rows, std::span<const std::size_t>(), 0))> {
+  std::uint64_t epoch = rows.epoch();
+  if constexpr (std::same_as<Indices, row_group>) {
+    if (indices.planned_rows > rows.size()) {
+      return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", indices.planned_rows, rows.size());
+    }
+    epoch = indices.epoch.value_or(epoch);
+  } else {
+    for (const std::size_t index : indices) {
+      UNJAG_TRY(validate_index(index, rows.size()));
+    }
+  }
+  return take_view(rows, std::span<const std::size_t>(indices.data(), indices.size()), epoch);
+}
+
+}  // namespace detail
+}  // namespace unjag

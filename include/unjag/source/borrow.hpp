@@ -1,0 +1,198 @@
+// Datasets over the caller's own rows. Nothing is copied, and everything is checked again on each use.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <functional>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+
+#include "aligned.hpp"
+#include "dataset.hpp"
+#include "offsets.hpp"
+#include "projected.hpp"
+
+namespace unjag {
+
+/// Rows that operations and collators accept: a dataset, one of its rows, a record, or a user's type with
+///
+///     using schema = unjag::schema<...>;
+///     std::size_t size() const;
+///     auto get(Field, std::size_t row) const;     // for each field: a scalar, a reference or a view
+template <class S>
+concept source = detail::any_dataset<S> || detail::record_like<S> || requires(const S& rows) {
+  typename S::schema;
+  { rows.size() } -> std::convertible_to<std::size_t>;
+};
+
+namespace detail {
+
+/// As many rows as `rows` has at the time.
+template <class Sized>
+struct live_numbering {
+  Sized rows;
+
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return rows.size(); }
+  UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return row; }
+  UNJAG_INLINE constexpr status validate() const {
+    if constexpr (requires { rows.validate(); }) {
+      return rows.validate();
+    } else {
+      return {};
+    }
+  }
+};
+
+constexpr status validate_row_count(std::size_t actual, std::size_t expected) {
+  if (actual == expected) return {};
+  return fault(errc::wrong_row_count, "%a rows where %e are needed", expected, actual);
+}
+
+/// Separate containers, one for each field.
+template <class First, class... Rest>
+struct parallel_ranges {
+  by_field<First, Rest...> ranges;
+
+  [[nodiscard]] constexpr std::size_t size() const { return static_cast<const First&>(ranges).value.size(); }
+  constexpr status validate() const {
+    status outcome;
+    (void)(succeeds(outcome, validate_row_count(static_cast<const Rest&>(ranges).value.size(), size()).at(Rest::field::name)) && ...);
+    return outcome;
+  }
+};
+
+/// The rows of a range without random access, by address.
+template <class Row>
+struct row_addresses {
+  shared_array<const Row*> rows;
+
+  [[nodiscard]] std::size_t size() const { return rows.size(); }
+  const Row& operator()(std::size_t index) const { return *rows[index]; }
+};
+
+template <class Rows, class Projection>
+struct member_reader {
+  Rows rows;
+  Projection projection;
+
+  UNJAG_INLINE constexpr decltype(auto) operator()(std::size_t index) const {
+    if constexpr (std::is_member_object_pointer_v<Projection> && requires { rows(index).*projection; }) {
+      static_assert(about<std::is_lvalue_reference_v<decltype(rows(index))>, Projection>,
+                    "unjag: view of a temporary: the range makes its rows on the fly");
+      return (rows(index).*projection);
+    } else {
+      return std::invoke(projection, rows(index));
+    }
+  }
+};
+
+template <class Source, class F>
+struct source_reader {
+  const Source* rows;
+
+  [[nodiscard]] constexpr std::size_t size() const { return rows->size(); }
+  constexpr decltype(auto) operator()([[maybe_unused]] std::size_t index) const {
+    if constexpr (record_like<Source>) {
+      return (*rows)[F{}];
+    } else {
+      return rows->get(F{}, index);
+    }
+  }
+};
+
+struct every_field {
+  template <class F, class Leader>
+  static constexpr bool of = true;
+};
+
+template <class Numbering, class... Entries>
+constexpr auto borrowed(Numbering numbering, Entries... columns) {
+  return tie_aligned<every_field>(access::assemble(std::move(numbering), {}, std::move(columns)...));
+}
+
+template <class Rows, class... Bindings>
+constexpr auto borrow_members(Rows rows, const Bindings&... members) {
+  return borrowed(live_numbering<Rows>{rows}, project<typename Bindings::field>(
+      member_reader<Rows, std::decay_t<decltype(members.value)>>{rows, members.value})...);
+}
+
+template <class Binding>
+constexpr auto refer_to_column(Binding& column) {
+  if constexpr (requires { column.value.offsets; }) {
+    return make_entry<typename Binding::field>(column.value);
+  } else {
+    return make_entry<typename Binding::field>(refer_to(std::forward<decltype(column.value)>(column.value)));
+  }
+}
+
+template <class... Entries>
+constexpr auto borrow_columns(Entries... ranges) {
+  return borrowed(live_numbering<parallel_ranges<Entries...>>{{by_field<Entries...>(ranges...)}},
+                  project<typename Entries::field>(ranges.value)...);
+}
+
+/// The dataset behind a source, for the length of one call.
+template <source S>
+UNJAG_INLINE constexpr decltype(auto) as_dataset(const S& rows) {
+  if constexpr (any_dataset<S>) {
+    return (rows);
+  } else if constexpr (requires { rows.as_dataset(); }) {
+    return rows.as_dataset();
+  } else if constexpr (record_like<S>) {
+    return S::record_schema::apply([&]<class... F>(F... /*fields*/) {
+      return borrowed(fixed_numbering{.count = 1}, project<F>(source_reader<S, F>{&rows})...);
+    });
+  } else {
+    return S::schema::apply([&]<class... F>(F... /*fields*/) {
+      return borrowed(live_numbering<source_reader<S, void>>{{&rows}}, project<F>(source_reader<S, F>{&rows})...);
+    });
+  }
+}
+
+}  // namespace detail
+
+/// A range of the caller's structs: `borrow(requests, col::ids = &Request::ids)`. Each field takes a member pointer or
+/// a function of the row.
+template <std::ranges::random_access_range Range, detail::any_binding... Members>
+  requires std::ranges::sized_range<Range> && (sizeof...(Members) > 0)
+constexpr auto borrow(Range&& rows, Members&&... members) {
+  return detail::borrow_members(detail::refer_to(std::forward<Range>(rows)), members...);
+}
+
+/// The same for a list or a map. It notes where the rows are, which allocates, and doesn't see rows added later.
+template <std::ranges::forward_range Range, detail::any_binding... Members>
+  requires(!std::ranges::random_access_range<Range> && sizeof...(Members) > 0 &&
+           std::is_lvalue_reference_v<std::ranges::range_reference_t<Range>>)
+auto try_borrow(Range& rows, Members&&... members) {
+  using row = std::remove_reference_t<std::ranges::range_reference_t<Range>>;
+  detail::buffer<const row*> addresses;
+  status outcome;
+  for (const auto& one : rows) {
+    if (!detail::succeeds(outcome, addresses.push_back(&one))) break;
+  }
+  auto made = detail::borrow_members(detail::row_addresses<row>{std::move(addresses).share()}, members...);
+  return outcome ? result(std::move(made)) : outcome.error();
+}
+template <std::ranges::forward_range Range, detail::any_binding... Members, class = detail::this_build>
+  requires(!std::ranges::random_access_range<Range>)
+auto borrow(Range& rows, Members&&... members) {
+  return try_borrow(rows, std::forward<Members>(members)...).value();
+}
+
+/// A container for each field: `borrow(col::ids = vector_of_vectors, col::label = labels)`.
+template <detail::any_binding... Columns>
+  requires(sizeof...(Columns) > 0)
+constexpr auto borrow(Columns&&... columns) {
+  return detail::borrow_columns(detail::refer_to_column(columns)...);
+}
+
+/// A user's source, a record or a row, with the members of a dataset.
+template <class S>
+  requires source<std::remove_cvref_t<S>>
+constexpr auto borrow(S&& rows) {
+  static_assert(detail::about<std::is_lvalue_reference_v<S>, S>, "unjag: view of a temporary: name the source first");
+  return detail::as_dataset(rows);
+}
+
+}  // namespace unjag

@@ -1,0 +1,236 @@
+// The one class behind tables, borrowed rows and the result of every operation: a numbering and a column per field.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <ranges>
+#include <utility>
+
+#include "../core/executor.hpp"
+#include "../core/options.hpp"
+#include "../schema/record.hpp"
+#include "assembly.hpp"
+#include "row.hpp"
+
+namespace unjag {
+
+namespace detail {
+
+/// The operations that make new columns. The table layer defines them; they are members of `dataset` for chaining.
+template <class Dataset>
+struct mapping;
+
+template <class R>
+concept index_range = std::ranges::input_range<R> && std::integral<std::ranges::range_value_t<R>>;
+
+template <class Indices>
+result<shared_array<std::size_t>> copy_indices(const Indices& indices, std::size_t rows, allocator memory) {
+  buffer<std::size_t> numbers(memory);
+  if constexpr (std::ranges::sized_range<const Indices>) {
+    UNJAG_TRY(numbers.reserve(static_cast<std::size_t>(std::ranges::size(indices))));
+  }
+  for (const auto index : indices) {
+    UNJAG_TRY(validate_index(index, rows));
+    UNJAG_TRY(numbers.push_back(static_cast<std::size_t>(index)));
+  }
+  return std::move(numbers).share();
+}
+
+template <class Key, class From, class To>
+using renamed_key = std::conditional_t<std::same_as<Key, typename From::key>, typename To::key, Key>;
+
+template <class F, class From, class To>
+using renamed_field = field<renamed_key<typename F::key, From, To>::letters, typename F::kind,
+                            alignment<renamed_key<typename F::anchor, From, To>, F::alignment::fill>>;
+
+}  // namespace detail
+
+template <class Numbering, class... Entries>
+class dataset : public detail::indexed_range<dataset<Numbering, Entries...>, detail::row<dataset<Numbering, Entries...>>> {
+  using parts = detail::dataset_parts<Numbering, Entries...>;
+  using mapping = detail::mapping<dataset>;
+
+ public:
+  using schema = detail::field_list<typename Entries::field...>;
+
+  constexpr dataset() = default;
+
+  // Reading
+
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return parts_.numbering.size(); }
+
+  /// The index of a row in the original source.
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t source_row(std::size_t index) const { return parts_.numbering[index]; }
+
+  template <class = detail::this_build>
+  constexpr detail::row<dataset> operator[](std::size_t index) const& {
+    detail::validate_size(*this).value();
+    detail::validate_index(index, size()).value();
+    detail::validate_fields(*this, schema{}, index, index + 1).value();
+    return {*this, index};
+  }
+  template <class Index>
+  void operator[](Index /*index*/) const&& {
+    static_assert(detail::about<false, Index>, "unjag: view of a temporary: name the dataset before taking a row");
+  }
+
+  /// Finds what collation would: rows that are misaligned, misshapen or too long for a `join`.
+  constexpr status validate() const { return detail::validate_fields(*this, schema{}); }
+
+  // Choosing rows
+
+  /// Up to `count` rows from `first` on.
+  [[nodiscard]] constexpr auto slice(std::size_t first, std::size_t count = detail::overflowed) const {
+    first = detail::smaller(first, size());
+    const detail::consecutive rows{first, detail::smaller(count, size() - first)};
+    return detail::with_rows(*this, detail::slice_numbering(parts_.numbering, rows), parts_.shared,
+                     [&](const auto& column) { return detail::slice_rows(column, rows); });
+  }
+
+  /// The rows with these numbers, which are copied.
+  template <detail::index_range Indices = std::initializer_list<std::size_t>>
+    requires(!detail::lent_indices<Indices>)
+  auto try_take(const Indices& indices) const& {
+    return detail::and_then(detail::copy_indices(indices, size(), memory()), [&](auto rows) { return detail::take_owned(*this, std::move(rows)); });
+  }
+
+  /// With a span or a plan's group nothing is copied or allocated: the result refers to the numbers and to this dataset.
+  template <detail::lent_indices Indices>
+  UNJAG_INLINE constexpr auto try_take(const Indices& indices) const& {
+    return detail::take_lent(detail::lend_dataset(*this), indices);
+  }
+  template <detail::lent_indices Indices>
+  UNJAG_INLINE constexpr auto try_take(const Indices& indices) const&& {
+    return detail::take_lent(*this, indices);
+  }
+
+  template <detail::index_range Indices = std::initializer_list<std::size_t>, class = detail::this_build>
+  [[nodiscard]] UNJAG_INLINE constexpr auto take(const Indices& indices) const& {
+    return try_take(indices).value();
+  }
+  template <detail::index_range Indices = std::initializer_list<std::size_t>, class = detail::this_build>
+  [[nodiscard]] UNJAG_INLINE constexpr auto take(const Indices& indices) const&& {
+    return std::move(*this).try_take(indices).value();
+  }
+
+  /// The rows for which `keep(row)` holds.
+  template <class Predicate>
+  auto try_filter(Predicate keep) const {
+    detail::buffer<std::size_t> kept(memory());
+    const status outcome = detail::for_each_row(*this, detail::consecutive{0, size()}, [&](const auto& row) {
+      return detail::call_with_row(keep, row) ? kept.push_back(row.index()) : status();
+    });
+    return outcome ? detail::take_owned(*this, std::move(kept).share()) : outcome.error();
+  }
+  template <class Predicate, class = detail::this_build>
+  [[nodiscard]] auto filter(Predicate keep) const {
+    return try_filter(std::move(keep)).value();
+  }
+
+  /// The same rows as a source of their own, so that `source_row(i)` is `i`.
+  [[nodiscard]] constexpr auto renumbered() const {
+    return detail::with_rows(*this, detail::renumbering<Numbering>{parts_.numbering}, parts_.shared, [](const auto& column) { return column; });
+  }
+
+  // Choosing columns
+
+  template <detail::any_field... Fields>
+  [[nodiscard]] constexpr auto select(Fields... fields) const {
+    if constexpr ((detail::require_field<schema, Fields>() && ...)) {
+      return detail::with_columns(*this, detail::make_entry<detail::field_in<schema, Fields>>(detail::column_of(*this, fields))...);
+    }
+  }
+
+  template <detail::any_field... Fields>
+  [[nodiscard]] constexpr auto drop(Fields... /*fields*/) const {
+    if constexpr ((detail::require_field<schema, Fields>() && ...)) {
+      return detail::without<schema, detail::field_list<Fields...>>::apply([&](auto... kept) { return select(kept...); });
+    }
+  }
+
+  /// Gives a column `To`'s name. Fields aligned with it stay so.
+  template <detail::any_field From, detail::any_field To>
+  [[nodiscard]] constexpr auto rename(From /*from*/, To /*to*/) const {
+    if constexpr (detail::require_field<schema, From>()) {
+      auto renamed = detail::with_entries(*this, []<class F>(F /*field*/, const auto& column) {
+        return detail::make_entry<detail::renamed_field<F, From, To>>(column);
+      });
+      detail::require_field<typename decltype(renamed)::schema, To>();
+      return renamed;
+    }
+  }
+
+  // Making columns
+
+  /// Adds or replaces the fields of the record that `function(row)` or `function(row, index)` returns.
+  /// A schema may go before the function, and an executor after it.
+  template <class... Arguments>
+  auto try_map(Arguments&&... arguments) const {
+    return mapping::map(*this, arguments...);
+  }
+  template <class... Arguments, class = detail::this_build>
+  [[nodiscard]] auto map(Arguments&&... arguments) const {
+    return try_map(arguments...).value();
+  }
+
+  /// `map` with no allocation per row: `function(row, out)` appends to `out[field]` or assigns to it.
+  template <class... Fields, class Function, executor... Executor>
+  auto try_map_into(detail::field_list<Fields...> outputs, Function function, Executor&&... run) const {
+    return mapping::map_into(*this, outputs, function, run...);
+  }
+  template <class... Fields, class Function, executor... Executor, class = detail::this_build>
+  [[nodiscard]] auto map_into(detail::field_list<Fields...> outputs, Function function, Executor&&... run) const {
+    return try_map_into(outputs, std::move(function), run...).value();
+  }
+
+  /// `map` over slices of `count` rows: `function(slice)` returns a table, or records, with as many rows.
+  template <class Function>
+  auto try_map_batches(detail::size_option count, Function function) const {
+    return mapping::map_batches(*this, count, function);
+  }
+  template <class Function, class = detail::this_build>
+  [[nodiscard]] auto map_batches(detail::size_option count, Function function) const {
+    return try_map_batches(count, std::move(function)).value();
+  }
+
+  /// Turns each row into any number of rows, which carry its other columns. Either `function(row)` returns a table or
+  /// records, or a schema goes first and `function(row, emit)` calls `emit(record)`.
+  template <class... Arguments>
+  auto try_flat_map(Arguments&&... arguments) const {
+    return mapping::flat_map(*this, arguments...);
+  }
+  template <class... Arguments, class = detail::this_build>
+  [[nodiscard]] auto flat_map(Arguments&&... arguments) const {
+    return try_flat_map(arguments...).value();
+  }
+
+  /// Converts the column with `To`'s name to `To`'s element type. A value that doesn't fit is an error.
+  template <detail::any_field To>
+  auto try_cast(To to) const {
+    return mapping::cast(*this, to);
+  }
+  template <detail::any_field To, class = detail::this_build>
+  [[nodiscard]] auto cast(To to) const {
+    return try_cast(to).value();
+  }
+
+  // What later operations inherit
+
+  [[nodiscard]] constexpr allocator memory() const { return parts_.shared.memory; }
+  [[nodiscard]] constexpr dataset with_memory(allocator from) const { return dataset({parts_.numbering, {from, epoch()}, parts_.columns}); }
+
+  /// Random outputs differ from epoch to epoch. A shuffle or a plan's group sets it too.
+  [[nodiscard]] constexpr std::uint64_t epoch() const { return parts_.shared.epoch; }
+  [[nodiscard]] constexpr dataset with_epoch(std::uint64_t number) const { return dataset({parts_.numbering, {memory(), number}, parts_.columns}); }
+
+ private:
+  friend detail::access;
+
+  UNJAG_INLINE constexpr explicit dataset(parts whole) : parts_(std::move(whole)) {}
+
+  parts parts_;
+};
+
+}  // namespace unjag

@@ -1,0 +1,158 @@
+// Columns over the caller's own memory.
+#pragma once
+
+#include <cstddef>
+#include <ranges>
+#include <type_traits>
+
+#include "../schema/traits.hpp"
+#include "column.hpp"
+
+namespace unjag::detail {
+
+/// A value that points elsewhere, so a copy of it is as good as the original.
+template <class V>
+concept non_owning = std::ranges::borrowed_range<V> || std::is_pointer_v<V>;
+
+/// Refers to a container, so that its changes are seen, or holds a copy of a view.
+template <class Range>
+class range_ref {
+  static constexpr bool by_value = std::ranges::view<Range> || non_owning<Range>;
+
+ public:
+  constexpr explicit range_ref(const Range& range) : held_(hold(range)) {}
+
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return static_cast<std::size_t>(std::ranges::size(get())); }
+  UNJAG_INLINE constexpr decltype(auto) operator()(std::size_t index) const {
+    return *(std::ranges::begin(get()) + static_cast<std::ranges::range_difference_t<const Range>>(index));
+  }
+  [[nodiscard]] UNJAG_INLINE constexpr const Range& get() const {
+    if constexpr (by_value) {
+      return held_;
+    } else {
+      return *held_;
+    }
+  }
+
+ private:
+  static constexpr auto hold(const Range& range) {
+    if constexpr (by_value) {
+      return range;
+    } else {
+      return &range;
+    }
+  }
+
+  std::conditional_t<by_value, Range, const Range*> held_;
+};
+
+/// Whether a `V` can be read as a row of `K` where it lies.
+template <class V, class K>
+constexpr bool can_view() {
+  using T = typename K::element_type;
+  if constexpr (!can_store<V, K>()) {
+    return false;
+  } else if constexpr (tensor_like<V>) {
+    return std::same_as<decltype(tensor_traits<V>::elements(std::declval<const V&>())), const T*>;
+  } else if constexpr (scalar_kind<K> || std::same_as<K, utf8>) {
+    return true;
+  } else if constexpr (fixed_kind<inner_of<K>>) {
+    return std::ranges::contiguous_range<const V> && std::same_as<kind_of<item_of<V>>, inner_of<K>> &&
+           !tensor_like<item_of<V>> && sizeof(item_of<V>) == sizeof(T) * inner_of<K>::stride;
+  } else {
+    using reference = std::ranges::range_reference_t<const V>;
+    return std::ranges::random_access_range<const V> && (std::is_lvalue_reference_v<reference> || non_owning<reference>) &&
+           can_view<item_of<V>, inner_of<K>>();
+  }
+}
+
+/// Whether a `V` might have the wrong shape.
+template <class V, class K>
+constexpr bool shape_can_differ() {
+  if constexpr (tensor_like<V>) {
+    return true;
+  } else if constexpr (scalar_kind<K> || flat_list_kind<K>) {
+    return false;
+  } else if constexpr (fixed_kind<K>) {
+    return array_size<V> == unknown_size;
+  } else {
+    return shape_can_differ<item_of<V>, inner_of<K>>();
+  }
+}
+
+/// Row `i` is `read(i)`, seen as a `Kind`.
+template <class Kind, class Read>
+struct projected {
+  using kind = Kind;
+  using value = std::remove_cvref_t<std::invoke_result_t<const Read&, std::size_t>>;
+  using element_type = typename Kind::element_type;
+
+  Read read;
+
+  UNJAG_INLINE constexpr auto operator[](std::size_t row) const {
+    const value& given = read(row);
+    if constexpr (scalar_kind<Kind> && !tensor_like<value>) {
+      return static_cast<element_type>(given);
+    } else if constexpr (std::same_as<Kind, utf8>) {
+      return std::string_view(given);
+    } else if constexpr (fixed_kind<Kind>) {
+      return fixed_view<Kind>(first_element(given));
+    } else if constexpr (flat_list_kind<Kind>) {
+      return list_row<Kind>(first_element(given), item_count(given));
+    } else {
+      return list_view(items(given), 0, item_count(given));
+    }
+  }
+
+  constexpr status validate(std::size_t row) const
+    requires(shape_can_differ<value, Kind>())
+  {
+    const value& given = read(row);
+    if constexpr (tensor_like<value>) {
+      UNJAG_TRY(count_items<Kind>(given));
+    } else if constexpr (fixed_kind<Kind>) {
+      UNJAG_TRY(validate_extent(item_count(given), Kind::extents[0]));
+    } else {
+      for (std::size_t item = 0; item < item_count(given); ++item) {
+        UNJAG_TRY(items(given).validate(item));
+      }
+    }
+    return {};
+  }
+
+ private:
+  UNJAG_INLINE static constexpr const element_type* first_element(const value& given) {
+    if constexpr (tensor_like<value>) {
+      return tensor_traits<value>::elements(given);
+    } else {
+      return static_cast<const element_type*>(static_cast<const void*>(std::ranges::data(given)));
+    }
+  }
+
+  UNJAG_INLINE static constexpr std::size_t item_count(const value& given) {
+    if constexpr (tensor_like<value>) {
+      const auto& shape = tensor_traits<value>::shape(given);
+      return static_cast<std::size_t>(*std::begin(shape));
+    } else {
+      return static_cast<std::size_t>(std::ranges::size(given));
+    }
+  }
+
+  static constexpr auto items(const value& given) { return projected<inner_of<Kind>, range_ref<value>>{range_ref<value>(given)}; }
+};
+
+/// The entry for field `F` read through `read`. Refuses what would have to be copied, or would dangle.
+template <class F, class Read>
+constexpr auto project(Read read) {
+  using reference = std::invoke_result_t<const Read&, std::size_t>;
+  using value = std::remove_cvref_t<reference>;
+  using known = settled<F, value>;
+  using kind = typename known::kind;
+  static_assert(about<!can_store<value, kind>() || can_view<value, kind>(), typename F::key>,
+                "unjag: wrong type to borrow: the elements must be contiguous and of the field's type; a table converts");
+  static_assert(about<std::is_lvalue_reference_v<reference> || non_owning<value> || scalar_kind<kind>, typename F::key>,
+                "unjag: view of a temporary: return a reference or a span, not a container by value");
+  return make_entry<known>(projected<kind, Read>{std::move(read)});
+}
+
+}  // namespace unjag::detail

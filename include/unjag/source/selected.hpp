@@ -1,0 +1,117 @@
+// Some rows of a column, in another order.
+#pragma once
+
+#include <cstddef>
+#include <type_traits>
+
+#include "../core/buffer.hpp"
+#include "column.hpp"
+
+namespace unjag::detail {
+
+/// Row `i` is row `rows[i]` of `base`, which is a column or points to one.
+template <class Base, class Rows>
+struct selected {
+  using column = std::remove_cv_t<std::remove_pointer_t<Base>>;
+  using kind = typename column::kind;
+  static constexpr bool segmented = segmented_column<column>;
+  static constexpr bool owns_tokens = owning_column<column>;
+
+  Base base;
+  Rows rows;
+
+  UNJAG_INLINE constexpr auto operator[](std::size_t row) const
+    requires contiguous_column<column>
+  {
+    return target()[rows[row]];
+  }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const { return row_length(target(), rows[row]); }
+  template <class Visit>
+  constexpr void segments(std::size_t row, Visit& visit) const {
+    for_each_segment(target(), rows[row], visit);
+  }
+  UNJAG_INLINE constexpr status validate(std::size_t row) const
+    requires validated_column<column>
+  {
+    return target().validate(rows[row]);
+  }
+
+ private:
+  [[nodiscard]] UNJAG_INLINE constexpr const column& target() const {
+    if constexpr (std::is_pointer_v<Base>) {
+      return *base;
+    } else {
+      return base;
+    }
+  }
+};
+
+struct same_rows {
+  UNJAG_INLINE constexpr std::size_t operator[](std::size_t index) const { return index; }
+};
+
+/// A trivially copyable stand-in for a column that outlives it, so that no reference count is touched.
+template <class C>
+UNJAG_INLINE constexpr auto lend(const C& column) {
+  if constexpr (std::is_trivially_copyable_v<C>) {
+    return column;
+  } else if constexpr (requires { column.lent(); }) {
+    return column.lent();
+  } else {
+    return selected<const C*, same_rows>{&column, {}};
+  }
+}
+
+template <class C>
+using lent = decltype(lend(std::declval<const C&>()));
+
+/// An owned list of row numbers. Stored columns that already have one fold the two together, and those that shared
+/// the old list share the new.
+class selection {
+ public:
+  selection(shared_array<std::size_t> chosen, allocator memory) : rows_(std::move(chosen)), memory_(memory) {}
+
+  [[nodiscard]] const shared_array<std::size_t>& rows() const { return rows_; }
+
+  /// `earlier[rows[i]]` for each `i`.
+  result<shared_array<std::size_t>> after(const std::size_t* earlier) {
+    if (earlier == nullptr) return rows_;
+    if (earlier != last_earlier_) {
+      buffer<std::size_t> both(memory_);
+      UNJAG_TRY(both.resize(rows_.size()));
+      for (std::size_t i = 0; i < rows_.size(); ++i) both[i] = earlier[rows_[i]];
+      last_composed_ = std::move(both).share();
+      last_earlier_ = earlier;
+    }
+    return last_composed_;
+  }
+
+ private:
+  shared_array<std::size_t> rows_;
+  allocator memory_;
+  const std::size_t* last_earlier_ = nullptr;
+  shared_array<std::size_t> last_composed_;
+};
+
+/// A column that can take rows itself keeps its type; a failure goes to `outcome`.
+template <class C>
+auto take_rows(const C& column, selection& chosen, [[maybe_unused]] status& outcome) {
+  if constexpr (requires { column.taken(chosen); }) {
+    auto taken = column.taken(chosen);
+    if (!taken) outcome = taken.error();
+    return taken ? std::move(*taken) : column;
+  } else {
+    return selected<C, shared_array<std::size_t>>{column, chosen.rows()};
+  }
+}
+
+template <class C>
+constexpr auto slice_rows(const C& column, consecutive rows) {
+  if constexpr (requires { column.sliced(rows); }) {
+    return column.sliced(rows);
+  } else {
+    return selected<C, consecutive>{column, rows};
+  }
+}
+
+}  // namespace unjag::detail

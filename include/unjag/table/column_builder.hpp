@@ -1,0 +1,140 @@
+// Appends values of any suitable C++ type to a column of one kind, checking what the type doesn't fix.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+#include <string_view>
+#include <utility>
+
+#include "../kernel/write.hpp"
+#include "../schema/traits.hpp"
+#include "stored.hpp"
+
+namespace unjag::detail {
+
+template <class T, class In>
+status append_elements(buffer<T>& values, const In* first, std::size_t count) {
+  if constexpr (std::same_as<T, In>) {
+    return values.append(first, count);
+  } else {
+    UNJAG_TRY(values.grow_by(count));
+    kernel::write_run(values.end() - count, kernel::convert<T, In>{first}, count);
+    return {};
+  }
+}
+
+template <class T, std::input_iterator Iterator>
+status append_elements(buffer<T>& values, Iterator first, std::size_t count)
+  requires(!std::is_pointer_v<Iterator>)
+{
+  UNJAG_TRY(values.grow_by(count));
+  for (T* out = values.end() - count; out != values.end(); ++out, ++first) *out = static_cast<T>(*first);
+  return {};
+}
+
+/// Appends the elements of a value of a fixed or flat list kind.
+template <class Kind, class V, class T>
+status append_flat(buffer<T>& values, const V& value) {
+  if constexpr (std::same_as<Kind, utf8>) {
+    const std::string_view text(value);
+    return values.append(text.data(), text.size());
+  } else if constexpr (tensor_like<V>) {
+    const auto items = count_items<Kind>(value);
+    UNJAG_TRY(items);
+    return append_elements(values, tensor_traits<V>::elements(value), saturating_multiply(*items, leaf_of<Kind>::stride));
+  } else if constexpr (scalar_kind<Kind>) {
+    return values.push_back(static_cast<T>(value));
+  } else {
+    const std::size_t before = values.size();
+    if constexpr (scalar_kind<inner_of<Kind>> && std::ranges::contiguous_range<const V> && !tensor_like<item_of<V>>) {
+      UNJAG_TRY(append_elements(values, std::ranges::data(value), std::ranges::size(value)));
+    } else {
+      for (const item_of<V>& item : value) {
+        UNJAG_TRY(append_flat<inner_of<Kind>>(values, item));
+      }
+    }
+    if constexpr (fixed_kind<Kind>) {
+      return validate_extent((values.size() - before) / inner_of<Kind>::stride, Kind::extents[0]);
+    } else {
+      return {};
+    }
+  }
+}
+
+/// After a failed append, `shrink_to` restores a builder.
+template <class Kind>
+class column_builder {
+ public:
+  explicit column_builder(allocator memory) : values_(memory) {}
+
+  template <class V>
+  status append(const V& value) {
+    return append_flat<Kind>(values_, value);
+  }
+
+  status reserve(std::size_t rows, std::size_t /*items*/ = 0) { return values_.reserve(saturating_multiply(rows, Kind::stride)); }
+  [[nodiscard]] std::size_t size() const { return values_.size() / Kind::stride; }
+  void shrink_to(std::size_t rows) { values_.shrink_to(rows * Kind::stride); }
+  buffer<typename Kind::element_type>& values() { return values_; }
+
+  [[nodiscard]] stored_view<Kind> view() const { return {{values_.data()}}; }
+  stored<Kind> finish() && { return {view(), {std::move(values_).share().keeper()}, {}}; }
+
+ private:
+  buffer<typename Kind::element_type> values_;
+};
+
+template <list_kind Kind>
+class column_builder<Kind> {
+ public:
+  explicit column_builder(allocator memory) : offsets_(memory), items_(memory) {}
+
+  template <class V>
+  status append(const V& value) {
+    UNJAG_TRY(extend(value));
+    return end_row();
+  }
+
+  /// Adds the items of a list to the open row.
+  template <class V>
+  status extend(const V& value) {
+    if constexpr (flat_list_kind<Kind>) {
+      return append_flat<Kind>(items_.values(), value);
+    } else {
+      for (const auto& item : value) {
+        UNJAG_TRY(items_.append(item));
+      }
+      return {};
+    }
+  }
+
+  status end_row() {
+    if (offsets_.size() == 0) {
+      UNJAG_TRY(offsets_.push_back(0));
+    }
+    return offsets_.push_back(static_cast<std::int64_t>(items_.size()));
+  }
+
+  status reserve(std::size_t rows, std::size_t items = 0) {
+    UNJAG_TRY(offsets_.reserve(saturating_add(rows, 1)));
+    return items_.reserve(items);
+  }
+  [[nodiscard]] std::size_t size() const { return larger<std::size_t>(offsets_.size(), 1) - 1; }
+  void shrink_to(std::size_t rows) {
+    offsets_.shrink_to(rows + 1);
+    items_.shrink_to(offsets_.size() == 0 ? 0 : static_cast<std::size_t>(offsets_.back()));
+  }
+  column_builder<typename Kind::item>& items() { return items_; }
+
+  [[nodiscard]] stored_view<Kind> view() const { return {{offsets_.data(), items_.view().rows}}; }
+  stored<Kind> finish() && {
+    return {view(), {std::move(offsets_).share().keeper(), std::move(items_).finish().owners}, {}};
+  }
+
+ private:
+  buffer<std::int64_t> offsets_;
+  column_builder<typename Kind::item> items_;
+};
+
+}  // namespace unjag::detail

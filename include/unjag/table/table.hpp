@@ -1,0 +1,110 @@
+#pragma once
+
+#include <cstddef>
+#include <ranges>
+#include <type_traits>
+#include <utility>
+
+#include "../source/borrow.hpp"
+#include "table_builder.hpp"
+
+namespace unjag {
+namespace detail {
+
+template <class Binding>
+using column_field = settled<typename Binding::field, std::ranges::range_value_t<decltype(Binding::value)>>;
+
+template <class B>
+concept column_binding = any_binding<B> && std::ranges::input_range<decltype(B::value)>;
+
+template <class Builder, class Binding>
+status append_column(Builder& builder, Binding& column) {
+  using F = field_in<typename Builder::schema, typename Binding::field>;
+  using value = std::ranges::range_value_t<decltype(column.value)>;
+  auto& rows = builder[F{}];
+  if constexpr (token_kind<typename F::kind> && std::ranges::random_access_range<decltype(column.value)> &&
+                std::is_lvalue_reference_v<std::ranges::range_reference_t<decltype(column.value)>> &&
+                std::ranges::sized_range<const value> && !tensor_like<value>) {
+    std::size_t count = 0;
+    std::size_t items = 0;
+    for (const value& one : column.value) {
+      ++count;
+      items = saturating_add(items, static_cast<std::size_t>(std::ranges::size(one)));
+    }
+    UNJAG_TRY(rows.reserve(count, items).at(F::name));
+  }
+  for (const value& one : column.value) {
+    const std::size_t row = rows.size();
+    UNJAG_TRY(builder.append(F{}, one).at(F::name, row));
+  }
+  return {};
+}
+
+template <class Schema, class... Bindings>
+result<table_of<Schema>> build_table(allocator memory, Bindings&... columns) {
+  table_builder<Schema> builder(memory);
+  std::size_t rows = 0;
+  if constexpr (require_same_names(Schema{}, field_list<typename Bindings::field...>{})) {
+    status outcome;
+    if (!(succeeds(outcome, append_column(builder, columns)) && ...)) return outcome.error();
+    rows = builder[decltype(first_of(Schema{})){}].size();
+    (void)(succeeds(outcome, validate_row_count(builder[typename Bindings::field{}].size(), rows).at(Bindings::field::name)) && ...);
+    UNJAG_TRY(outcome);
+  }
+  auto made = std::move(builder).finish(rows);
+  UNJAG_TRY(validate_alignment(made, Schema{}));
+  return made;
+}
+
+template <class D, class... Fields>
+constexpr bool stores_exactly(field_list<Fields...> /*fields*/) {
+  if constexpr (D::schema::size == sizeof...(Fields) && (lists<typename D::schema, Fields> && ...)) {
+    return std::same_as<std::remove_cvref_t<decltype(numbering_of(std::declval<D>()))>, stored_numbering> &&
+           (std::same_as<field_in<typename D::schema, Fields>, Fields> && ...) &&
+           (stored_column<column_in<D, field_in<typename D::schema, Fields>>> && ...);
+  }
+  return false;
+}
+
+}  // namespace detail
+
+/// A dataset that owns its columns: `table{col::text = {"a", "b"}, col::label = labels}`. Copies share them.
+template <auto... Fields>
+class table : public detail::table_of<schema<Fields...>> {
+  using fields = unjag::schema<Fields...>;
+  using base = detail::table_of<fields>;
+
+ public:
+  /// No rows, and all its columns.
+  table() = default;
+
+  template <detail::column_binding... Columns, class = detail::this_build>
+    requires(sizeof...(Columns) > 0)
+  explicit table(Columns&&... columns) : base(detail::build_table<fields>({}, columns...).value()) {}
+
+  template <detail::column_binding... Columns, class = detail::this_build>
+  table(allocator from, Columns&&... columns) : base(detail::build_table<fields>(from, columns...).value()) {}
+
+  /// The result of an operation on a table, with these fields in any order.
+  template <detail::any_dataset D>
+    requires(detail::stores_exactly<D>(fields{}))
+  table(const D& rows) : base(rows.select(Fields...)) {}
+};
+
+template <detail::column_binding... Columns>
+table(Columns&&...) -> table<detail::column_field<Columns>{}...>;
+template <detail::column_binding... Columns>
+table(allocator, Columns&&...) -> table<detail::column_field<Columns>{}...>;
+
+/// `table`'s constructor, with the error as a value.
+template <detail::column_binding... Columns>
+auto try_table(allocator memory, Columns&&... columns) {
+  return detail::transform(detail::build_table<detail::field_list<detail::column_field<Columns>...>>(memory, columns...),
+                           [](const auto& rows) { return table<detail::column_field<Columns>{}...>(rows); });
+}
+template <detail::column_binding... Columns>
+auto try_table(Columns&&... columns) {
+  return try_table(allocator(), std::forward<Columns>(columns)...);
+}
+
+}  // namespace unjag

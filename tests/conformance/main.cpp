@@ -1,0 +1,30 @@
+// Answers the cases on standard input, one JSON object a line; see ../cases/README.md.
+#include <iostream>
+#include <map>
+
+#include "translate.hpp"
+
+namespace {
+
+json answer(const std::string& line) {
+  static const std::map<std::string, json (*)(const json&)> operations = {
+      {"pad", pad_case},         {"frames", frames_case}, {"seq2seq", seq2seq_case}, {"tags", tags_case}, {"choices", choices_case},
+      {"flatten", flatten_case}, {"pair", pair_case},     {"windows", windows_case}, {"pack", pack_case}, {"budget", budget_case}};
+  try {
+    const json given = json::parse(line);
+    const auto found = operations.find(given.at("op").get<std::string>());
+    if (found == operations.end()) return {{"error", "unknown op"}};
+    return found->second(given);
+  } catch (const std::exception& failure) {
+    return {{"error", failure.what()}};
+  }
+}
+
+}  // namespace
+
+int main() {  // NOLINT(bugprone-exception-escape)
+  for (std::string line; std::getline(std::cin, line);) {
+    if (line.find_first_not_of(" \t\r") == std::string::npos) continue;
+    std::cout << answer(line).dump(-1, ' ', false, json::error_handler_t::replace) << '\n' << std::flush;
+  }
+}
