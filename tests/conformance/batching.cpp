@@ -9,7 +9,9 @@ struct lengths_only {
   std::vector<std::size_t> lengths;
 
   [[nodiscard]] std::size_t size() const { return lengths.size(); }
-  [[nodiscard]] uj::tensor_view<const std::int32_t, 1> get(decltype(col::ids) /*field*/, std::size_t row) const { return {nullptr, {lengths[row]}}; }
+  [[nodiscard]] uj::tensor_view<const std::int32_t, 1> get(decltype(col::ids) /*field*/, std::size_t row) const {
+    return {nullptr, {lengths[row]}};
+  }
 };
 
 json groups_of(const uj::batch_plan& plan) {

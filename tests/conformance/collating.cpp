@@ -40,18 +40,22 @@ json seq2seq_case(const json& given) {
   label_padding.value = -100;
   const uj::collator collate{uj::padded<std::int64_t>(col::ids, padding_of(given)), uj::mask(col::mask, col::ids),
                              uj::padded(col::labels, col::answer, label_padding)};
-  return outputs_of(collate(uj::table{col::ids = tokens_of(given.at("rows")), col::answer = tokens_of(given.at("targets"))}));
+  return outputs_of(
+      collate(uj::table{col::ids = tokens_of(given.at("rows")), col::answer = tokens_of(given.at("targets"))}));
 }
 
 json tags_case(const json& given) {
-  const uj::collator collate{uj::padded<std::int64_t>(col::ids, padding_of(given)), uj::padded(col::labels, col::tags, {.value = -100})};
-  return outputs_of(collate(uj::table{col::ids = tokens_of(given.at("rows")), col::tags = tokens_of(given.at("labels"))}));
+  const uj::collator collate{uj::padded<std::int64_t>(col::ids, padding_of(given)),
+                             uj::padded(col::labels, col::tags, {.value = -100})};
+  return outputs_of(
+      collate(uj::table{col::ids = tokens_of(given.at("rows")), col::tags = tokens_of(given.at("labels"))}));
 }
 
 json choices_case(const json& given) {
   std::vector<token_lists> rows;
   for (const json& row : given.at("rows")) rows.push_back(tokens_of(row));
-  const uj::collator collate{uj::padded<std::int64_t>(col::ids, col::choices, padding_of(given)), uj::mask(col::mask, col::choices)};
+  const uj::collator collate{uj::padded<std::int64_t>(col::ids, col::choices, padding_of(given)),
+                             uj::mask(col::mask, col::choices)};
   return outputs_of(collate(uj::borrow(col::choices = rows)));
 }
 

@@ -25,10 +25,13 @@ json windows_of(const Dataset& windows) {
 }  // namespace
 
 json pair_case(const json& given) {
-  uj::join_options options{.cut = strategy_of<uj::part_set>(given, {{"longest_first", uj::longest_first}, {"only_first", uj::only_first}, {"only_second", uj::only_second}}),
+  uj::join_options options{.cut = strategy_of<uj::part_set>(given, {{"longest_first", uj::longest_first},
+                                                                    {"only_first", uj::only_first},
+                                                                    {"only_second", uj::only_second}}),
                            .side = side_of(given)};
   read_option(given, "max_length", options.max_length);
-  const uj::table rows{col::question = tokens_of(json::array({given.at("first")})), col::answer = tokens_of(json::array({given.at("second")}))};
+  const uj::table rows{col::question = tokens_of(json::array({given.at("first")})),
+                       col::answer = tokens_of(json::array({given.at("second")}))};
   const uj::collator collate{uj::flat<std::int64_t>(col::ids), uj::type_ids(col::types, col::ids)};
   return outputs_of(collate(uj::join(rows, col::ids, pair_pattern, options)));
 }
@@ -49,10 +52,11 @@ json windows_case(const json& given) {
 }
 
 json pack_case(const json& given) {
-  auto options = strategy_of<uj::pack_options>(given, {{"bfd", {.too_long = uj::too_long::cut}},
-                                                       {"bfd_split", {.too_long = uj::too_long::split}},
-                                                       {"wrapped", {.strategy = uj::packing::wrapped}},
-                                                       {"tightest", {.strategy = uj::packing::tightest, .too_long = uj::too_long::cut}}});
+  auto options = strategy_of<uj::pack_options>(
+      given, {{"bfd", {.too_long = uj::too_long::cut}},
+              {"bfd_split", {.too_long = uj::too_long::split}},
+              {"wrapped", {.strategy = uj::packing::wrapped}},
+              {"tightest", {.strategy = uj::packing::tightest, .too_long = uj::too_long::cut}}});
   read_option(given, "capacity", options.capacity);
   const auto packs = uj::pack(token_table(col::ids, given.at("rows")), col::ids, options);
   constexpr auto lengths = uj::named<"seq_lengths">;

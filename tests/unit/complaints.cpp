@@ -42,7 +42,8 @@ TEST_CASE("a run-time-shaped tensor is checked by its field") {
 }
 
 TEST_CASE("2: a column has its declared type whatever was stored, with no format to switch") {
-  const auto rows = uj::table{col::text = {"a"}}.map([](auto) { return uj::record{col::ids = std::vector<std::int16_t>{7}}; });
+  const auto rows =
+      uj::table{col::text = {"a"}}.map([](auto) { return uj::record{col::ids = std::vector<std::int16_t>{7}}; });
   static_assert(std::same_as<decltype(rows[0][col::ids]), std::span<const std::int32_t>>);
   auto batch = uj::collator{uj::padded<std::int64_t>(col::ids)}(rows);
   auto view = uj::as_xtensor(batch[col::ids]);
@@ -55,9 +56,11 @@ TEST_CASE("2: a column has its declared type whatever was stored, with no format
 TEST_CASE("3: streamed rows collate to [B, L] and [B]") {
   const auto make = [](int length) {
     const std::vector tokens(static_cast<std::size_t>(length), 1);
-    return uj::record{col::ids = tokens, col::tags = tokens, col::mask = tokens, col::types = tokens, col::label = length};
+    return uj::record{col::ids = tokens, col::tags = tokens, col::mask = tokens, col::types = tokens,
+                      col::label = length};
   };
-  const uj::collator collate{uj::padded(col::ids), uj::padded(col::tags), uj::padded(col::mask), uj::padded(col::types), uj::stacked(col::label)};
+  const uj::collator collate{uj::padded(col::ids), uj::padded(col::tags), uj::padded(col::mask), uj::padded(col::types),
+                             uj::stacked(col::label)};
   lists shapes;
   for (const auto& batch : uj::stream(std::vector{make(5), make(2), make(3)}).batches(collate, uj::fixed_rows{3})) {
     batch.for_each([&](auto, auto view) { shapes.push_back(list_of(view.shape())); });
@@ -76,7 +79,8 @@ TEST_CASE("4: a batch of one is one call, and has its batch axis") {
 
 TEST_CASE("5: flat_map carries every column through fan-outs of 0, 1 and 3") {
   const uj::table rows{col::text = {"none", "one", "three"}, col::label = {0, 1, 3}};
-  const auto returned = rows.flat_map([](auto row) { return rows_of_lengths(std::vector(static_cast<std::size_t>(row[col::label]), 1)); });
+  const auto returned = rows.flat_map(
+      [](auto row) { return rows_of_lengths(std::vector(static_cast<std::size_t>(row[col::label]), 1)); });
   const auto emitted = rows.flat_map(uj::schema<col::ids>{}, [](auto row, auto emit) {
     for (int i = 0; i < row[col::label]; ++i) emit(uj::record{col::ids = std::array{100 * i}});
   });
@@ -92,7 +96,8 @@ TEST_CASE("5: flat_map carries every column through fan-outs of 0, 1 and 3") {
 TEST_CASE("a batch prints names, types, shapes and shortened values") {
   const auto rows = rows_of_lengths({12, 1}).map([](auto) { return uj::record{col::text = "hi"}; });
   std::ostringstream out;
-  out << uj::collator{uj::padded(col::ids), uj::carried(col::text), uj::max_seqlen(uj::named<"longest">, col::ids)}(rows);
+  out << uj::collator{uj::padded(col::ids), uj::carried(col::text),
+                      uj::max_seqlen(uj::named<"longest">, col::ids)}(rows);
   CHECK(out.str() == R"(input_ids: int32 [2, 12]
   [[0, 1, 2, 3, 4, ..., 7, 8, 9, 10, 11],
    [100, 0, 0, 0, 0, ..., 0, 0, 0, 0, 0]]

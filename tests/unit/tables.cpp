@@ -11,7 +11,9 @@ constexpr uj::field<"state", uj::dense<float, 2, 2>> state;
 constexpr uj::field<"words", uj::ragged<uj::utf8>> words;
 constexpr uj::field<"flag", uj::scalar<bool>> flag;
 
-auto reviews() { return uj::table{col::text = {"good", "", "dull"}, col::ids = {{1, 2, 3}, {}, {4}}, col::label = {1, 0, 2}}; }
+auto reviews() {
+  return uj::table{col::text = {"good", "", "dull"}, col::ids = {{1, 2, 3}, {}, {4}}, col::label = {1, 0, 2}};
+}
 
 struct request {
   std::vector<std::int32_t> ids;
@@ -23,7 +25,9 @@ struct request {
 struct squares {
   using schema = uj::schema<col::label>;
   [[nodiscard]] std::size_t size() const { return 3; }
-  [[nodiscard]] std::int64_t get(decltype(col::label), std::size_t row) const { return static_cast<std::int64_t>(row * row); }
+  [[nodiscard]] std::int64_t get(decltype(col::label), std::size_t row) const {
+    return static_cast<std::int64_t>(row * row);
+  }
 };
 
 template <class Dataset>
@@ -36,8 +40,8 @@ list labels_of(const Dataset& rows) {
 }  // namespace
 
 TEST_CASE("a table holds every kind") {
-  const uj::table rows{frames = {{{1, 2}, {3, 4}}, {}}, state = {{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}}, words = {{"a", "b"}, {}},
-                       col::choices = {{{1}, {2, 3}}, {}}, flag = {true, false}};
+  const uj::table rows{frames = {{{1, 2}, {3, 4}}, {}}, state = {{{1, 2}, {3, 4}}, {{5, 6}, {7, 8}}},
+                       words = {{"a", "b"}, {}}, col::choices = {{{1}, {2, 3}}, {}}, flag = {true, false}};
   CHECK(rows.size() == 2);
   CHECK(rows[0][frames].shape() == std::array<std::size_t, 2>{2, 2});
   CHECK(rows[1][state](1, 0) == 7);
@@ -48,8 +52,10 @@ TEST_CASE("a table holds every kind") {
 }
 
 TEST_CASE("bad columns name their field and row") {
-  CHECK(message_of(uj::try_table(frames = {{{1, 2}}, {{1, 2, 3}}})) == "field 'frames', row 1: an axis has 3 elements, not 2");
-  CHECK(message_of(uj::try_table(col::ids = {{1}, {2}}, col::label = {1})) == "field 'label': 1 rows where 2 are needed");
+  CHECK(message_of(uj::try_table(frames = {{{1, 2}}, {{1, 2, 3}}})) ==
+        "field 'frames', row 1: an axis has 3 elements, not 2");
+  CHECK(message_of(uj::try_table(col::ids = {{1}, {2}}, col::label = {1})) ==
+        "field 'label': 1 rows where 2 are needed");
   CHECK(message_of(uj::try_table(col::ids = {{1}, {2}}, col::tags = {{1}, {2, 3}})) ==
         "field 'tags', row 1: 2 items, but the field it is aligned with has 1");
   CHECK_THROWS_AS((uj::table{state = {{{1, 2}}}}), uj::exception);
@@ -57,7 +63,8 @@ TEST_CASE("bad columns name their field and row") {
 
 TEST_CASE("choosing rows shares the tokens and keeps source rows") {
   const auto rows = reviews();
-  const uj::table<col::label, col::text, col::ids> chosen = rows.slice(1).take({1, 0, 1}).filter([](auto, std::size_t i) { return i != 1; });
+  const uj::table<col::label, col::text, col::ids> chosen =
+      rows.slice(1).take({1, 0, 1}).filter([](auto, std::size_t i) { return i != 1; });
   CHECK(source_rows_of(chosen) == list{2, 2});
   CHECK(chosen[1][col::ids].data() == rows[2][col::ids].data());
   CHECK(source_rows_of(rows.take({2, 1, 0}).slice(1, 5).take({1})) == list{0});
@@ -82,7 +89,8 @@ TEST_CASE("choosing columns") {
 TEST_CASE("map adds and replaces columns, and shares the others") {
   const auto rows = reviews().take({2, 0});
   const auto mapped = rows.map([](auto row, std::size_t index) {
-    return uj::record{col::label = static_cast<int>(index), uj::named<"size"> = row[col::text].size(), uj::named<"pair"> = std::array{1.F, 2.F}};
+    return uj::record{col::label = static_cast<int>(index), uj::named<"size"> = row[col::text].size(),
+                      uj::named<"pair"> = std::array{1.F, 2.F}};
   });
   CHECK(labels_of(mapped) == list{0, 1});
   CHECK(mapped[1][uj::field<"size", uj::scalar<std::size_t>>{}] == 4);
@@ -90,7 +98,8 @@ TEST_CASE("map adds and replaces columns, and shares the others") {
   CHECK(mapped[0][col::ids].data() == rows[0][col::ids].data());
   CHECK(source_rows_of(mapped.take({1})) == list{0});
   CHECK(labels_of(mapped.take({1})) == list{1});
-  CHECK(labels_of(rows.map(uj::schema<col::label>{}, [](auto) { return uj::record{uj::named<"label"> = 7}; })) == list{7, 7});
+  CHECK(labels_of(rows.map(uj::schema<col::label>{}, [](auto) { return uj::record{uj::named<"label"> = 7}; })) ==
+        list{7, 7});
 }
 
 TEST_CASE("map rechecks alignment from either side") {
@@ -113,30 +122,40 @@ TEST_CASE("map_into writes in place") {
   CHECK(labels_of(mapped) == list{2, 1, 3});
   CHECK(mapped[2][words][0] == "dull");
   CHECK(message_of(rows.try_map_into(uj::schema<col::label>{}, [](auto row, auto& out) {
-    if (row.index() != 1) out[col::label] = 1;
-  })) == "field 'label', row 1: no value was written");
-  CHECK(code_of(rows.try_map_into(uj::schema<frames>{}, [](auto, auto& out) { out[frames].push_back(std::vector{1.F}); })) == uj::errc::wrong_shape);
+          if (row.index() != 1) out[col::label] = 1;
+        })) == "field 'label', row 1: no value was written");
+  CHECK(code_of(rows.try_map_into(uj::schema<frames>{}, [](auto, auto& out) {
+          out[frames].push_back(std::vector{1.F});
+        })) == uj::errc::wrong_shape);
 }
 
 TEST_CASE("map_batches keeps the number of rows") {
-  const auto sizes = [](const auto& slice) { return uj::table{col::label = std::vector(slice.size(), static_cast<int>(slice.size()))}; };
+  const auto sizes = [](const auto& slice) {
+    return uj::table{col::label = std::vector(slice.size(), static_cast<int>(slice.size()))};
+  };
   CHECK(labels_of(reviews().map_batches(2, sizes)) == list{2, 2, 1});
-  CHECK(code_of(reviews().try_map_batches(2, [](const auto&) { return uj::table{col::label = {1}}; })) == uj::errc::wrong_row_count);
+  CHECK(code_of(reviews().try_map_batches(2, [](const auto&) { return uj::table{col::label = {1}}; })) ==
+        uj::errc::wrong_row_count);
   CHECK(code_of(reviews().try_map_batches(0, sizes)) == uj::errc::invalid_option);
 }
 
 TEST_CASE("cast checks every value") {
   constexpr uj::field<"input_ids", uj::ragged<std::uint8_t>> bytes;
   CHECK(lists_of(reviews().cast(bytes), bytes) == lists{{1, 2, 3}, {}, {4}});
-  CHECK(message_of(uj::table{col::ids = {{1}, {256}}}.try_cast(bytes)) == "field 'input_ids', row 1: 256 doesn't fit the element type, which ends at 255");
-  CHECK(code_of(uj::table{col::label = {(1LL << 53) + 1}}.try_cast(uj::field<"label", uj::scalar<double>>{})) == uj::errc::narrowing);
-  CHECK(code_of(uj::table{frames = {{{1, 2.5}}}}.try_cast(uj::field<"frames", uj::ragged<int, 2>>{})) == uj::errc::narrowing);
-  CHECK(code_of(uj::table{col::choices = {{{1}, {-1}}}}.try_cast(uj::field<"choices", uj::ragged<uj::ragged<unsigned>>>{})) == uj::errc::narrowing);
+  CHECK(message_of(uj::table{col::ids = {{1}, {256}}}.try_cast(bytes)) ==
+        "field 'input_ids', row 1: 256 doesn't fit the element type, which ends at 255");
+  CHECK(code_of(uj::table{col::label = {(1LL << 53) + 1}}.try_cast(uj::field<"label", uj::scalar<double>>{})) ==
+        uj::errc::narrowing);
+  CHECK(code_of(uj::table{frames = {{{1, 2.5}}}}.try_cast(uj::field<"frames", uj::ragged<int, 2>>{})) ==
+        uj::errc::narrowing);
+  CHECK(code_of(uj::table{col::choices = {{{1}, {-1}}}}.try_cast(
+            uj::field<"choices", uj::ragged<uj::ragged<unsigned>>>{})) == uj::errc::narrowing);
 }
 
 TEST_CASE("concat makes a new source") {
   const auto rows = reviews();
-  const uj::table<col::text, col::ids, col::label> both = uj::concat(rows.slice(2), rows.select(col::label, col::ids, col::text), rows[0]);
+  const uj::table<col::text, col::ids, col::label> both =
+      uj::concat(rows.slice(2), rows.select(col::label, col::ids, col::text), rows[0]);
   CHECK(labels_of(both) == list{2, 1, 0, 2, 1});
   CHECK(source_rows_of(both) == list{0, 1, 2, 3, 4});
   CHECK(uj::concat(std::vector{rows, rows}).size() == 6);
@@ -144,8 +163,9 @@ TEST_CASE("concat makes a new source") {
 
 TEST_CASE("borrowed rows are read in place and checked on each use") {
   std::vector<request> requests{{{1, 2}, {3, 4}, "a", 5}};
-  const auto rows = uj::borrow(requests, col::ids = &request::ids, col::tags = &request::tags, col::text = &request::text,
-                               col::label = [](const request& one) { return one.label + 1; });
+  const auto rows = uj::borrow(
+      requests, col::ids = &request::ids, col::tags = &request::tags, col::text = &request::text,
+      col::label = [](const request& one) { return one.label + 1; });
   CHECK(rows[0][col::ids].data() == requests[0].ids.data());
   CHECK(labels_of(rows) == list{6});
   requests.push_back({{1}, {}, "b", 0});
@@ -184,8 +204,12 @@ TEST_CASE("borrow takes columns, spans, offsets, lists and a user's source") {
 TEST_CASE("a table and what is made from it use its allocator") {
   std::array<std::byte, 8192> arena{};
   std::pmr::monotonic_buffer_resource memory(arena.data(), arena.size(), std::pmr::null_memory_resource());
-  const auto inside = [&](const void* at) { return std::less<>{}(static_cast<const void*>(arena.data()), at) && std::less<>{}(at, static_cast<const void*>(&arena.back())); };
-  const auto rows = uj::table{memory, col::ids = {{1}}}.map([](auto row) { return uj::record{col::answer = row[col::ids]}; });
+  const auto inside = [&](const void* at) {
+    return std::less<>{}(static_cast<const void*>(arena.data()), at) &&
+           std::less<>{}(at, static_cast<const void*>(&arena.back()));
+  };
+  const auto rows =
+      uj::table{memory, col::ids = {{1}}}.map([](auto row) { return uj::record{col::answer = row[col::ids]}; });
   const auto batch = uj::collator{uj::padded(col::ids)}(rows);
   CHECK(inside(rows[0][col::ids].data()));
   CHECK(inside(rows[0][col::answer].data()));

@@ -77,9 +77,11 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
   }
 
   /// Batches `rank`, `rank + world`... Every rank must have made the same plan.
-  result<batch_plan> try_shard(detail::size_option rank, detail::size_option world, sharding how = sharding::equal) const {
+  result<batch_plan> try_shard(detail::size_option rank, detail::size_option world,
+                               sharding how = sharding::equal) const {
     UNJAG_TRY(detail::validate_shard(rank, world));
-    const std::size_t count = detail::divide_up(how == sharding::equal ? size() : size() - detail::smaller(*rank, size()), *world);
+    const std::size_t count =
+        detail::divide_up(how == sharding::equal ? size() : size() - detail::smaller(*rank, size()), *world);
     detail::buffer<detail::planned_batch> own(parts_.memory);
     UNJAG_TRY(own.resize(count));
     for (std::size_t i = 0; i < count; ++i) own[i] = parts_.batches[(*rank + i * *world) % size()];
@@ -88,7 +90,8 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
     return part;
   }
   template <class = detail::this_build>
-  [[nodiscard]] batch_plan shard(detail::size_option rank, detail::size_option world, sharding how = sharding::equal) const {
+  [[nodiscard]] batch_plan shard(detail::size_option rank, detail::size_option world,
+                                 sharding how = sharding::equal) const {
     return try_shard(rank, world, how).value();
   }
 
@@ -100,8 +103,10 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
     const auto room = static_cast<std::size_t>(std::ranges::size(all));
     const std::size_t planned = parts_.order.size();
     const std::size_t stride = planned == 0 ? 0 : room / planned;
-    if (stride * planned != room) return detail::fault(errc::wrong_row_count, "%a elements don't divide among %e rows", planned, room);
-    if (given != stride * rows()) return detail::fault(errc::wrong_row_count, "%a results where %e are needed", stride * rows(), given);
+    if (stride * planned != room)
+      return detail::fault(errc::wrong_row_count, "%a elements don't divide among %e rows", planned, room);
+    if (given != stride * rows())
+      return detail::fault(errc::wrong_row_count, "%a results where %e are needed", stride * rows(), given);
     const auto step = static_cast<std::ptrdiff_t>(stride);
     auto next = std::ranges::begin(results);
     for (const row_group group : *this) {
@@ -119,7 +124,7 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
 
  private:
   template <class Count>
-  [[nodiscard]] Count total(Count detail::planned_batch::*member) const {
+  [[nodiscard]] Count total(Count detail::planned_batch::* member) const {
     Count sum = 0;
     for (const detail::planned_batch& one : parts_.batches) sum += one.*member;
     return sum;

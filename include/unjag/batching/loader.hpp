@@ -22,7 +22,8 @@ class loader : public detail::pulled_range<loader<Batches>, typename Batches::ba
   using batch = typename Batches::batch_type;
 
  public:
-  explicit loader(Batches upstream, std::size_t depth = 2) : loader::pulled_range(upstream.memory()), upstream_(std::move(upstream)) {
+  explicit loader(Batches upstream, std::size_t depth = 2)
+      : loader::pulled_range(upstream.memory()), upstream_(std::move(upstream)) {
     while (ring_.size() < detail::larger<std::size_t>(depth, 1)) ring_.emplace_back(upstream_.memory());
     worker_ = std::thread([this] { work(); });
   }

@@ -18,7 +18,12 @@ class optimal_splitter {
   using bounds = buffer<std::size_t>;
 
   optimal_splitter(std::span<const std::uint64_t> ascending_widths, std::size_t max_rows, allocator memory)
-      : widths_(ascending_widths), max_rows_(smaller(max_rows, widths_.size())), steps_(memory), best_(memory), start_(memory), queue_(memory) {}
+      : widths_(ascending_widths),
+        max_rows_(smaller(max_rows, widths_.size())),
+        steps_(memory),
+        best_(memory),
+        start_(memory),
+        queue_(memory) {}
 
   result<bounds> for_cost(std::uint64_t batch_cost) {
     UNJAG_TRY(prepare());
@@ -64,7 +69,9 @@ class optimal_splitter {
   };
 
   /// No batch can save more cells than this.
-  [[nodiscard]] std::uint64_t prohibitive() const { return saturating_multiply<std::uint64_t>(widths_.size(), widths_.back()); }
+  [[nodiscard]] std::uint64_t prohibitive() const {
+    return saturating_multiply<std::uint64_t>(widths_.size(), widths_.back());
+  }
 
   status prepare() {
     const std::uint64_t most_batches = divide_up(widths_.size(), max_rows_) + 2;
@@ -90,7 +97,8 @@ class optimal_splitter {
   [[nodiscard]] std::size_t takeover(std::size_t earlier, std::size_t later) const {
     const std::uint64_t extra = best_[later] - best_[earlier];
     const std::uint64_t rows = 2 * (later - earlier);
-    const step* found = std::partition_point(steps_.begin(), steps_.end(), [&](step at) { return at.width * rows < extra; });
+    const step* found =
+        std::partition_point(steps_.begin(), steps_.end(), [&](step at) { return at.width * rows < extra; });
     return smaller((found == steps_.end() ? widths_.size() : found->row) + 1, earlier + max_rows_ + 1);
   }
 

@@ -48,7 +48,8 @@ using taken_from = typename decltype(take_owned(std::declval<const D&>(), {}))::
 template <detail::any_dataset D>
 result<detail::taken_from<D>> try_shuffle(const D& rows, shuffle_options options = {}) {
   UNJAG_TRY(detail::validate_seed(options.seed, options.epoch));
-  auto order = detail::permutation(rows.size(), {*options.seed, *options.epoch, detail::random_use::shuffle}, rows.memory());
+  auto order =
+      detail::permutation(rows.size(), {*options.seed, *options.epoch, detail::random_use::shuffle}, rows.memory());
   UNJAG_TRY(order);
   return detail::take_owned(rows.with_epoch(*options.epoch), std::move(*order).share());
 }
@@ -61,7 +62,8 @@ auto shuffle(const D& rows, shuffle_options options = {}) {
 template <detail::any_dataset D, class KeyOf>
 result<detail::taken_from<D>> try_sort(const D& rows, KeyOf key_of) {
   using key = std::remove_cvref_t<std::invoke_result_t<KeyOf&, const detail::scratch_row<D>&>>;
-  static_assert(std::is_trivially_copyable_v<key>, "unjag: a sort key is a number, a string_view or a std::array of them");
+  static_assert(std::is_trivially_copyable_v<key>,
+                "unjag: a sort key is a number, a string_view or a std::array of them");
   struct keyed_row {
     key value;
     std::size_t row;

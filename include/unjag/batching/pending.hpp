@@ -11,7 +11,8 @@ namespace unjag {
 namespace detail {
 
 template <class... Fields>
-auto token_fields(field_list<Fields...>) -> decltype((field_list<>{} + ... + only_if<token_kind<typename Fields::kind>, Fields>{}));
+auto token_fields(field_list<Fields...>)
+    -> decltype((field_list<>{} + ... + only_if<token_kind<typename Fields::kind>, Fields>{}));
 
 template <class... Outputs>
 blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
@@ -34,14 +35,18 @@ class pending_batch {
   template <source Request, class = detail::this_build>
   result<bool> try_add(const Request& request) {
     const auto& given = detail::as_dataset(request);
-    static_assert(plan::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema> == plan::template width_groups<schema>,
+    static_assert(plan::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema> ==
+                      plan::template width_groups<schema>,
                   "unjag: declare the collator's fields aligned as they are in the request");
     UNJAG_TRY(limits_);
     auto work = detail::collator_access::engine_for(collate_, given);
     decltype(collate_.measure(given)) alone;
     UNJAG_TRY(work.measure(alone));
-    if (alone.cells() > limits_->cells) return detail::over_budget<decltype(work)>(alone.cells(), limits_->cells, given.source_row(0));
-    if (given.size() > limits_->rows) return detail::fault(errc::too_long, "the request has %a rows, over the limit of %e", limits_->rows, given.size());
+    if (alone.cells() > limits_->cells)
+      return detail::over_budget<decltype(work)>(alone.cells(), limits_->cells, given.source_row(0));
+    if (given.size() > limits_->rows)
+      return detail::fault(errc::too_long, "the request has %a rows, over the limit of %e", limits_->rows,
+                           given.size());
 
     auto together = counted_;
     for (std::size_t row = 0; row < given.size(); ++row) work.add_row(together, row);

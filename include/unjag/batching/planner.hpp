@@ -40,7 +40,8 @@ UNJAG_INLINE result<planned_batch> price(const Engine& work, typename Engine::la
 
 template <class Engine>
 constexpr error over_budget(std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
-  return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells).at(Engine::axis_names[0], source_row);
+  return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells)
+      .at(Engine::axis_names[0], source_row);
 }
 
 /// A stable radix sort of both arrays by the first.
@@ -140,7 +141,8 @@ class planner {
     }
     UNJAG_TRY(sort_by_cost());
     optimal_splitter splitter({keys_.data(), keys_.size()}, max_rows, rows_.memory());
-    const auto bounds = policy.batches.stated() ? splitter.for_count(*policy.batches) : splitter.for_cost(*policy.batch_cost);
+    const auto bounds =
+        policy.batches.stated() ? splitter.for_count(*policy.batches) : splitter.for_cost(*policy.batch_cost);
     UNJAG_TRY(bounds);
     for (std::size_t i = 1; i < bounds->size(); ++i) {
       const std::size_t count = (*bounds)[i] - (*bounds)[i - 1];
@@ -179,7 +181,8 @@ class planner {
         if (count < most && limits->cells == highest<std::uint64_t>) continue;
         const auto cost = price(work_, shapes);
         UNJAG_TRY(cost);
-        if (cost->cells > limits->cells && count == 1) return over_budget<Engine>(cost->cells, limits->cells, rows_.source_row(order_[first]));
+        if (cost->cells > limits->cells && count == 1)
+          return over_budget<Engine>(cost->cells, limits->cells, rows_.source_row(order_[first]));
         if (cost->cells > limits->cells) break;
         fitting = *cost;
       }

@@ -26,7 +26,9 @@ struct chunk_cuts {
     const std::size_t first = row == 0 ? begin.token : 0;
     return {first, (continues(row) ? end.token : larger(first, length)) - first};
   }
-  constexpr status validate(std::size_t row, std::size_t length) const { return validate_still_there((*this)(row, length), length); }
+  constexpr status validate(std::size_t row, std::size_t length) const {
+    return validate_still_there((*this)(row, length), length);
+  }
 
   constexpr void mark(std::size_t row, piece& part) const {
     part.position = saturating_add(static_cast<std::size_t>(starts[begin.row + row]), row == 0 ? begin.token : 0);
@@ -56,7 +58,8 @@ class prefill_cursor {
   auto try_chunk() & {
     const status outcome = find_end();
     const std::size_t count = outcome ? end_.row - at_.row + (end_.token != 0 ? 1 : 0) : 0;
-    const auto rows = detail::take_view(detail::lend_dataset(prompts_), detail::consecutive{at_.row, count}, prompts_.epoch());
+    const auto rows =
+        detail::take_view(detail::lend_dataset(prompts_), detail::consecutive{at_.row, count}, prompts_.epoch());
     auto cut = detail::clip_group<Tokens>(rows, detail::chunk_cuts<decltype(starts())>{at_, end_, starts()});
     return outcome ? result(std::move(cut)) : outcome.error();
   }
@@ -73,8 +76,9 @@ class prefill_cursor {
 
   [[nodiscard]] auto starts() const {
     if constexpr (has_start) {
-      static_assert(detail::about<std::integral<decltype(detail::column_of(prompts_, Start{})[0])>, typename Start::key>,
-                    "unjag: the start position is a scalar integer field");
+      static_assert(
+          detail::about<std::integral<decltype(detail::column_of(prompts_, Start{})[0])>, typename Start::key>,
+          "unjag: the start position is a scalar integer field");
       return detail::lend(detail::column_of(prompts_, Start{}));
     } else {
       return Start{};
@@ -86,7 +90,8 @@ class prefill_cursor {
     UNJAG_TRY(limits_);
     UNJAG_TRY(detail::validate_size(prompts_));
     detail::prompt_place end = at_;
-    for (auto room = static_cast<std::size_t>(limits_->cells); room != 0 && end.row < prompts_.size() && end.row - at_.row < limits_->rows;) {
+    for (auto room = static_cast<std::size_t>(limits_->cells);
+         room != 0 && end.row < prompts_.size() && end.row - at_.row < limits_->rows;) {
       UNJAG_TRY(validate_prompt(end));
       const std::size_t left = detail::row_length(detail::column_of(prompts_, Tokens{}), end.row) - end.token;
       end = left <= room ? detail::prompt_place{end.row + 1, 0} : detail::prompt_place{end.row, end.token + room};
@@ -103,7 +108,8 @@ class prefill_cursor {
     if (length == 0) return detail::fault(errc::missing_value, "the prompt is empty").at(Tokens::name, source_row);
     if constexpr (has_start) {
       const auto start = starts()[next.row];
-      if (!detail::fits<std::size_t>(start)) return detail::fault(errc::out_of_range, "%a is no start position", 0, start).at(Start::name, source_row);
+      if (!detail::fits<std::size_t>(start))
+        return detail::fault(errc::out_of_range, "%a is no start position", 0, start).at(Start::name, source_row);
     }
     return detail::validate_still_there({next.token, 1}, length).at(Tokens::name, source_row);
   }

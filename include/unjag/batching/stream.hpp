@@ -78,7 +78,8 @@ class row_stream {
   auto shard(size_option rank, size_option world) && {
     return std::move(*this).then([=](const auto& chunk) {
       const status valid = validate_shard(rank, world);
-      return valid ? chunk.try_filter([&](const auto& row) { return row.source_row() % *world == *rank; }) : valid.error();
+      return valid ? chunk.try_filter([&](const auto& row) { return row.source_row() % *world == *rank; })
+                   : valid.error();
     });
   }
 
@@ -90,7 +91,8 @@ class row_stream {
   /// A single-pass range of batches.
   template <any_collator Collator, plan_policy Policy>
   auto batches(const Collator& collate, const Policy& policy) && {
-    return batch_range(collate, planned_chunks<Stage, Collator, Policy>{{std::move(stage_), memory_}, collate, policy}, memory_);
+    return batch_range(collate, planned_chunks<Stage, Collator, Policy>{{std::move(stage_), memory_}, collate, policy},
+                       memory_);
   }
 
  private:
@@ -114,8 +116,10 @@ class row_stream {
 
 template <class Schema, class Range, class Append>
 auto stream_elements(Range&& input, stream_options options, Append append) {
-  return row_stream(element_chunks<Schema, Range, Append>{std::make_unique<range_reader<Range>>(std::forward<Range>(input)), std::move(append),
-                                                          options.chunk_rows, options.memory}, options.memory);
+  return row_stream(
+      element_chunks<Schema, Range, Append>{std::make_unique<range_reader<Range>>(std::forward<Range>(input)),
+                                            std::move(append), options.chunk_rows, options.memory},
+      options.memory);
 }
 
 }  // namespace detail
@@ -127,16 +131,23 @@ auto stream(Range&& input, stream_options options, Members&&... members) {
   using namespace detail;
   using value = std::ranges::range_value_t<Range>;
   if constexpr (sizeof...(Members) != 0) {
-    using fields = field_list<settled<typename Members::field, std::remove_cvref_t<std::invoke_result_t<decltype(members.value), const value&>>>...>;
-    return stream_elements<fields>(std::forward<Range>(input), options, [... read = members.value](auto& builder, const value& one) {
-      status outcome;
-      (void)(succeeds(outcome, builder.append(field_in<fields, typename Members::field>{}, std::invoke(read, one))) && ...);
-      return outcome;
-    });
+    using fields =
+        field_list<settled<typename Members::field,
+                           std::remove_cvref_t<std::invoke_result_t<decltype(members.value), const value&>>>...>;
+    return stream_elements<fields>(
+        std::forward<Range>(input), options, [... read = members.value](auto& builder, const value& one) {
+          status outcome;
+          (void)(succeeds(outcome,
+                          builder.append(field_in<fields, typename Members::field>{}, std::invoke(read, one))) &&
+                 ...);
+          return outcome;
+        });
   } else if constexpr (any_dataset<value>) {
-    return row_stream(given_chunks<Range>{std::make_unique<range_reader<Range>>(std::forward<Range>(input))}, options.memory);
+    return row_stream(given_chunks<Range>{std::make_unique<range_reader<Range>>(std::forward<Range>(input))},
+                      options.memory);
   } else {
-    return stream_elements<record_schema_of<value>>(std::forward<Range>(input), options, [](auto& builder, const value& one) { return builder.append(one); });
+    return stream_elements<record_schema_of<value>>(
+        std::forward<Range>(input), options, [](auto& builder, const value& one) { return builder.append(one); });
   }
 }
 

@@ -45,7 +45,8 @@ class range_reader {
 /// Gives a chunk's rows their numbers in the whole stream.
 template <class D>
 auto numbered_from(const D& chunk, std::size_t first) {
-  return with_rows(chunk, stored_numbering({first, chunk.size()}), access::parts(chunk).shared, [](const auto& column) { return column; });
+  return with_rows(chunk, stored_numbering({first, chunk.size()}), access::parts(chunk).shared,
+                   [](const auto& column) { return column; });
 }
 
 /// Copies elements into tables. `append(builder, element)` adds one.
@@ -112,7 +113,9 @@ class row_pool {
     return std::exchange(held_, copier_for<chunk_of<Upstream>>(memory_)).finish(epoch_);
   }
 
-  status hold(const pool& rows, std::span<const std::size_t> numbers) { return held_.append(take_view(lend_dataset(rows), numbers, 0)); }
+  status hold(const pool& rows, std::span<const std::size_t> numbers) {
+    return held_.append(take_view(lend_dataset(rows), numbers, 0));
+  }
 
   [[nodiscard]] bool ended() const { return ended_; }
 
@@ -146,7 +149,8 @@ struct shuffled_chunks {
     const std::size_t kept = waiting.ended() ? 0 : *buffer_rows / 2;
     UNJAG_TRY(waiting.hold(*rows, {order->end() - kept, kept}));
     order->shrink_to(order->size() - kept);
-    return transform(take_owned(rows->with_epoch(*options.epoch), std::move(*order).share()), [](auto out) { return std::optional(std::move(out)); });
+    return transform(take_owned(rows->with_epoch(*options.epoch), std::move(*order).share()),
+                     [](auto out) { return std::optional(std::move(out)); });
   }
 };
 

@@ -71,7 +71,8 @@ class batch_layouts {
 
   template <class F>
   static constexpr bool require_output() {
-    static_assert(about<lists<typename plan::tensors, F>, typename F::key>, "unjag: unknown field: the collator has no such output");
+    static_assert(about<lists<typename plan::tensors, F>, typename F::key>,
+                  "unjag: unknown field: the collator has no such output");
     return lists<typename plan::tensors, F>;
   }
 
@@ -153,7 +154,9 @@ class batch_view : public batch_tensors<Outputs...> {
 
  public:
   /// Each row's index in the original source.
-  [[nodiscard]] std::span<const std::size_t> source_rows() const { return {static_cast<const std::size_t*>(this->slots_.back()), this->size()}; }
+  [[nodiscard]] std::span<const std::size_t> source_rows() const {
+    return {static_cast<const std::size_t*>(this->slots_.back()), this->size()};
+  }
 
   /// The way back from the tensors that follow `field`.
   template <detail::any_field F>
@@ -161,7 +164,8 @@ class batch_view : public batch_tensors<Outputs...> {
     return sequence_at<plan::template axis_along<F>()>();
   }
   [[nodiscard]] auto sequence() const {
-    static_assert(plan::no_axis == 1, "unjag: this batch hasn't exactly one ragged axis; choose with batch.sequence(field)");
+    static_assert(plan::no_axis == 1,
+                  "unjag: this batch hasn't exactly one ragged axis; choose with batch.sequence(field)");
     return sequence_at<0>();
   }
 
@@ -204,7 +208,8 @@ class batch : public batch_view<Outputs...> {
   }
   template <detail::any_field F>
   auto operator[](F field) const&& {
-    static_assert(detail::about<false, typename F::key>, "unjag: view of a temporary: name the batch before taking a tensor");
+    static_assert(detail::about<false, typename F::key>,
+                  "unjag: view of a temporary: name the batch before taking a tensor");
     return view::operator[](field);
   }
 

@@ -83,7 +83,8 @@ class collator {
 
   /// Writes each output into a buffer of its own.
   template <class... Entries, source Rows, executor... Executor, class = detail::this_build>
-  result<batch_tensors<Outputs...>> try_into(const buffers<Entries...>& each, const Rows& rows, Executor&&... run) const {
+  result<batch_tensors<Outputs...>> try_into(const buffers<Entries...>& each, const Rows& rows,
+                                             Executor&&... run) const {
     return fill<result<batch_tensors<Outputs...>>>(each, detail::as_dataset(rows), run...);
   }
 
@@ -147,7 +148,8 @@ class collator {
 
   template <class Static, class D, class = detail::this_build>
   status write_from(std::size_t first, Static& out, const D& rows) const {
-    if constexpr (accepts<D>) return detail::write_static(detail::batch_access::storage(out), first, engine_for(rows), rows);
+    if constexpr (accepts<D>)
+      return detail::write_static(detail::batch_access::storage(out), first, engine_for(rows), rows);
     return {};
   }
 

@@ -18,9 +18,11 @@ template <class... Entries>
 class buffers {
  public:
   template <detail::any_binding... Bindings>
-  constexpr explicit buffers(Bindings&&... each) : spans_(Entries{{std::ranges::data(each.value), std::ranges::size(each.value)}}...) {
-    static_assert((detail::about<std::ranges::borrowed_range<decltype(each.value)>, typename Entries::field::key> && ...),
-                  "unjag: view of a temporary: a buffer must outlive the call");
+  constexpr explicit buffers(Bindings&&... each)
+      : spans_(Entries{{std::ranges::data(each.value), std::ranges::size(each.value)}}...) {
+    static_assert(
+        (detail::about<std::ranges::borrowed_range<decltype(each.value)>, typename Entries::field::key> && ...),
+        "unjag: view of a temporary: a buffer must outlive the call");
   }
 
   template <detail::any_field F>
@@ -35,13 +37,15 @@ class buffers {
 };
 
 template <detail::any_binding... Bindings>
-buffers(Bindings&&...) -> buffers<detail::entry<typename Bindings::field,
-    std::span<std::remove_reference_t<std::ranges::range_reference_t<decltype(Bindings::value)>>>>...>;
+buffers(Bindings&&...) -> buffers<
+    detail::entry<typename Bindings::field,
+                  std::span<std::remove_reference_t<std::ranges::range_reference_t<decltype(Bindings::value)>>>>...>;
 
 namespace detail {
 
 constexpr status validate_bytes(std::size_t given, std::size_t needed) {
-  return given >= needed ? status() : fault(errc::no_room, "the destination has %a bytes, but %e are needed", needed, given);
+  return given >= needed ? status()
+                         : fault(errc::no_room, "the destination has %a bytes, but %e are needed", needed, given);
 }
 
 inline status validate_address(const void* memory, std::size_t alignment) {
@@ -82,11 +86,13 @@ status collate_into(batch<Outputs...>& out, engine<D, Outputs...> work, const D&
 }
 
 template <class D, class... Outputs, class... Executor>
-result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, engine<D, Outputs...> work, const D& rows, Executor&... run) {
+result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, engine<D, Outputs...> work, const D& rows,
+                                            Executor&... run) {
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
-  UNJAG_TRY(validate_address(arena.data(), (std::max)({alignof(std::size_t), alignof(typename Outputs::element_type)...})));
+  UNJAG_TRY(
+      validate_address(arena.data(), (std::max)({alignof(std::size_t), alignof(typename Outputs::element_type)...})));
   UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {arena.data(), shape.bytes()}));
   batch_view<Outputs...> view;
   write_block(work, shape, arena.data(), view, run...);
@@ -94,7 +100,8 @@ result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, engine<D
 }
 
 template <class... Entries, class D, class... Outputs, class... Executor>
-result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, engine<D, Outputs...> work, const D& rows, Executor&... run) {
+result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, engine<D, Outputs...> work,
+                                               const D& rows, Executor&... run) {
   using plan = blueprint<Outputs...>;
   static_assert((require_field<typename plan::tensors, field<Entries::field::key::letters>>() && ...));
   batch_shape<Outputs...> shape;
@@ -105,19 +112,22 @@ result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given,
   const auto claim = [&]<class O>(std::type_identity<O> /*output*/) -> status {
     const auto memory = given[field_of<O>{}];
     using T = typename decltype(memory)::element_type;
-    static_assert(about<std::same_as<T, typename O::element_type> || std::same_as<T, std::byte>, typename O::field::key>,
+    static_assert(about < std::same_as<T, typename O::element_type> || std::same_as<T, std::byte>,
+                  typename O::field::key >,
                   "unjag: wrong type for this buffer: it must be of the output's elements, or of std::byte");
     claimed[slot] = {memory.data(), shape.bytes(field_of<O>{})};
     UNJAG_TRY(validate_bytes(memory.size_bytes(), claimed[slot].bytes));
     UNJAG_TRY(validate_address(memory.data(), alignof(typename O::element_type)));
     for (std::size_t other = 0; other < slot; ++other) {
-      if (claimed[other].overlaps(claimed[slot])) return fault(errc::bad_destination, "the buffer overlaps another output's");
+      if (claimed[other].overlaps(claimed[slot]))
+        return fault(errc::bad_destination, "the buffer overlaps another output's");
     }
     batch_access::slots(tensors)[slot] = memory.data();
     return validate_apart(rows, typename plan::inputs{}, claimed[slot++]);
   };
   status outcome;
-  if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...)) return outcome.error();
+  if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...))
+    return outcome.error();
   batch_access::layouts(tensors) = batch_access::layouts(shape);
   work.write(shape, batch_access::slots(tensors), run...);
   return tensors;

@@ -25,7 +25,8 @@ class engine {
   using layouts = std::array<extents, plan::no_axis + 1>;
   using slots = std::array<void*, slot_count<Outputs...>>;
 
-  UNJAG_INLINE constexpr engine(const typename plan::stored_outputs& outputs, const D& rows) : outputs_(outputs), rows_(rows) {}
+  UNJAG_INLINE constexpr engine(const typename plan::stored_outputs& outputs, const D& rows)
+      : outputs_(outputs), rows_(rows) {}
 
   /// Checks the options and the rows. It comes before the other members.
   UNJAG_INLINE constexpr status prepare() {
@@ -36,7 +37,9 @@ class engine {
 
   /// Counts one more row into `shapes`, as far as its cost goes.
   UNJAG_INLINE constexpr void add_row(layouts& shapes, std::size_t row) const {
-    plan::axes::apply([&]<class... A>(A... /*axes*/) { (shapes[index_of<A>].add_lengths(column_of(rows_, typename A::along{}), row), ...); });
+    plan::axes::apply([&]<class... A>(A... /*axes*/) {
+      (shapes[index_of<A>].add_lengths(column_of(rows_, typename A::along{}), row), ...);
+    });
     ++shapes.back().rows;
   }
 
@@ -64,7 +67,8 @@ class engine {
       add_row(alone, row);
       for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
         if (plan::forms[axis] == form::flat || alone[axis].longest <= shapes[axis].width) continue;
-        return fault(errc::too_long, "%a tokens don't fit a width of %e; truncate, window or drop such rows", shapes[axis].width, alone[axis].longest)
+        return fault(errc::too_long, "%a tokens don't fit a width of %e; truncate, window or drop such rows",
+                     shapes[axis].width, alone[axis].longest)
             .at(axis_names[axis], rows_.source_row(row));
       }
     }
@@ -74,7 +78,9 @@ class engine {
     UNJAG_TRY(prepare());
     layouts& shapes = batch_access::layouts(shape);
     plan::axes::apply([&]<class... A>(A... /*axes*/) {
-      ((static_cast<tally&>(shapes[index_of<A>]) = tally_rows(lend(column_of(rows_, typename A::along{})), rows_.size())), ...);
+      ((static_cast<tally&>(shapes[index_of<A>]) =
+            tally_rows(lend(column_of(rows_, typename A::along{})), rows_.size())),
+       ...);
     });
     shapes.back().rows = rows_.size();
     if (!choose_widths(shapes)) return too_long(shapes);
@@ -82,7 +88,9 @@ class engine {
     auto& sizes = batch_access::slots(shape);
     status outcome;
     if (!(succeeds(outcome, measure_output<Outputs>(shapes, sizes[slot_of<Outputs>])) && ...)) return outcome;
-    plan::axes::apply([&]<class... A>(A... /*axes*/) { ((sizes[trace_slot<A>] = trace::bytes(layout_at<index_of<A>>(shapes))), ...); });
+    plan::axes::apply([&]<class... A>(A... /*axes*/) {
+      ((sizes[trace_slot<A>] = trace::bytes(layout_at<index_of<A>>(shapes))), ...);
+    });
     sizes.back() = saturating_multiply(rows_.size(), sizeof(std::size_t));
 
     std::size_t total = 0;
@@ -103,7 +111,9 @@ class engine {
     const std::size_t tasks = smaller(smaller<std::size_t>(shape.bytes() / task_bytes, 16), rows_.size());
     if (tasks < 2) return write(shape, to);
     const auto work = [&](std::size_t index) {
-      const auto boundary = [&](std::size_t of) { return rows_.size() / tasks * of + smaller(of, rows_.size() % tasks); };
+      const auto boundary = [&](std::size_t of) {
+        return rows_.size() / tasks * of + smaller(of, rows_.size() % tasks);
+      };
       const consecutive part{boundary(index), boundary(index + 1) - boundary(index)};
       ((splittable<Outputs> ? write_output<Outputs>(shape, to, part) : void()), ...);
       kernel::finish_bypass();
@@ -124,9 +134,8 @@ class engine {
     (revive(output<Outputs>()), ...);
   }
 
-  static constexpr auto axis_names = plan::axes::apply([]<class... A>(A... /*axes*/) {
-    return std::array<std::string_view, plan::no_axis + 1>{A::along::name...};
-  });
+  static constexpr auto axis_names = plan::axes::apply(
+      []<class... A>(A... /*axes*/) { return std::array<std::string_view, plan::no_axis + 1>{A::along::name...}; });
 
  private:
   static constexpr auto groups = plan::template width_groups<typename D::schema>;
@@ -162,7 +171,8 @@ class engine {
     [[maybe_unused]] const job work(rows_, laid_out, {0, rows_.size()});
     bytes = saturating_multiply(element_count(O::shape(laid_out)), sizeof(typename O::element_type));
     if constexpr (requires { O::extra_bytes(work); }) bytes = saturating_add(bytes, O::extra_bytes(work));
-    if (bytes > largest_size || laid_out.width > largest_size) return fault(errc::overflow, "the size of the tensor overflows").at(O::field::name);
+    if (bytes > largest_size || laid_out.width > largest_size)
+      return fault(errc::overflow, "the size of the tensor overflows").at(O::field::name);
     if constexpr (requires { output<O>().validate(work); }) {
       return output<O>().validate(work).at(O::field::name);
     } else {
@@ -173,7 +183,8 @@ class engine {
   template <class O>
   UNJAG_INLINE void write_output(const batch_shape<Outputs...>& shape, const slots& to, consecutive part) const {
     const auto laid_out = layout_at<plan::template axis_of<O>()>(batch_access::layouts(shape));
-    output<O>().write(job(rows_, laid_out, part, shape.bytes() >= bypass_bytes), static_cast<typename O::element_type*>(to[slot_of<O>]));
+    output<O>().write(job(rows_, laid_out, part, shape.bytes() >= bypass_bytes),
+                      static_cast<typename O::element_type*>(to[slot_of<O>]));
   }
 
   UNJAG_INLINE void finish(const batch_shape<Outputs...>& shape, const slots& to) const {

@@ -36,8 +36,12 @@ class job {
   const detail::layout<Form>& layout;
   consecutive rows;  ///< all of them, unless the output `splits`
 
-  [[nodiscard]] constexpr consecutive lines() const { return {rows.first * layout.lines_per_row(), rows.count * layout.lines_per_row()}; }
-  [[nodiscard]] constexpr std::size_t source_row(std::size_t line) const { return source_.source_row(line / layout.lines_per_row()); }
+  [[nodiscard]] constexpr consecutive lines() const {
+    return {rows.first * layout.lines_per_row(), rows.count * layout.lines_per_row()};
+  }
+  [[nodiscard]] constexpr std::size_t source_row(std::size_t line) const {
+    return source_.source_row(line / layout.lines_per_row());
+  }
   [[nodiscard]] constexpr std::uint64_t epoch() const { return source_.epoch(); }
 
   /// Indexed by line.
@@ -84,7 +88,9 @@ class job {
   /// The general path: `write(segment, place)` writes the tokens, and this the padding.
   template <class F, class T, class Write>
   void write_segments(F field, T* out, T pad, Write write, std::size_t stride = 1) const {
-    for_each_segment(field, write, [&](std::size_t cell, std::size_t count) { write_run(out + cell * stride, kernel::fill<T>{pad}, count * stride); });
+    for_each_segment(field, write, [&](std::size_t cell, std::size_t count) {
+      write_run(out + cell * stride, kernel::fill<T>{pad}, count * stride);
+    });
   }
 
   /// The fast path, for lines that are one run each: `row_at(line)` is a `kernel::row`.
@@ -98,7 +104,9 @@ class job {
         out += row.length;
       }
     } else {
-      const kernel::grid<T> to{out, range.first, range.first + range.count, layout.width * stride, pad, layout.side == side::left, bypass_cache_};
+      const kernel::grid<T> to{
+          out,          range.first, range.first + range.count, layout.width * stride, pad, layout.side == side::left,
+          bypass_cache_};
       kernel::write_grid(to, row_at);
     }
   }

@@ -126,7 +126,8 @@ struct place {
 
 /// Calls `on_segment(segment, place)` and `on_padding(cell, count)` for every cell of some lines.
 template <form Form, class C, class OnSegment, class OnPadding>
-constexpr void walk(const layout<Form>& shape, const C& column, consecutive lines, OnSegment on_segment, OnPadding on_padding) {
+constexpr void walk(const layout<Form>& shape, const C& column, consecutive lines, OnSegment on_segment,
+                    OnPadding on_padding) {
   place at;
   std::size_t documents = 0;
   // Flat cells are known only by counting from the start.

@@ -71,7 +71,8 @@ using element_for = typename decltype(choose_element<T, To, Default>())::type;
 
 template <class To, class T, class Along>
 struct sequence_output {
-  static_assert(about<token_kind<typename Along::kind> || nested_token_kind<typename Along::kind>, typename Along::key>,
+  static_assert(about < token_kind<typename Along::kind> || nested_token_kind<typename Along::kind>,
+                typename Along::key >,
                 "unjag: this output needs a field declared ragged; use stacked for fixed shapes and carried for text");
 
   using field = To;
@@ -84,7 +85,8 @@ struct sequence_output {
 
 template <class F>
 constexpr bool require_single_values() {
-  static_assert(about<leaf_of<typename F::kind>::stride == 1, typename F::key>, "unjag: this output needs one value per token");
+  static_assert(about < leaf_of<typename F::kind>::stride == 1, typename F::key >,
+                "unjag: this output needs one value per token");
   return true;
 }
 
@@ -116,7 +118,8 @@ constexpr status validate_tokens([[maybe_unused]] const Job& job, [[maybe_unused
   if constexpr (!widens_to<element_of<F>, T> && number<T>) {
     job.for_each_segment(field, [&](const auto& part, const place& at) {
       if (!outcome) return;
-      const std::size_t count = part.repeats ? smaller<std::size_t>(part.length, 1) : part.length * leaf_of<typename F::kind>::stride;
+      const std::size_t count =
+          part.repeats ? smaller<std::size_t>(part.length, 1) : part.length * leaf_of<typename F::kind>::stride;
       outcome = validate_elements<T>(part.data, count).at(F::name, part.origin(0, job.source_row(at.line)).source_row);
     });
   }

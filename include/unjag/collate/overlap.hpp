@@ -48,14 +48,16 @@ UNJAG_INLINE status validate_apart([[maybe_unused]] const D& rows, F field, [[ma
           overlaps |= !part.repeats && target.overlaps({part.data, part.length * stride_of<C> * sizeof *part.data});
         });
       }
-      if (overlaps) return fault(errc::bad_destination, "the destination overlaps this row").at(F::name, rows.source_row(row));
+      if (overlaps)
+        return fault(errc::bad_destination, "the destination overlaps this row").at(F::name, rows.source_row(row));
     }
   }
   return {};
 }
 
 template <class D, class... Fields>
-UNJAG_INLINE status validate_apart([[maybe_unused]] const D& rows, field_list<Fields...> /*fields*/, [[maybe_unused]] address_range target) {
+UNJAG_INLINE status validate_apart([[maybe_unused]] const D& rows, field_list<Fields...> /*fields*/,
+                                   [[maybe_unused]] address_range target) {
   status outcome;
   (void)(succeeds(outcome, validate_apart(rows, Fields{}, target)) && ...);
   return outcome;

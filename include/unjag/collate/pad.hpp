@@ -22,11 +22,13 @@ auto try_pad(const Rows& rows, const pad_options<detail::element_for<T, detail::
   const collator collate{padded<T>(field, options)};
   const auto borrowed = borrow(field = rows);
   return detail::and_then(collate.try_measure(borrowed), [&](const auto& shape) {
-    using padded_tensor = tensor<detail::element_for<T, detail::pad_field<Rows>>, decltype(shape.shape(field)){}.size()>;
-    return detail::and_then(padded_tensor::try_allocate(shape.shape(field)), [&](padded_tensor out) -> result<padded_tensor> {
-      UNJAG_TRY(collate.try_into(buffers{field = out}, borrowed));
-      return out;
-    });
+    using padded_tensor =
+        tensor<detail::element_for<T, detail::pad_field<Rows>>, decltype(shape.shape(field)){}.size()>;
+    return detail::and_then(padded_tensor::try_allocate(shape.shape(field)),
+                            [&](padded_tensor out) -> result<padded_tensor> {
+                              UNJAG_TRY(collate.try_into(buffers{field = out}, borrowed));
+                              return out;
+                            });
   });
 }
 

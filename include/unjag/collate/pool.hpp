@@ -33,7 +33,8 @@ template <class B>
 concept traced = requires(const B& whole) { detail::as_sequence(whole); };
 
 template <std::size_t Rank, std::size_t Leading>
-constexpr status validate_leading(const std::array<std::size_t, Rank>& given, const std::array<std::size_t, Leading>& wanted) {
+constexpr status validate_leading(const std::array<std::size_t, Rank>& given,
+                                  const std::array<std::size_t, Leading>& wanted) {
   static_assert(Rank >= Leading, "unjag: the tensor has fewer axes than the batch");
   for (std::size_t axis = 0; axis < Leading; ++axis) {
     UNJAG_TRY(validate_extent(given[axis], wanted[axis]));
@@ -60,11 +61,13 @@ status validate_distinct(const From& from, const To& to) {
 /// Writes one vector for each document, in the batch's order; zeros for an empty one. Padding is never read.
 template <detail::traced Batch, class T, std::size_t Rank, std::size_t PooledRank>
   requires std::floating_point<T>
-status try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how, tensor_view<std::remove_const_t<T>, PooledRank> pooled) {
+status try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how,
+                tensor_view<std::remove_const_t<T>, PooledRank> pooled) {
   using value = std::remove_const_t<T>;
   const auto sequence = detail::as_sequence(from);
   const auto shape = detail::pooled_shape(sequence, output);
-  static_assert(decltype(shape){}.size() == PooledRank, "unjag: the pooled tensor is [documents] followed by the output's own axes");
+  static_assert(decltype(shape){}.size() == PooledRank,
+                "unjag: the pooled tensor is [documents] followed by the output's own axes");
   UNJAG_TRY(detail::validate_leading(output.shape(), sequence.shape()));
   UNJAG_TRY(detail::validate_leading(pooled.shape(), shape));
   UNJAG_TRY(detail::validate_distinct(output, pooled));
@@ -103,14 +106,17 @@ auto pool(const Batch& from, tensor_view<T, Rank> output, pooling how, Destinati
 /// Copies each document's result to `all[source row]`. Of a row with several documents, the last one stays.
 template <detail::traced Batch, class T, std::size_t Rank>
   requires(Rank > 0)
-status try_restore_order(const Batch& from, tensor_view<T, Rank> results, tensor_view<std::remove_const_t<T>, Rank> all) {
+status try_restore_order(const Batch& from, tensor_view<T, Rank> results,
+                         tensor_view<std::remove_const_t<T>, Rank> all) {
   const auto sequence = detail::as_sequence(from);
   const auto inner = detail::trailing<1>(all.shape());
   UNJAG_TRY(detail::validate_extent(results.shape()[0], sequence.documents()));
   UNJAG_TRY(detail::validate_leading(detail::trailing<1>(results.shape()), inner));
   UNJAG_TRY(detail::validate_distinct(results, all));
   status outcome;
-  sequence.for_each_document([&](std::size_t row, auto... /*cells*/) { detail::succeeds(outcome, detail::validate_index(row, all.shape()[0])); });
+  sequence.for_each_document([&](std::size_t row, auto... /*cells*/) {
+    detail::succeeds(outcome, detail::validate_index(row, all.shape()[0]));
+  });
   UNJAG_TRY(outcome);
   const std::size_t stride = detail::element_count(inner);
   const T* next = results.data();

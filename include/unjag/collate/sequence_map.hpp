@@ -20,7 +20,8 @@ struct trace {
 
   template <form Form>
   UNJAG_INLINE static constexpr std::size_t bytes(const layout<Form>& shape) {
-    return saturating_add(saturating_multiply(shape.lines(), sizeof(std::size_t)), saturating_multiply(shape.pieces, sizeof(piece)));
+    return saturating_add(saturating_multiply(shape.lines(), sizeof(std::size_t)),
+                          saturating_multiply(shape.pieces, sizeof(piece)));
   }
 
   template <class C>
@@ -29,7 +30,9 @@ struct trace {
     [[maybe_unused]] std::size_t count = 0;
     for (std::size_t line = 0; line < lines; ++line) {
       if constexpr (segmented_column<C>) {
-        for_each_segment(column, line, [&](const piece& part) { ::new (reinterpret_cast<piece*>(marks + lines) + count++) piece(part); });
+        for_each_segment(column, line, [&](const piece& part) {
+          ::new (reinterpret_cast<piece*>(marks + lines) + count++) piece(part);
+        });
         marks[line] = count;
       } else {
         marks[line] = row_length(column, line);
@@ -61,7 +64,9 @@ template <form Form>
 class sequence_map {
  public:
   sequence_map(const extents& shape, const void* trace_memory, const void* source_rows)
-      : layout_{shape}, trace_(trace::read(trace_memory, layout_)), source_rows_(static_cast<const std::size_t*>(source_rows)) {}
+      : layout_{shape},
+        trace_(trace::read(trace_memory, layout_)),
+        source_rows_(static_cast<const std::size_t*>(source_rows)) {}
 
   [[nodiscard]] std::size_t documents() const { return layout_.documents; }
 
@@ -95,7 +100,10 @@ class sequence_map {
   /// Calls `visit(origin of the first token, first cell, length)` for each stretch of consecutive tokens.
   template <class Visit>
   void for_each_stretch(Visit visit) const {
-    walk(layout_, trace_, all_lines(), [&](const piece& part, const place& at) { visit(part.origin(0, source_row(at.line)), at.cell, part.length); }, no_padding);
+    walk(
+        layout_, trace_, all_lines(),
+        [&](const piece& part, const place& at) { visit(part.origin(0, source_row(at.line)), at.cell, part.length); },
+        no_padding);
   }
 
   /// The leading axes of a per-token tensor.

@@ -27,7 +27,8 @@ struct static_memory {
   static constexpr auto layouts = [] {
     std::array<extents, plan::no_axis + 1> each{};
     const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
-      if constexpr (requires { O::width_spec::value; }) each[plan::template axis_of<O>()].width = O::width_spec::value;
+      if constexpr (requires { O::width_spec::columns; })
+        each[plan::template axis_of<O>()].width = O::width_spec::columns;
     };
     (note(std::type_identity<Outputs>{}), ...);
     for (extents& one : each) one.rows = Rows;
@@ -38,8 +39,11 @@ struct static_memory {
   struct cells {
     static constexpr std::size_t axis = plan::template axis_of<O>();
     static constexpr auto shape = O::shape(layout<plan::forms[axis]>{layouts[axis]});
-    static_assert(about<splittable<O> && plan::forms[axis] == form::padded && (axis == plan::no_axis || layouts[axis].width != 0), typename O::field::key>,
-                  "unjag: a static batch needs a fixed size per row: give padded a width<N>, and leave out flat, nested and carried outputs");
+    static_assert(about < splittable<O> && plan::forms[axis] == form::padded &&
+                      (axis == plan::no_axis || layouts[axis].width != 0),
+                  typename O::field::key >,
+                  "unjag: a static batch needs a fixed size per row: give padded a width<N>, and leave out flat, "
+                  "nested and carried outputs");
     static constexpr std::size_t per_row = element_count(shape) / Rows;
 
     alignas(allocator::alignment) std::array<typename O::element_type, element_count(shape)> values{};
@@ -79,8 +83,10 @@ inline namespace UNJAG_DETAIL_BUILD {
 
 /// Writes `rows` from row `first` on, and makes that the end.
 template <std::size_t Rows, class D, class... Outputs>
-status write_static(static_memory<Rows, Outputs...>& out, std::size_t first, engine<D, Outputs...> work, const D& rows) {
-  if (rows.size() > Rows - first) return fault(errc::no_room, "the batch has room for %a more rows, but %e are given", rows.size(), Rows - first);
+status write_static(static_memory<Rows, Outputs...>& out, std::size_t first, engine<D, Outputs...> work,
+                    const D& rows) {
+  if (rows.size() > Rows - first)
+    return fault(errc::no_room, "the batch has room for %a more rows, but %e are given", rows.size(), Rows - first);
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
   UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {&out, sizeof out}));
@@ -91,9 +97,11 @@ status write_static(static_memory<Rows, Outputs...>& out, std::size_t first, eng
 }
 
 template <std::size_t Rows, class... Outputs>
-status finish_static(static_memory<Rows, Outputs...>& out, const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
+status finish_static(static_memory<Rows, Outputs...>& out,
+                     const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
   const auto blanks = blueprint<Outputs...>::inputs::apply([&]<class... F>(F... /*fields*/) {
-    return access::assemble(fixed_numbering{.count = Rows - out.size}, {}, make_entry<F>(blank_column<typename F::kind>{})...);
+    return access::assemble(fixed_numbering{.count = Rows - out.size}, {},
+                            make_entry<F>(blank_column<typename F::kind>{})...);
   });
   engine<std::remove_const_t<decltype(blanks)>, Outputs...> work(outputs, blanks);
   batch_shape<Outputs...> shape;

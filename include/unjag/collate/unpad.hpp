@@ -47,7 +47,8 @@ class ragged_rows : public detail::indexed_range<ragged_rows<T, Rank>, tensor_vi
 template <class T, std::size_t Rank = 1>
 class row_collector {
  public:
-  explicit row_collector(part_set parts = part_set::all(), allocator memory = {}) : parts_(parts), values_(memory), stretches_(memory) {}
+  explicit row_collector(part_set parts = part_set::all(), allocator memory = {})
+      : parts_(parts), values_(memory), stretches_(memory) {}
 
   /// `output` has the batch's token axes, then `Rank - 1` of its own. It is copied.
   template <detail::traced Batch, class Value, std::size_t OutputRank>
@@ -56,7 +57,8 @@ class row_collector {
     const auto sequence = detail::as_sequence(from);
     constexpr std::size_t leading = decltype(sequence.shape()){}.size();
     static_assert(leading <= 2, "unjag: a ragged of ragged can be pooled, but not unpadded");
-    static_assert(OutputRank + 1 == leading + Rank, "unjag: the output's rank doesn't match the batch and the collector");
+    static_assert(OutputRank + 1 == leading + Rank,
+                  "unjag: the output's rank doesn't match the batch and the collector");
     if (!parts_.valid()) return detail::bad_option("parts are numbered from 0 to 63");
     UNJAG_TRY(detail::validate_leading(output.shape(), sequence.shape()));
     const auto shape = detail::trailing<leading - 1>(output.shape());
@@ -91,7 +93,9 @@ class row_collector {
              std::tie(b.origin.source_row, b.copy, b.origin.part, b.origin.index, a.length, b.first);
     });
     // What lies within the stretch before adds nothing.
-    const auto within = [](const stretch& kept, const stretch& next) { return kept.same_part(next) && next.end() <= kept.end(); };
+    const auto within = [](const stretch& kept, const stretch& next) {
+      return kept.same_part(next) && next.end() <= kept.end();
+    };
     stretch* last = stretches_.begin();
     for (const stretch& next : stretches_) {
       if (&next == stretches_.begin() || !within(last[-1], next)) *last++ = next;
@@ -107,7 +111,8 @@ class row_collector {
       }
       const std::size_t begin = !first && at[-1].overlaps(*at) ? at[-1].handover(*at) : at->origin.index;
       const std::size_t end = at + 1 != last && at->overlaps(at[1]) ? at->handover(at[1]) : at->end();
-      UNJAG_TRY(rows.values_.append(values_.data() + at->first + (begin - at->origin.index) * stride(), (end - begin) * stride()));
+      UNJAG_TRY(rows.values_.append(values_.data() + at->first + (begin - at->origin.index) * stride(),
+                                    (end - begin) * stride()));
       rows.rows_.back().length += end - begin;
     }
     stretches_.shrink_to(0);
@@ -127,8 +132,12 @@ class row_collector {
     std::size_t first;  ///< in `values_`
 
     [[nodiscard]] std::size_t end() const { return origin.index + length; }
-    [[nodiscard]] bool same_row(const stretch& other) const { return origin.source_row == other.origin.source_row && copy == other.copy; }
-    [[nodiscard]] bool same_part(const stretch& other) const { return same_row(other) && origin.part == other.origin.part; }
+    [[nodiscard]] bool same_row(const stretch& other) const {
+      return origin.source_row == other.origin.source_row && copy == other.copy;
+    }
+    [[nodiscard]] bool same_part(const stretch& other) const {
+      return same_row(other) && origin.part == other.origin.part;
+    }
     [[nodiscard]] bool overlaps(const stretch& next) const { return same_part(next) && next.origin.index < end(); }
     [[nodiscard]] std::size_t handover(const stretch& next) const { return (next.origin.index + end()) / 2; }
   };
@@ -143,8 +152,10 @@ class row_collector {
 
 /// A `row_collector` for one batch.
 template <detail::traced Batch, class T, std::size_t Rank>
-auto try_unpad(const Batch& from, tensor_view<T, Rank> output, part_set parts = part_set::all(), allocator memory = {}) {
-  row_collector<std::remove_const_t<T>, Rank + 1 - decltype(detail::as_sequence(from).shape()){}.size()> rows(parts, memory);
+auto try_unpad(const Batch& from, tensor_view<T, Rank> output, part_set parts = part_set::all(),
+               allocator memory = {}) {
+  row_collector<std::remove_const_t<T>, Rank + 1 - decltype(detail::as_sequence(from).shape()){}.size()> rows(parts,
+                                                                                                              memory);
   const status outcome = rows.try_add(from, output);
   return outcome ? rows.try_finish() : outcome.error();
 }

@@ -26,7 +26,7 @@ struct free_width {};
 
 template <std::size_t Width>
 struct static_width {
-  static constexpr std::size_t value = Width;
+  static constexpr std::size_t columns = Width;
 };
 
 template <class F>
@@ -35,7 +35,7 @@ struct shared_width {
 };
 
 template <class W>
-concept width_spec = std::same_as<W, static_width<W::value>> || std::same_as<W, shared_width<typename W::partner>>;
+concept width_spec = std::same_as<W, static_width<W::columns>> || std::same_as<W, shared_width<typename W::partner>>;
 
 /// Checked once, when the collator is made.
 class width_rule {
@@ -46,9 +46,9 @@ class width_rule {
   constexpr width_rule(const pad_options<T>& options, Width /*spec*/)
       : multiple_(options.multiple_of.value_or(1)), sizes_(options.widths) {
     if (options.width.stated()) fixed_ = *options.width;
-    if constexpr (requires { Width::value; }) {
-      if (fixed_.value_or(Width::value) != Width::value) problem_ = "two different widths are given";
-      fixed_ = Width::value;
+    if constexpr (requires { Width::columns; }) {
+      if (fixed_.value_or(Width::columns) != Width::columns) problem_ = "two different widths are given";
+      fixed_ = Width::columns;
     }
     stated_ = options.multiple_of.stated() || fixed_ || sizes_.size() != 0;
     if (!options.width.valid()) problem_ = "width must not be negative";
@@ -106,7 +106,9 @@ struct agreed_width {
     return {};
   }
 
-  UNJAG_INLINE constexpr std::size_t operator()(std::size_t longest) const { return rule != nullptr ? (*rule)(longest) : longest; }
+  UNJAG_INLINE constexpr std::size_t operator()(std::size_t longest) const {
+    return rule != nullptr ? (*rule)(longest) : longest;
+  }
 };
 
 }  // namespace detail

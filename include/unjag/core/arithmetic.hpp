@@ -62,10 +62,10 @@ concept number = std::is_arithmetic_v<T>;
 
 /// Every `From` has an equal `To`.
 template <class From, class To>
-concept widens_to = std::same_as<From, To> ||
-                    (number<From> && number<To> && (std::integral<From> || std::floating_point<To>) &&
-                     (std::is_unsigned_v<From> || std::is_signed_v<To>) &&
-                     std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits);
+concept widens_to =
+    std::same_as<From, To> || (number<From> && number<To> && (std::integral<From> || std::floating_point<To>) &&
+                               (std::is_unsigned_v<From> || std::is_signed_v<To>) &&
+                               std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits);
 
 /// Whether `value` survives conversion. A narrower float may round, but not overflow; all else must be exact.
 /// A user's own element type decides for itself in its constructor.

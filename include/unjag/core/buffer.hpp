@@ -14,7 +14,8 @@ template <class T>
 class shared_array {
  public:
   constexpr shared_array() = default;
-  shared_array(const T* first, std::size_t count, owner keeper) : data_(first), size_(count), owner_(std::move(keeper)) {}
+  shared_array(const T* first, std::size_t count, owner keeper)
+      : data_(first), size_(count), owner_(std::move(keeper)) {}
   shared_array(const shared_array&) = default;
   shared_array(shared_array&& other) noexcept
       : data_(other.data_), size_(std::exchange(other.size_, 0)), owner_(std::move(other.owner_)) {}
@@ -32,7 +33,9 @@ class shared_array {
   [[nodiscard]] const T* end() const { return data_ + size_; }
   UNJAG_INLINE const T& operator[](std::size_t index) const { return data_[index]; }
   [[nodiscard]] const owner& keeper() const { return owner_; }
-  [[nodiscard]] shared_array subarray(std::size_t first, std::size_t count) const { return {data_ + first, count, owner_}; }
+  [[nodiscard]] shared_array subarray(std::size_t first, std::size_t count) const {
+    return {data_ + first, count, owner_};
+  }
 
  private:
   const T* data_ = nullptr;

@@ -24,7 +24,8 @@ class option {
       : value_(given), stated_(true) {}
   template <number U>
     requires std::constructible_from<T, U>
-  constexpr option(U given) : value_(fits<T>(given) ? static_cast<T>(given) : T{}), stated_(true), valid_(fits<T>(given)) {}
+  constexpr option(U given)
+      : value_(fits<T>(given) ? static_cast<T>(given) : T{}), stated_(true), valid_(fits<T>(given)) {}
 
   [[nodiscard]] constexpr bool stated() const { return stated_; }
   [[nodiscard]] constexpr bool valid() const { return valid_; }

@@ -10,8 +10,8 @@
 #include "error.hpp"
 
 /// Returns early with the error of a failed status or result.
-#define UNJAG_TRY(...)                              \
-  if (auto&& tried = (__VA_ARGS__); tried) {        \
+#define UNJAG_TRY(...)                               \
+  if (auto&& tried = (__VA_ARGS__); tried) {         \
   } else /* NOLINT(readability-else-after-return) */ \
     return tried.error()
 

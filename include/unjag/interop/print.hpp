@@ -25,7 +25,8 @@ void print_type(std::ostream& out) {
 
 inline void print_text(std::ostream& out, std::string_view text) {
   std::size_t shown = smaller<std::size_t>(text.size(), 40);
-  while (shown < text.size() && (static_cast<unsigned char>(text[shown]) & 0xc0U) == 0x80U) ++shown;  // whole code points
+  while (shown < text.size() && (static_cast<unsigned char>(text[shown]) & 0xc0U) == 0x80U)
+    ++shown;  // whole code points
   out << '"';
   for (const char letter : text.substr(0, shown)) out << (static_cast<unsigned char>(letter) < ' ' ? ' ' : letter);
   out << (shown < text.size() ? "...\"" : "\"");

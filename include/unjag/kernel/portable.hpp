@@ -57,7 +57,8 @@ struct portable {
   template <class T>
   using vector = xsimd::batch<T, UNJAG_DETAIL_XSIMD_ARCH>;
 
-  // memcpy instead of xsimd's loads, stores and casts: it aliases any element type, and is spelt alike in every version.
+  // memcpy instead of xsimd's loads, stores and casts: it aliases any element type, and is spelt alike in every
+  // version.
   template <class T, std::size_t Bytes = bytes>
   UNJAG_INLINE static vector<T> read(const void* from) {
     vector<T> value(T{0});

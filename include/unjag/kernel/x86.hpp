@@ -124,7 +124,7 @@ struct avx2 {
       if constexpr (reads_memory<Run>) {
         const __m256i narrow = for_unpacking(low);
         const __m256i upper = std::is_signed_v<std::remove_cvref_t<decltype(*run.from)>> ? _mm256_srai_epi32(narrow, 31)
-                                                                                       : _mm256_setzero_si256();
+                                                                                         : _mm256_setzero_si256();
         low = _mm256_unpacklo_epi32(narrow, upper);
         high = _mm256_unpackhi_epi32(narrow, upper);
       } else {
@@ -175,7 +175,8 @@ struct avx512 {
       return sign ? _mm512_maskz_cvtepi16_epi64(0xff, narrow) : _mm512_maskz_cvtepu16_epi64(0xff, narrow);
     } else {
       const __m256i narrow = _mm256_loadu_si256(static_cast<const __m256i*>(from));
-      if (sizeof(In) == 4) return sign ? _mm512_maskz_cvtepi32_epi64(0xff, narrow) : _mm512_maskz_cvtepu32_epi64(0xff, narrow);
+      if (sizeof(In) == 4)
+        return sign ? _mm512_maskz_cvtepi32_epi64(0xff, narrow) : _mm512_maskz_cvtepu32_epi64(0xff, narrow);
       return sign ? _mm512_maskz_cvtepi16_epi32(0xffff, narrow) : _mm512_maskz_cvtepu16_epi32(0xffff, narrow);
     }
   }
@@ -192,8 +193,9 @@ struct avx512 {
   template <class Out>
   UNJAG_AVX512 static __m512i load(count_up<Out> run, std::size_t index) {
     const __m512i first = load(fill<Out>{run[index]}, 0);
-    return sizeof(Out) == 4 ? _mm512_add_epi32(first, _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0))
-                            : _mm512_add_epi64(first, _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0));
+    return sizeof(Out) == 4
+               ? _mm512_add_epi32(first, _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0))
+               : _mm512_add_epi64(first, _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0));
   }
 
   template <class Out, class Run>

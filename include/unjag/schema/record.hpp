@@ -65,6 +65,7 @@ class record {
 };
 
 template <detail::any_binding... Bindings>
-record(Bindings&&...) -> record<typename detail::record_entry<typename Bindings::field, decltype(Bindings::value)>::type...>;
+record(Bindings&&...)
+    -> record<typename detail::record_entry<typename Bindings::field, decltype(Bindings::value)>::type...>;
 
 }  // namespace unjag

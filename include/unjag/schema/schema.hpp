@@ -55,7 +55,8 @@ template <bool Keep, class F>
 using only_if = std::conditional_t<Keep, field_list<F>, field_list<>>;
 
 template <class... Fields, class Other>
-auto subtract(field_list<Fields...>, Other) -> decltype((field_list<>{} + ... + only_if<!lists<Other, Fields>, Fields>{}));
+auto subtract(field_list<Fields...>, Other)
+    -> decltype((field_list<>{} + ... + only_if<!lists<Other, Fields>, Fields>{}));
 template <class List, class Other>
 using without = decltype(subtract(List{}, Other{}));
 
@@ -77,8 +78,8 @@ struct require_unique {
 
 template <class... Fields>
 struct unique_names {
-  static_assert(
-      (std::size_t{1} + ... + sizeof(require_unique<typename Fields::key, lists<field_list<Fields...>, Fields>>)) > 0);
+  static_assert((std::size_t{1} + ... +
+                 sizeof(require_unique<typename Fields::key, lists<field_list<Fields...>, Fields>>)) > 0);
 };
 
 /// Whether `List` has `F`, with the kind that `F` declares. If not, compilation fails here with the field's name.

@@ -137,7 +137,7 @@ class open_bins {
 
   number_set rooms_;
   buffer<queue> queues_;
-  buffer<std::size_t> next_;  ///< the bin behind each in its queue
+  buffer<std::size_t> next_;    ///< the bin behind each in its queue
   std::size_t large_room_ = 0;  ///< of the bin in the last queue
 };
 
@@ -159,7 +159,8 @@ inline result<grouping> best_fit_decreasing(const grouping& by_length, std::size
       bin_of[step] = *bin;
     }
   }
-  return group_by(count, bins.size(), [&](std::size_t i) { return bin_of[i]; }, [&](std::size_t i) { return placed[i]; }, memory);
+  return group_by(
+      count, bins.size(), [&](std::size_t i) { return bin_of[i]; }, [&](std::size_t i) { return placed[i]; }, memory);
 }
 
 }  // namespace unjag::detail

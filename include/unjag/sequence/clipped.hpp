@@ -50,7 +50,9 @@ struct clipped {
   }
 
  private:
-  [[nodiscard]] UNJAG_INLINE constexpr consecutive kept(std::size_t row) const { return cuts(row, row_length(base, row)); }
+  [[nodiscard]] UNJAG_INLINE constexpr consecutive kept(std::size_t row) const {
+    return cuts(row, row_length(base, row));
+  }
 };
 
 template <class F>
@@ -82,14 +84,17 @@ constexpr auto clip_group(const D& rows, const Cuts& cuts) {
 
 constexpr status validate_still_there(consecutive range, std::size_t length) {
   if (range.first + range.count <= length) return {};
-  return fault(errc::source_changed, "the row had at least %e tokens when it was planned, and now has %a", range.first + range.count, length);
+  return fault(errc::source_changed, "the row had at least %e tokens when it was planned, and now has %a",
+               range.first + range.count, length);
 }
 
 struct planned_cuts {
   shared_array<consecutive> ranges;
 
   UNJAG_INLINE consecutive operator()(std::size_t row, std::size_t /*length*/) const { return ranges[row]; }
-  UNJAG_INLINE status validate(std::size_t row, std::size_t length) const { return validate_still_there(ranges[row], length); }
+  UNJAG_INLINE status validate(std::size_t row, std::size_t length) const {
+    return validate_still_there(ranges[row], length);
+  }
 };
 
 /// New rows, each a range of tokens of an old one.
@@ -118,7 +123,8 @@ struct cut_plan {
 template <class F, class D>
 auto apply_cuts(const D& rows, cut_plan plan) {
   const planned_cuts cuts{std::move(plan.ranges).share()};
-  return transform(take_owned(rows, std::move(plan.rows).share()), [&](const auto& taken) { return clip_group<F>(taken, cuts); });
+  return transform(take_owned(rows, std::move(plan.rows).share()),
+                   [&](const auto& taken) { return clip_group<F>(taken, cuts); });
 }
 
 }  // namespace unjag::detail

@@ -43,7 +43,8 @@ struct joined {
         row,
         [&](const literal<T>& given) {
           const bool single = given.tokens == nullptr;
-          emit(segment<T>{{.length = given.length, .special = true}, single ? &given.token : given.tokens, single}, given.part);
+          emit(segment<T>{{.length = given.length, .special = true}, single ? &given.token : given.tokens, single},
+               given.part);
         },
         [&](std::size_t number, const auto& column, consecutive kept) {
           for_each_kept_segment(column, row, [&](const segment<T>& part) { emit(part, number); }, kept);
@@ -58,7 +59,8 @@ struct joined_alongside {
   using T = element_of<F>;
   static constexpr bool segmented = true;
   static constexpr bool owns_tokens = owning_column<C>;
-  static_assert(about<fits<T>(F::alignment::fill), typename F::key>, "unjag: the fill doesn't fit this field's element type");
+  static_assert(about<fits<T>(F::alignment::fill), typename F::key>,
+                "unjag: the fill doesn't fit this field's element type");
   static inline const T fill = static_cast<T>(F::alignment::fill);
 
   Layout layout;
@@ -74,12 +76,16 @@ struct joined_alongside {
   constexpr void segments(std::size_t row, Visit& visit) const {
     one_document<Visit> emit{visit};
     layout.walk(
-        row, [&](const auto& given) { emit(segment<T>{{.length = given.length, .special = true}, &fill, true}, given.part); },
+        row,
+        [&](const auto& given) {
+          emit(segment<T>{{.length = given.length, .special = true}, &fill, true}, given.part);
+        },
         [&](auto number, const auto& column, consecutive kept) {
           if constexpr ((Own >> decltype(number)::value & 1U) != 0) {
             for_each_kept_segment(own, row, [&](const segment<T>& part) { emit(part, number); }, kept);
           } else {
-            for_each_kept_segment(column, row, [&](const piece& part) { emit(segment<T>{part, &fill, true}, number); }, kept);
+            for_each_kept_segment(
+                column, row, [&](const piece& part) { emit(segment<T>{part, &fill, true}, number); }, kept);
           }
         });
   }
@@ -90,7 +96,8 @@ template <class F, class... Parts>
 constexpr std::uint64_t parts_led(field_list<Parts...> /*parts*/) {
   std::uint64_t bits = 0;
   std::size_t number = 0;
-  ((bits |= std::uint64_t{std::same_as<typename F::anchor, typename Parts::key> && !same_name<F, Parts>} << number++), ...);
+  ((bits |= std::uint64_t{std::same_as<typename F::anchor, typename Parts::key> && !same_name<F, Parts>} << number++),
+   ...);
   return bits;
 }
 
@@ -112,9 +119,11 @@ constexpr auto join(const D& rows, F into, const pattern<Items...>& shape, join_
       return make_entry<F>(joined<typename F::kind, layout_type>{layout});
     } else if constexpr (own != 0) {
       static_assert(require_tokens<G>());
-      return make_entry<with_anchor<G, typename F::key>>(joined_alongside<G, column_in<D, G>, layout_type, own>{layout, column_of(rows, given)});
+      return make_entry<with_anchor<G, typename F::key>>(
+          joined_alongside<G, column_in<D, G>, layout_type, own>{layout, column_of(rows, given)});
     } else {
-      static_assert(about<!same_anchor<G, F>, typename G::key>, "unjag: this field is aligned with the one that join replaces; drop it first");
+      static_assert(about<!same_anchor<G, F>, typename G::key>,
+                    "unjag: this field is aligned with the one that join replaces; drop it first");
       return make_entry<G>(column_of(rows, given));
     }
   };

@@ -43,7 +43,8 @@ class join_layout {
       problem_ = fault(errc::invalid_option, "a max_length of %a can't hold the %e special tokens", specials_, limit());
     }
     for (const auto& tokens : literals_) {
-      if (!tokens.valid) problem_ = bad_option("a special token doesn't fit the element type, or its part is not from 0 to 63");
+      if (!tokens.valid)
+        problem_ = bad_option("a special token doesn't fit the element type, or its part is not from 0 to 63");
     }
   }
 
@@ -54,7 +55,9 @@ class join_layout {
     return std::apply([&](const auto&... part) { return lengths{row_length(part, row)...}; }, parts_);
   }
 
-  [[nodiscard]] constexpr std::size_t length(std::size_t row) const { return smaller(specials_ + sum(whole(row)), limit()); }
+  [[nodiscard]] constexpr std::size_t length(std::size_t row) const {
+    return smaller(specials_ + sum(whole(row)), limit());
+  }
 
   constexpr status validate(std::size_t row) const {
     status outcome = problem_;
@@ -65,8 +68,9 @@ class join_layout {
     const lengths given = whole(row);
     if (specials_ + sum(given) <= limit() || options_.cut == longest_first || uncut(given) < limit()) return {};
     return fault(errc::too_long,
-                 options_.cut == part_set{} ? "%a tokens exceed the max_length of %e, and no part may be cut"
-                                            : "cutting %a tokens to %e would leave nothing of the parts that may be cut",
+                 options_.cut == part_set{}
+                     ? "%a tokens exceed the max_length of %e, and no part may be cut"
+                     : "cutting %a tokens to %e would leave nothing of the parts that may be cut",
                  limit(), specials_ + sum(given));
   }
 
@@ -147,9 +151,11 @@ class join_layout {
 template <class F, class D, class... Items>
 constexpr auto make_join_layout(const D& rows, const pattern<Items...>& shape, join_options options) {
   return decltype(fields_among(shape))::apply([&]<class... Parts>(Parts... parts) {
-    static_assert(sizeof...(Parts) >= 1 && sizeof...(Parts) <= part_set::capacity, "unjag: a pattern has 1 to 64 fields");
+    static_assert(sizeof...(Parts) >= 1 && sizeof...(Parts) <= part_set::capacity,
+                  "unjag: a pattern has 1 to 64 fields");
     static_assert((require_field<typename D::schema, with_kind<Parts, typename F::kind>>() && ...));
-    return join_layout(literals_of<element_of<F>>(shape), std::array{Parts::name...}, options, column_of(rows, parts)...);
+    return join_layout(literals_of<element_of<F>>(shape), std::array{Parts::name...}, options,
+                       column_of(rows, parts)...);
   });
 }
 

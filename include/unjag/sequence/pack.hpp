@@ -74,15 +74,19 @@ auto merge_documents(const D& documents, const shared_array<std::size_t>& starts
   status outcome;
   const auto merge = [&]<class G, class C>(G /*field*/, const C& column) {
     if constexpr (fixed_kind<typename G::kind>) {
-      return make_entry<with_kind<G, list_of<typename G::kind>>>(gather_per_pack(column, starts, documents.memory(), outcome));
+      return make_entry<with_kind<G, list_of<typename G::kind>>>(
+          gather_per_pack(column, starts, documents.memory(), outcome));
     } else {
-      static_assert(about<same_anchor<G, field_in<typename D::schema, F>> || std::same_as<typename G::kind, utf8>, typename G::key>,
+      static_assert(about < same_anchor<G, field_in<typename D::schema, F>> || std::same_as<typename G::kind, utf8>,
+                    typename G::key >,
                     "unjag: this ragged field isn't aligned with the one being packed; drop it first");
-      return make_entry<with_kind<G, typename packed<C, numbering>::kind>>(packed<C, numbering>{column, numbering_of(documents), starts});
+      return make_entry<with_kind<G, typename packed<C, numbering>::kind>>(
+          packed<C, numbering>{column, numbering_of(documents), starts});
     }
   };
   fitted packs(with_entries(documents, selected_numbering<numbering, pack_heads>{numbering_of(documents), {starts}},
-                            access::parts(documents).shared, merge), report);
+                            access::parts(documents).shared, merge),
+               report);
   return outcome ? result(std::move(packs)) : outcome.error();
 }
 
@@ -95,8 +99,9 @@ auto try_pack(const D& rows, F /*field*/, pack_options options) {
   using namespace detail;
   return and_then(plan_packs<F>(rows, options), [&](pack_plan plan) {
     const fit_report report = plan.documents.report;
-    return and_then(apply_cuts<F>(rows, std::move(plan.documents)),
-                    [&](const auto& documents) { return merge_documents<F>(documents, std::move(plan.starts).share(), report); });
+    return and_then(apply_cuts<F>(rows, std::move(plan.documents)), [&](const auto& documents) {
+      return merge_documents<F>(documents, std::move(plan.starts).share(), report);
+    });
   });
 }
 template <detail::any_dataset D, detail::any_field F, class = detail::this_build>

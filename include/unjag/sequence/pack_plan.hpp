@@ -48,7 +48,8 @@ result<pack_plan> cut_documents(const D& rows, pack_options options) {
     std::size_t length = row_length(column, row);
     if (length > capacity && !wraps) {
       if (options.too_long == too_long::error) {
-        return fault(errc::too_long, "%a tokens exceed the capacity of %e; choose cut, split or drop", capacity, length).at(F::name, rows.source_row(row));
+        return fault(errc::too_long, "%a tokens exceed the capacity of %e; choose cut, split or drop", capacity, length)
+            .at(F::name, rows.source_row(row));
       }
       if (options.too_long == too_long::cut) count_cut(report, std::exchange(length, capacity), capacity);
       if (options.too_long == too_long::drop) report.tokens_dropped += std::exchange(length, 0);
@@ -76,9 +77,11 @@ inline result<pack_plan> fill_bins(const cut_plan& documents, pack_options optio
   const auto length_of = [&](std::size_t i) { return documents.ranges[i].count; };
   std::size_t longest = 0;
   for (std::size_t i = 0; i < documents.size(); ++i) longest = larger(longest, length_of(i));
-  auto bins = and_then(group_by(documents.size(), longest + 1, length_of, std::identity{}, memory), [&](const grouping& by_length) {
-    return (options.strategy == packing::tightest ? tightest_fit : best_fit_decreasing)(by_length, *options.capacity, memory);
-  });
+  auto bins = and_then(group_by(documents.size(), longest + 1, length_of, std::identity{}, memory),
+                       [&](const grouping& by_length) {
+                         return (options.strategy == packing::tightest ? tightest_fit : best_fit_decreasing)(
+                             by_length, *options.capacity, memory);
+                       });
   UNJAG_TRY(bins);
   pack_plan plan{cut_plan(memory), std::move(bins->starts)};
   plan.documents.report = documents.report;

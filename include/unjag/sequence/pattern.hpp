@@ -56,9 +56,11 @@ struct literal {
 
 template <class T, class Item>
 constexpr literal<T> make_literal(const Item& item, std::size_t fields_before) {
-  literal<T> made{.before = fields_before, .part = static_cast<std::uint8_t>(larger<std::size_t>(fields_before, 1) - 1)};
+  literal<T> made{.before = fields_before,
+                  .part = static_cast<std::uint8_t>(larger<std::size_t>(fields_before, 1) - 1)};
   if constexpr (token_span<Item>) {
-    static_assert(about<std::same_as<typename Item::value_type, T>, T>, "unjag: a span of special tokens must have the field's element type");
+    static_assert(about<std::same_as<typename Item::value_type, T>, T>,
+                  "unjag: a span of special tokens must have the field's element type");
     made.tokens = item.data();
     made.length = item.size();
   } else if constexpr (std::same_as<Item, special>) {

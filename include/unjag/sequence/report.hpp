@@ -49,7 +49,8 @@ constexpr consecutive target_of(const C& column, std::size_t row) {
 }
 
 constexpr bool misses(consecutive kept, consecutive target) {
-  return target.count != 0 && (kept.count == 0 || kept.first >= target.first + target.count || kept.first + kept.count <= target.first);
+  return target.count != 0 &&
+         (kept.count == 0 || kept.first >= target.first + target.count || kept.first + kept.count <= target.first);
 }
 
 constexpr void count_cut(fit_report& report, std::size_t before, std::size_t after) {

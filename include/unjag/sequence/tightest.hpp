@@ -71,7 +71,8 @@ class exact_filler {
     UNJAG_TRY(sums_.assign(room / 64 + 1, 0));
     sums_[0] = 1;
     std::size_t best = 0;
-    for (std::size_t length = lengths_.at_most(room); length != none && best != room; length = lengths_.at_most(length - 1)) {
+    for (std::size_t length = lengths_.at_most(room); length != none && best != room;
+         length = lengths_.at_most(length - 1)) {
       for (std::size_t copies = left_[length]; copies > 0 && best != room; --copies) {
         const std::size_t reached = extend_sums(length, room);
         if (reached == 0) break;

@@ -20,7 +20,8 @@ struct keep_ends {
 namespace detail {
 
 constexpr status validate_max_length(size_option max_length) {
-  return max_length.stated() && max_length.valid() ? status() : bad_option("max_length must be given, and not negative");
+  return max_length.stated() && max_length.valid() ? status()
+                                                   : bad_option("max_length must be given, and not negative");
 }
 
 constexpr consecutive keep_from(side cut, std::size_t length, std::size_t kept) {
@@ -33,7 +34,9 @@ struct end_cuts {
   UNJAG_INLINE constexpr consecutive operator()(std::size_t /*row*/, std::size_t length) const {
     return keep_from(options.side, length, smaller(length, *options.max_length));
   }
-  UNJAG_INLINE constexpr status validate(std::size_t /*row*/, std::size_t /*length*/) const { return validate_max_length(options.max_length); }
+  UNJAG_INLINE constexpr status validate(std::size_t /*row*/, std::size_t /*length*/) const {
+    return validate_max_length(options.max_length);
+  }
 };
 
 /// A head and a tail of each row.
@@ -47,7 +50,9 @@ struct hollowed {
   truncate_options options;
   keep_ends ends;
 
-  [[nodiscard]] constexpr std::size_t length(std::size_t row) const { return smaller(row_length(base, row), *options.max_length); }
+  [[nodiscard]] constexpr std::size_t length(std::size_t row) const {
+    return smaller(row_length(base, row), *options.max_length);
+  }
 
   template <class Visit>
   constexpr void segments(std::size_t row, Visit& visit) const {
@@ -103,7 +108,8 @@ auto try_drop_longer(const D& rows, F field, detail::size_option max_length) {
     return false;
   };
   const status valid = detail::validate_max_length(max_length).at(F::name);
-  return detail::transform(valid ? rows.try_filter(keep) : valid.error(), [&](const auto& kept) { return detail::fitted(kept, report); });
+  return detail::transform(valid ? rows.try_filter(keep) : valid.error(),
+                           [&](const auto& kept) { return detail::fitted(kept, report); });
 }
 template <detail::any_dataset D, detail::any_field F, class = detail::this_build>
 auto drop_longer(const D& rows, F field, detail::size_option max_length) {

@@ -18,12 +18,14 @@ namespace detail {
 constexpr status validate_room(window_options options, std::size_t taken) {
   const std::size_t room = *options.max_length - smaller(taken, *options.max_length);
   if (room > *options.overlap) return {};
-  return fault(errc::invalid_option, "a window has room for %a tokens, which must exceed the overlap of %e", *options.overlap, room);
+  return fault(errc::invalid_option, "a window has room for %a tokens, which must exceed the overlap of %e",
+               *options.overlap, room);
 }
 
 /// `taken(row)` counts the other tokens in each window of a row, at least `always_taken`.
 template <class F, class D, class Fields, class Taken>
-result<cut_plan> plan_windows(const D& rows, Fields read, window_options options, std::size_t always_taken, Taken taken) {
+result<cut_plan> plan_windows(const D& rows, Fields read, window_options options, std::size_t always_taken,
+                              Taken taken) {
   UNJAG_TRY(validate_max_length(options.max_length).at(F::name));
   if (!options.overlap.valid()) return bad_option("overlap must not be negative").at(F::name);
   UNJAG_TRY(validate_room(options, always_taken).at(F::name));
@@ -52,7 +54,8 @@ template <class F, class D, class Finish>
 auto cut_and_report(const D& rows, result<cut_plan> planned, Finish finish) {
   return and_then(std::move(planned), [&](cut_plan plan) {
     const fit_report report = plan.report;
-    return transform(apply_cuts<F>(rows, std::move(plan)), [&](const auto& cut) { return fitted(finish(cut), report); });
+    return transform(apply_cuts<F>(rows, std::move(plan)),
+                     [&](const auto& cut) { return fitted(finish(cut), report); });
   });
 }
 
@@ -71,11 +74,13 @@ template <detail::any_dataset D, detail::any_field F, class... Items, detail::an
 auto try_windows(const D& rows, F into, const pattern<Items...>& shape, Over over, window_options options) {
   using namespace detail;
   using parts = decltype(fields_among(shape));
-  static_assert(about<lists<parts, Over>, typename Over::key>, "unjag: the field to window must be in the pattern, once");
+  static_assert(about<lists<parts, Over>, typename Over::key>,
+                "unjag: the field to window must be in the pattern, once");
   const auto layout = make_join_layout<F>(rows, shape, {});
   const auto others = [&](std::size_t row) { return layout.length(row) - row_length(column_of(rows, over), row); };
   using read = decltype(parts{} | group_of<typename D::schema, Over>{});
-  auto plan = layout.problem() ? plan_windows<Over>(rows, read{}, options, layout.specials(), others) : layout.problem().error().at(F::name);
+  auto plan = layout.problem() ? plan_windows<Over>(rows, read{}, options, layout.specials(), others)
+                               : layout.problem().error().at(F::name);
   return cut_and_report<Over>(rows, std::move(plan), [&](const auto& cut) {
     return join(cut, into, shape, {.max_length = options.max_length}).with_epoch(cut.epoch());
   });
@@ -85,7 +90,8 @@ template <detail::any_dataset D, detail::any_field F, class = detail::this_build
 auto windows(const D& rows, F field, window_options options) {
   return try_windows(rows, field, options).value();
 }
-template <detail::any_dataset D, detail::any_field F, class... Items, detail::any_field Over, class = detail::this_build>
+template <detail::any_dataset D, detail::any_field F, class... Items, detail::any_field Over,
+          class = detail::this_build>
 auto windows(const D& rows, F into, const pattern<Items...>& shape, Over over, window_options options) {
   return try_windows(rows, into, shape, over, options).value();
 }

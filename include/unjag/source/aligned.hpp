@@ -87,7 +87,8 @@ constexpr auto tie_aligned(const D& rows) {
   return with_entries(rows, [&]<class F, class C>(F /*field*/, const C& column) {
     using leader = leader_of<typename D::schema, F>;
     if constexpr (!same_name<F, leader> && Needs::template of<F, leader>) {
-      static_assert(about<list_kind<typename leader::kind>, typename F::key>, "unjag: aligned with a field that isn't ragged");
+      static_assert(about<list_kind<typename leader::kind>, typename F::key>,
+                    "unjag: aligned with a field that isn't ragged");
       return make_entry<F>(aligned<C, column_in<D, leader>>{column, column_of(rows, leader{})});
     } else {
       return make_entry<F>(column);

@@ -43,7 +43,7 @@ struct access {
 
   template <class Numbering, class... Entries>
   UNJAG_INLINE static constexpr dataset<Numbering, Entries...> assemble(Numbering numbering, context shared,
-                                                                      Entries... columns) {
+                                                                        Entries... columns) {
     return dataset<Numbering, Entries...>({std::move(numbering), shared, by_field<Entries...>(std::move(columns)...)});
   }
 };
@@ -168,7 +168,8 @@ UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices)
   std::uint64_t epoch = rows.epoch();
   if constexpr (std::same_as<Indices, row_group>) {
     if (indices.planned_rows > rows.size()) {
-      return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", indices.planned_rows, rows.size());
+      return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", indices.planned_rows,
+                   rows.size());
     }
     epoch = indices.epoch.value_or(epoch);
   } else {

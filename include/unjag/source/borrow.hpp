@@ -57,7 +57,9 @@ struct parallel_ranges {
   [[nodiscard]] constexpr std::size_t size() const { return static_cast<const First&>(ranges).value.size(); }
   constexpr status validate() const {
     status outcome;
-    (void)(succeeds(outcome, validate_row_count(static_cast<const Rest&>(ranges).value.size(), size()).at(Rest::field::name)) && ...);
+    (void)(succeeds(outcome,
+                    validate_row_count(static_cast<const Rest&>(ranges).value.size(), size()).at(Rest::field::name)) &&
+           ...);
     return outcome;
   }
 };
@@ -113,8 +115,9 @@ constexpr auto borrowed(Numbering numbering, Entries... columns) {
 
 template <class Rows, class... Bindings>
 constexpr auto borrow_members(Rows rows, const Bindings&... members) {
-  return borrowed(live_numbering<Rows>{rows}, project<typename Bindings::field>(
-      member_reader<Rows, std::decay_t<decltype(members.value)>>{rows, members.value})...);
+  return borrowed(live_numbering<Rows>{rows},
+                  project<typename Bindings::field>(
+                      member_reader<Rows, std::decay_t<decltype(members.value)>>{rows, members.value})...);
 }
 
 template <class Binding>

@@ -116,7 +116,8 @@ constexpr void gather(const C& column, std::size_t row, typename C::kind::elemen
 template <class Column>
 class list_view : public indexed_range<list_view<Column>, decltype(std::declval<const Column&>()[0])> {
  public:
-  constexpr list_view(Column items, std::size_t first, std::size_t count) : items_(items), first_(first), size_(count) {}
+  constexpr list_view(Column items, std::size_t first, std::size_t count)
+      : items_(items), first_(first), size_(count) {}
 
   [[nodiscard]] constexpr std::size_t size() const { return size_; }
   constexpr auto operator[](std::size_t index) const { return items_[first_ + index]; }

@@ -48,7 +48,8 @@ using renamed_field = field<renamed_key<typename F::key, From, To>::letters, typ
 }  // namespace detail
 
 template <class Numbering, class... Entries>
-class dataset : public detail::indexed_range<dataset<Numbering, Entries...>, detail::row<dataset<Numbering, Entries...>>> {
+class dataset
+    : public detail::indexed_range<dataset<Numbering, Entries...>, detail::row<dataset<Numbering, Entries...>>> {
   using parts = detail::dataset_parts<Numbering, Entries...>;
   using mapping = detail::mapping<dataset>;
 
@@ -62,7 +63,9 @@ class dataset : public detail::indexed_range<dataset<Numbering, Entries...>, det
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return parts_.numbering.size(); }
 
   /// The index of a row in the original source.
-  [[nodiscard]] UNJAG_INLINE constexpr std::size_t source_row(std::size_t index) const { return parts_.numbering[index]; }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t source_row(std::size_t index) const {
+    return parts_.numbering[index];
+  }
 
   template <class = detail::this_build>
   constexpr detail::row<dataset> operator[](std::size_t index) const& {
@@ -86,17 +89,19 @@ class dataset : public detail::indexed_range<dataset<Numbering, Entries...>, det
     first = detail::smaller(first, size());
     const detail::consecutive rows{first, detail::smaller(count, size() - first)};
     return detail::with_rows(*this, detail::slice_numbering(parts_.numbering, rows), parts_.shared,
-                     [&](const auto& column) { return detail::slice_rows(column, rows); });
+                             [&](const auto& column) { return detail::slice_rows(column, rows); });
   }
 
   /// The rows with these numbers, which are copied.
   template <detail::index_range Indices = std::initializer_list<std::size_t>>
     requires(!detail::lent_indices<Indices>)
   auto try_take(const Indices& indices) const& {
-    return detail::and_then(detail::copy_indices(indices, size(), memory()), [&](auto rows) { return detail::take_owned(*this, std::move(rows)); });
+    return detail::and_then(detail::copy_indices(indices, size(), memory()),
+                            [&](auto rows) { return detail::take_owned(*this, std::move(rows)); });
   }
 
-  /// With a span or a plan's group nothing is copied or allocated: the result refers to the numbers and to this dataset.
+  /// With a span or a plan's group nothing is copied or allocated: the result refers to the numbers and to this
+  /// dataset.
   template <detail::lent_indices Indices>
   UNJAG_INLINE constexpr auto try_take(const Indices& indices) const& {
     return detail::take_lent(detail::lend_dataset(*this), indices);
@@ -131,7 +136,8 @@ class dataset : public detail::indexed_range<dataset<Numbering, Entries...>, det
 
   /// The same rows as a source of their own, so that `source_row(i)` is `i`.
   [[nodiscard]] constexpr auto renumbered() const {
-    return detail::with_rows(*this, detail::renumbering<Numbering>{parts_.numbering}, parts_.shared, [](const auto& column) { return column; });
+    return detail::with_rows(*this, detail::renumbering<Numbering>{parts_.numbering}, parts_.shared,
+                             [](const auto& column) { return column; });
   }
 
   // Choosing columns
@@ -139,14 +145,16 @@ class dataset : public detail::indexed_range<dataset<Numbering, Entries...>, det
   template <detail::any_field... Fields>
   [[nodiscard]] constexpr auto select(Fields... fields) const {
     if constexpr ((detail::require_field<schema, Fields>() && ...)) {
-      return detail::with_columns(*this, detail::make_entry<detail::field_in<schema, Fields>>(detail::column_of(*this, fields))...);
+      return detail::with_columns(
+          *this, detail::make_entry<detail::field_in<schema, Fields>>(detail::column_of(*this, fields))...);
     }
   }
 
   template <detail::any_field... Fields>
   [[nodiscard]] constexpr auto drop(Fields... /*fields*/) const {
     if constexpr ((detail::require_field<schema, Fields>() && ...)) {
-      return detail::without<schema, detail::field_list<Fields...>>::apply([&](auto... kept) { return select(kept...); });
+      return detail::without<schema, detail::field_list<Fields...>>::apply(
+          [&](auto... kept) { return select(kept...); });
     }
   }
 
@@ -219,11 +227,15 @@ class dataset : public detail::indexed_range<dataset<Numbering, Entries...>, det
   // What later operations inherit
 
   [[nodiscard]] constexpr allocator memory() const { return parts_.shared.memory; }
-  [[nodiscard]] constexpr dataset with_memory(allocator from) const { return dataset({parts_.numbering, {from, epoch()}, parts_.columns}); }
+  [[nodiscard]] constexpr dataset with_memory(allocator from) const {
+    return dataset({parts_.numbering, {from, epoch()}, parts_.columns});
+  }
 
   /// Random outputs differ from epoch to epoch. A shuffle or a plan's group sets it too.
   [[nodiscard]] constexpr std::uint64_t epoch() const { return parts_.shared.epoch; }
-  [[nodiscard]] constexpr dataset with_epoch(std::uint64_t number) const { return dataset({parts_.numbering, {memory(), number}, parts_.columns}); }
+  [[nodiscard]] constexpr dataset with_epoch(std::uint64_t number) const {
+    return dataset({parts_.numbering, {memory(), number}, parts_.columns});
+  }
 
  private:
   friend detail::access;

@@ -16,7 +16,9 @@ struct fixed_numbering {
   std::size_t count = 0;
 
   [[nodiscard]] constexpr std::size_t size() const { return count; }
-  UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return first + (index != nullptr ? index[row] : row); }
+  UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const {
+    return first + (index != nullptr ? index[row] : row);
+  }
   static constexpr status validate() { return {}; }
 };
 

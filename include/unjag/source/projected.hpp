@@ -22,7 +22,9 @@ class range_ref {
  public:
   constexpr explicit range_ref(const Range& range) : held_(hold(range)) {}
 
-  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return static_cast<std::size_t>(std::ranges::size(get())); }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const {
+    return static_cast<std::size_t>(std::ranges::size(get()));
+  }
   UNJAG_INLINE constexpr decltype(auto) operator()(std::size_t index) const {
     return *(std::ranges::begin(get()) + static_cast<std::ranges::range_difference_t<const Range>>(index));
   }
@@ -61,8 +63,8 @@ constexpr bool can_view() {
            !tensor_like<item_of<V>> && sizeof(item_of<V>) == sizeof(T) * inner_of<K>::stride;
   } else {
     using reference = std::ranges::range_reference_t<const V>;
-    return std::ranges::random_access_range<const V> && (std::is_lvalue_reference_v<reference> || non_owning<reference>) &&
-           can_view<item_of<V>, inner_of<K>>();
+    return std::ranges::random_access_range<const V> &&
+           (std::is_lvalue_reference_v<reference> || non_owning<reference>) && can_view<item_of<V>, inner_of<K>>();
   }
 }
 
@@ -138,7 +140,9 @@ struct projected {
     }
   }
 
-  static constexpr auto items(const value& given) { return projected<inner_of<Kind>, range_ref<value>>{range_ref<value>(given)}; }
+  static constexpr auto items(const value& given) {
+    return projected<inner_of<Kind>, range_ref<value>>{range_ref<value>(given)};
+  }
 };
 
 /// The entry for field `F` read through `read`. Refuses what would have to be copied, or would dangle.
@@ -148,9 +152,11 @@ constexpr auto project(Read read) {
   using value = std::remove_cvref_t<reference>;
   using known = settled<F, value>;
   using kind = typename known::kind;
-  static_assert(about<!can_store<value, kind>() || can_view<value, kind>(), typename F::key>,
-                "unjag: wrong type to borrow: the elements must be contiguous and of the field's type; a table converts");
-  static_assert(about<std::is_lvalue_reference_v<reference> || non_owning<value> || scalar_kind<kind>, typename F::key>,
+  static_assert(
+      about < !can_store<value, kind>() || can_view<value, kind>(), typename F::key >,
+      "unjag: wrong type to borrow: the elements must be contiguous and of the field's type; a table converts");
+  static_assert(about < std::is_lvalue_reference_v<reference> || non_owning<value> || scalar_kind<kind>,
+                typename F::key >,
                 "unjag: view of a temporary: return a reference or a span, not a container by value");
   return make_entry<known>(projected<kind, Read>{std::move(read)});
 }

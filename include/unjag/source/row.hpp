@@ -86,7 +86,9 @@ class row {
   [[nodiscard]] constexpr std::optional<token_origin> origin(F field, std::size_t token) const {
     std::optional<token_origin> found;
     if (token >= length(field)) return found;
-    for_each_kept_segment(column_of(*rows_, field), index_, [&](const piece& at) { found = at.origin(0, source_row()); }, consecutive{token, 1});
+    for_each_kept_segment(
+        column_of(*rows_, field), index_, [&](const piece& at) { found = at.origin(0, source_row()); },
+        consecutive{token, 1});
     return found;
   }
 

@@ -25,7 +25,9 @@ struct selected {
   {
     return target()[rows[row]];
   }
-  [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const { return row_length(target(), rows[row]); }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const {
+    return row_length(target(), rows[row]);
+  }
   template <class Visit>
   constexpr void segments(std::size_t row, Visit& visit) const {
     for_each_segment(target(), rows[row], visit);

@@ -42,7 +42,8 @@ status append_flat(buffer<T>& values, const V& value) {
   } else if constexpr (tensor_like<V>) {
     const auto items = count_items<Kind>(value);
     UNJAG_TRY(items);
-    return append_elements(values, tensor_traits<V>::elements(value), saturating_multiply(*items, leaf_of<Kind>::stride));
+    return append_elements(values, tensor_traits<V>::elements(value),
+                           saturating_multiply(*items, leaf_of<Kind>::stride));
   } else if constexpr (scalar_kind<Kind>) {
     return values.push_back(static_cast<T>(value));
   } else {
@@ -73,7 +74,9 @@ class column_builder {
     return append_flat<Kind>(values_, value);
   }
 
-  status reserve(std::size_t rows, std::size_t /*items*/ = 0) { return values_.reserve(saturating_multiply(rows, Kind::stride)); }
+  status reserve(std::size_t rows, std::size_t /*items*/ = 0) {
+    return values_.reserve(saturating_multiply(rows, Kind::stride));
+  }
   [[nodiscard]] std::size_t size() const { return values_.size() / Kind::stride; }
   void shrink_to(std::size_t rows) { values_.shrink_to(rows * Kind::stride); }
   buffer<typename Kind::element_type>& values() { return values_; }

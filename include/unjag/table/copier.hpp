@@ -67,8 +67,12 @@ class column_copier<Kind, true> {
     pieces_.shrink_to(rows);
   }
 
-  [[nodiscard]] recorded<stored_view<Kind>, stored_view<ragged<piece>>> view() const { return {tokens_.view(), pieces_.view()}; }
-  recorded<stored<Kind>, stored<ragged<piece>>> finish() && { return {std::move(tokens_).finish(), std::move(pieces_).finish()}; }
+  [[nodiscard]] recorded<stored_view<Kind>, stored_view<ragged<piece>>> view() const {
+    return {tokens_.view(), pieces_.view()};
+  }
+  recorded<stored<Kind>, stored<ragged<piece>>> finish() && {
+    return {std::move(tokens_).finish(), std::move(pieces_).finish()};
+  }
 
  private:
   column_builder<Kind> tokens_;
@@ -97,7 +101,9 @@ class copier<field_list<Fields...>, Segmented> {
     status outcome;
     for (std::size_t row = 0; row < rows.size() && outcome; ++row) {
       (void)(succeeds(outcome, source_rows_.push_back(number(row))) &&
-             (succeeds(outcome, column(Fields{}).copy(column_of(rows, Fields{}), row).at(Fields::name, rows.source_row(row))) && ...));
+             (succeeds(outcome,
+                       column(Fields{}).copy(column_of(rows, Fields{}), row).at(Fields::name, rows.source_row(row))) &&
+              ...));
     }
     if (!outcome) shrink_to(before);
     return outcome;
@@ -137,7 +143,8 @@ class copier<field_list<Fields...>, Segmented> {
 
 template <class D, class... Fields>
 auto segmented_in(field_list<Fields...>)
-    -> decltype((field_list<>{} + ... + only_if<segmented_column<column_in<D, Fields>> && token_kind<typename Fields::kind>, Fields>{}));
+    -> decltype((field_list<>{} + ... +
+                 only_if<segmented_column<column_in<D, Fields>> && token_kind<typename Fields::kind>, Fields>{}));
 
 template <class First, class... Rest>
 using copier_for = copier<typename First::schema, decltype((segmented_in<First>(typename First::schema{}) | ... |

@@ -147,10 +147,12 @@ struct mapping {
       for (std::size_t first = 0; first < rows.size(); first = saturating_add(first, *count)) {
         const auto slice = rows.slice(first, *count);
         std::size_t made = 0;
-        const status outcome = for_each_record(function(slice), [&](const auto& one) { return ++made, builder.append(one); });
+        const status outcome =
+            for_each_record(function(slice), [&](const auto& one) { return ++made, builder.append(one); });
         UNJAG_TRY(outcome.at({}, slice.source_row(smaller(larger<std::size_t>(made, 1), slice.size()) - 1)));
         if (made != slice.size()) {
-          return fault(errc::wrong_row_count, "the function made %a rows from %e; flat_map changes the number of rows", slice.size(), made)
+          return fault(errc::wrong_row_count, "the function made %a rows from %e; flat_map changes the number of rows",
+                       slice.size(), made)
               .at(decltype(first_of(schema{}))::name, slice.source_row(0));
         }
       }
@@ -161,7 +163,8 @@ struct mapping {
   template <class Function>
   static auto flat_map(const D& rows, Function& function) {
     using schema = record_schema_of<std::ranges::range_value_t<returned<Function>>>;
-    return fan_out<schema>(rows, [&](const auto& row, auto& emit) { return for_each_record(call_with_row(function, row), emit); });
+    return fan_out<schema>(
+        rows, [&](const auto& row, auto& emit) { return for_each_record(call_with_row(function, row), emit); });
   }
 
   template <class... Fields, class Function>
@@ -178,13 +181,15 @@ struct mapping {
   static auto cast(const D& rows, To to) {
     constexpr field<To::key::letters> from;
     if constexpr (require_field<typename D::schema, std::remove_const_t<decltype(from)>>()) {
-      static_assert(about<same_shape<typename field_in<typename D::schema, To>::kind, typename To::kind>(), typename To::key>,
-                    "unjag: cast takes a field that differs from the column only in its element type");
+      static_assert(
+          about<same_shape<typename field_in<typename D::schema, To>::kind, typename To::kind>(), typename To::key>,
+          "unjag: cast takes a field that differs from the column only in its element type");
       const auto write = [&](const auto& row, auto& builder, std::size_t /*written*/) {
         return append_cast(builder[to], row[from]).at(To::name);
       };
       return and_then(build_columns<field_list<To>>(rows, write), [&](const auto& added) {
-        return overlay(rows, with_columns(added, make_entry<To>(keep_segments(column_of(added, to), column_of(rows, from)))));
+        return overlay(rows,
+                       with_columns(added, make_entry<To>(keep_segments(column_of(added, to), column_of(rows, from)))));
       });
     }
   }

@@ -37,13 +37,15 @@ auto merge_columns(const D& rows, const Added& added) {
   };
   return decltype(old_schema{} | new_schema{})::apply([&](auto... fields) {
     // Borrowed rows may grow, but the new columns won't.
-    return access::assemble(slice_numbering(numbering_of(rows), {0, rows.size()}), access::parts(rows).shared, pick(fields)...);
+    return access::assemble(slice_numbering(numbering_of(rows), {0, rows.size()}), access::parts(rows).shared,
+                            pick(fields)...);
   });
 }
 
 template <class Schema, class Added, class... Fields>
 auto touched(field_list<Fields...>)
-    -> decltype((field_list<>{} + ... + only_if<lists<Added, Fields> || lists<Added, leader_of<Schema, Fields>>, Fields>{}));
+    -> decltype((field_list<>{} + ... +
+                 only_if<lists<Added, Fields> || lists<Added, leader_of<Schema, Fields>>, Fields>{}));
 
 template <class D, class Added>
 auto overlay(const D& rows, const Added& added) {

@@ -48,7 +48,9 @@ result<table_of<Schema>> build_table(allocator memory, Bindings&... columns) {
     status outcome;
     if (!(succeeds(outcome, append_column(builder, columns)) && ...)) return outcome.error();
     rows = builder[decltype(first_of(Schema{})){}].size();
-    (void)(succeeds(outcome, validate_row_count(builder[typename Bindings::field{}].size(), rows).at(Bindings::field::name)) && ...);
+    (void)(succeeds(outcome,
+                    validate_row_count(builder[typename Bindings::field{}].size(), rows).at(Bindings::field::name)) &&
+           ...);
     UNJAG_TRY(outcome);
   }
   auto made = std::move(builder).finish(rows);
@@ -99,8 +101,9 @@ table(allocator, Columns&&...) -> table<detail::column_field<Columns>{}...>;
 /// `table`'s constructor, with the error as a value.
 template <detail::column_binding... Columns>
 auto try_table(allocator memory, Columns&&... columns) {
-  return detail::transform(detail::build_table<detail::field_list<detail::column_field<Columns>...>>(memory, columns...),
-                           [](const auto& rows) { return table<detail::column_field<Columns>{}...>(rows); });
+  return detail::transform(
+      detail::build_table<detail::field_list<detail::column_field<Columns>...>>(memory, columns...),
+      [](const auto& rows) { return table<detail::column_field<Columns>{}...>(rows); });
 }
 template <detail::column_binding... Columns>
 auto try_table(Columns&&... columns) {

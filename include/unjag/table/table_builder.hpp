@@ -13,7 +13,8 @@ namespace unjag::detail {
 template <class... Wanted, class... Given>
 constexpr bool require_same_names(field_list<Wanted...> /*wanted*/, field_list<Given...> /*given*/) {
   constexpr auto present = []<class F>(F /*field*/) {
-    static_assert(about<lists<field_list<Given...>, F>, typename F::key>, "unjag: no value for this field of the stated schema");
+    static_assert(about<lists<field_list<Given...>, F>, typename F::key>,
+                  "unjag: no value for this field of the stated schema");
     return lists<field_list<Given...>, F>;
   };
   if constexpr ((require_field<field_list<Wanted...>, field<Given::key::letters>>() && ...)) {
@@ -28,9 +29,11 @@ status validate_alignment(const D& rows, field_list<Fields...> /*fields*/) {
   [[maybe_unused]] const auto compare = [&]<class F>(F field) -> status {
     using leader = leader_of<typename D::schema, F>;
     if constexpr (!same_name<F, leader>) {
-      static_assert(about<list_kind<typename leader::kind>, typename F::key>, "unjag: aligned with a field that isn't ragged");
+      static_assert(about<list_kind<typename leader::kind>, typename F::key>,
+                    "unjag: aligned with a field that isn't ragged");
       for (std::size_t row = 0; row < rows.size(); ++row) {
-        UNJAG_TRY(validate_alignment(column_of(rows, field), column_of(rows, leader{}), row).at(F::name, rows.source_row(row)));
+        UNJAG_TRY(validate_alignment(column_of(rows, field), column_of(rows, leader{}), row)
+                      .at(F::name, rows.source_row(row)));
       }
     }
     return {};
@@ -75,7 +78,8 @@ class table_builder<field_list<Fields...>> {
   }
 
   table finish(std::size_t rows) && {
-    return access::assemble(stored_numbering({0, rows}), {memory_}, make_entry<Fields>(std::move((*this)[Fields{}]).finish())...);
+    return access::assemble(stored_numbering({0, rows}), {memory_},
+                            make_entry<Fields>(std::move((*this)[Fields{}]).finish())...);
   }
 
  private:

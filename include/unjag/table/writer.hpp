@@ -14,7 +14,8 @@ class field_writer {
   using kind = typename F::kind;
 
  public:
-  field_writer(column_builder<kind>& column, std::size_t row, status& outcome) : column_(&column), row_(row), outcome_(&outcome) {}
+  field_writer(column_builder<kind>& column, std::size_t row, status& outcome)
+      : column_(&column), row_(row), outcome_(&outcome) {}
 
   /// Replaces what the field holds so far.
   template <class V>
@@ -67,11 +68,13 @@ class row_writer {
 
   template <any_field F>
   auto operator[](F field) {
-    if constexpr (require_field<Schema, F>()) return field_writer<field_in<Schema, F>>((*columns_)[field], row_, outcome_);
+    if constexpr (require_field<Schema, F>())
+      return field_writer<field_in<Schema, F>>((*columns_)[field], row_, outcome_);
   }
 
   friend status end_row(row_writer& out) {
-    Schema::apply([&](auto... fields) { (void)(out.outcome_ && (succeeds(out.outcome_, out.end_field(fields)) && ...)); });
+    Schema::apply(
+        [&](auto... fields) { (void)(out.outcome_ && (succeeds(out.outcome_, out.end_field(fields)) && ...)); });
     return out.outcome_;
   }
 

@@ -21,12 +21,15 @@ struct carried_strings {
 struct carried_lists {
   const consecutive* ranges;  ///< of strings, whose ranges follow these
 
-  list_view<carried_strings> operator[](std::size_t index) const { return {{ranges}, ranges[index].first, ranges[index].count}; }
+  list_view<carried_strings> operator[](std::size_t index) const {
+    return {{ranges}, ranges[index].first, ranges[index].count};
+  }
 };
 
 template <class To, class From>
 struct carried_output {
-  static_assert(about<text_kind<typename From::kind>, typename From::key>, "unjag: carried needs a field declared utf8 or ragged<utf8>");
+  static_assert(about<text_kind<typename From::kind>, typename From::key>,
+                "unjag: carried needs a field declared utf8 or ragged<utf8>");
 
   using field = To;
   using element_type = consecutive;

@@ -90,9 +90,11 @@ struct decoder_input_output : sequence_output<To, T, From> {
 
 template <class To, class T, class WordIds, class Tags>
 struct word_label_output : sequence_output<To, T, WordIds> {
-  static_assert(about<std::same_as<typename WordIds::kind, ragged<element_of<WordIds>>> && std::signed_integral<element_of<WordIds>>, typename WordIds::key>,
-                "unjag: word ids are a ragged of signed integers, negative on special tokens");
-  static_assert(about<std::same_as<typename Tags::kind, ragged<element_of<Tags>>>, typename Tags::key>, "unjag: word labels are a ragged of values");
+  static_assert(about < std::same_as<typename WordIds::kind, ragged<element_of<WordIds>>> &&
+                    std::signed_integral<element_of<WordIds>>,
+                typename WordIds::key >, "unjag: word ids are a ragged of signed integers, negative on special tokens");
+  static_assert(about<std::same_as<typename Tags::kind, ragged<element_of<Tags>>>, typename Tags::key>,
+                "unjag: word labels are a ragged of values");
 
   using reads = field_list<Tags>;
 
@@ -100,36 +102,51 @@ struct word_label_output : sequence_output<To, T, WordIds> {
 
   constexpr status validate(const auto& job) const {
     const auto tags = job.column(Tags{});
-    static_assert(about<contiguous_column<decltype(tags)>, typename Tags::key>, "unjag: word labels can't be joined or packed; spread them in a map first");
+    static_assert(about<contiguous_column<decltype(tags)>, typename Tags::key>,
+                  "unjag: word labels can't be joined or packed; spread them in a map first");
     status outcome = validate_values(options.ignore);
-    for_each_token(job, [&](const place& at, std::int64_t word, bool /*first*/) {
-      if (word < 0 || !outcome) return;
-      const auto row = tags[at.line];
-      const auto index = static_cast<std::size_t>(word);
-      outcome = std::cmp_less(word, row.size()) ? validate_elements<T>(&row[index], 1)
-                                                : fault(errc::out_of_range, "there is no label for word %a among %e", row.size(), word);
-      outcome = outcome.at(Tags::name, job.source_row(at.line));
-    }, [](std::size_t /*cell*/, std::size_t /*count*/) {});
+    for_each_token(
+        job,
+        [&](const place& at, std::int64_t word, bool /*first*/) {
+          if (word < 0 || !outcome) return;
+          const auto row = tags[at.line];
+          const auto index = static_cast<std::size_t>(word);
+          outcome = std::cmp_less(word, row.size())
+                        ? validate_elements<T>(&row[index], 1)
+                        : fault(errc::out_of_range, "there is no label for word %a among %e", row.size(), word);
+          outcome = outcome.at(Tags::name, job.source_row(at.line));
+        },
+        [](std::size_t /*cell*/, std::size_t /*count*/) {});
     return outcome;
   }
 
   void write(const auto& job, T* out) const {
     const auto tags = job.column(Tags{});
-    for_each_token(job, [&](const place& at, std::int64_t word, bool first) {
-      out[at.cell] = word >= 0 && (first || options.every_token) ? static_cast<T>(tags[at.line][static_cast<std::size_t>(word)]) : *options.ignore;
-    }, [&](std::size_t cell, std::size_t count) { job.write_run(out + cell, kernel::fill<T>{*options.ignore}, count); });
+    for_each_token(
+        job,
+        [&](const place& at, std::int64_t word, bool first) {
+          out[at.cell] = word >= 0 && (first || options.every_token)
+                             ? static_cast<T>(tags[at.line][static_cast<std::size_t>(word)])
+                             : *options.ignore;
+        },
+        [&](std::size_t cell, std::size_t count) {
+          job.write_run(out + cell, kernel::fill<T>{*options.ignore}, count);
+        });
   }
 
  private:
   static constexpr void for_each_token(const auto& job, auto on_token, auto on_padding) {
     std::int64_t previous = -1;
-    job.for_each_segment(WordIds{}, [&](const auto& part, place at) {
-      if (at.offset == 0) previous = -1;
-      for (std::size_t i = 0; i < part.length; ++i, ++at.cell) {
-        const std::int64_t word = part.repeats || part.special ? -1 : part.data[i];
-        on_token(at, word, std::exchange(previous, word) != word);
-      }
-    }, on_padding);
+    job.for_each_segment(
+        WordIds{},
+        [&](const auto& part, place at) {
+          if (at.offset == 0) previous = -1;
+          for (std::size_t i = 0; i < part.length; ++i, ++at.cell) {
+            const std::int64_t word = part.repeats || part.special ? -1 : part.data[i];
+            on_token(at, word, std::exchange(previous, word) != word);
+          }
+        },
+        on_padding);
   }
 };
 
@@ -149,7 +166,8 @@ constexpr auto decoder_inputs(To /*to*/, From /*targets*/, const decoder_options
 
 /// `tags[word_ids[t]]` for each token `t`.
 template <class T = void, detail::any_field To, detail::any_field WordIds, detail::any_field Tags>
-constexpr auto word_labels(To /*to*/, WordIds /*word_ids*/, Tags /*tags*/, const word_label_options<detail::element_for<T, To>>& options = {}) {
+constexpr auto word_labels(To /*to*/, WordIds /*word_ids*/, Tags /*tags*/,
+                           const word_label_options<detail::element_for<T, To>>& options = {}) {
   return detail::word_label_output<To, detail::element_for<T, To>, WordIds, Tags>{{}, options};
 }
 

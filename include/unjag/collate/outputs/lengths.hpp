@@ -14,7 +14,8 @@ enum class bound : std::uint8_t { length, first, last };
 
 template <class To, class T, class Along, bound Which>
 struct bound_output : sequence_output<To, T, Along> {
-  static_assert(about<Which == bound::length || std::is_signed_v<T>, typename To::key>, "unjag: an index needs a signed type: it is -1 for an empty row");
+  static_assert(about < Which == bound::length || std::is_signed_v<T>, typename To::key >,
+                "unjag: an index needs a signed type: it is -1 for an empty row");
 
   static constexpr auto shape(const auto& layout) { return layout.per_sequence(); }
 
@@ -26,7 +27,9 @@ struct bound_output : sequence_output<To, T, Along> {
 
   void write(const auto& job, T* out) const {
     if constexpr (std::remove_cvref_t<decltype(job.layout)>::flat) {
-      job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) { out[at.document] = value(at.cell, length); });
+      job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) {
+        out[at.document] = value(at.cell, length);
+      });
     } else {
       const auto column = job.column(Along{});
       const consecutive lines = job.lines();
@@ -54,7 +57,9 @@ struct cumulative_output : sequence_output<To, T, Along> {
   void write(const auto& job, T* out) const {
     std::size_t total = 0;
     *out = T{};
-    job.for_each_document(Along{}, [&](const piece& /*head*/, const place& /*at*/, std::size_t length) { *++out = static_cast<T>(total += length); });
+    job.for_each_document(Along{}, [&](const piece& /*head*/, const place& /*at*/, std::size_t length) {
+      *++out = static_cast<T>(total += length);
+    });
   }
 };
 

@@ -29,7 +29,8 @@ class corruptor {
  public:
   constexpr explicit corruptor(const masking& options) : options_(options) {
     for (const std::int64_t id : options.special_ids) {
-      if (id >= 0 && id < *options.vocab_size && std::find(skipped_, skipped_ + skips_, id) == skipped_ + skips_) skipped_[skips_++] = id;
+      if (id >= 0 && id < *options.vocab_size && std::find(skipped_, skipped_ + skips_, id) == skipped_ + skips_)
+        skipped_[skips_++] = id;
     }
     std::sort(skipped_, skipped_ + skips_);
   }
@@ -82,7 +83,7 @@ struct corrupting : Base {
   using tokens = typename Base::along;
   using reads = field_list<Units>;
   static constexpr bool by_word = !same_name<Units, tokens>;
-  static_assert(about<std::integral<T> && same_anchor<Units, tokens>, typename Units::key>,
+  static_assert(about < std::integral<T> && same_anchor<Units, tokens>, typename Units::key >,
                 "unjag: corruption needs integer tokens, and word ids declared aligned with them");
   static_assert(require_single_values<tokens>() && require_single_values<Units>());
 
@@ -100,10 +101,12 @@ struct corrupting : Base {
     Base::write(job, out);
     const auto ignore = static_cast<T>(*rules.options().ignore);
     const std::uint64_t chance = corruptor::threshold(rules.options().probability);
-    const random_key field_key = random_key(*rules.options().seed, job.epoch(), random_use::corruption).with(tokens::name);
+    const random_key field_key =
+        random_key(*rules.options().seed, job.epoch(), random_use::corruption).with(tokens::name);
     job.for_each_segment(Units{}, [&](const auto& part, const place& at) {
       const std::uint64_t list = at.line % job.layout.lines_per_row();
-      const random_key key = field_key.with(part.origin(0, job.source_row(at.line)).source_row).with(list * 256 + part.part);
+      const random_key key =
+          field_key.with(part.origin(0, job.source_row(at.line)).source_row).with(list * 256 + part.part);
       T* const cells = out + at.cell;
       for (std::size_t i = 0; i < part.length; ++i) {
         const std::int64_t unit = unit_of(part, i);

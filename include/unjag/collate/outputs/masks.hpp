@@ -30,7 +30,8 @@ struct mask_output : sequence_output<To, T, Along> {
   constexpr status validate(const auto& /*job*/) const { return validate_values(options.attend, options.ignore); }
 
   UNJAG_INLINE void write(const auto& job, T* out) const {
-    job.write_lines(out, *options.ignore, same_run_rows<kernel::fill<T>, decltype(job.column(Along{}))>{{attend()}, job.column(Along{})});
+    job.write_lines(out, *options.ignore,
+                    same_run_rows<kernel::fill<T>, decltype(job.column(Along{}))>{{attend()}, job.column(Along{})});
   }
 
   /// Turns on one cell of each empty row.
@@ -68,9 +69,11 @@ struct pair_mask_output : sequence_output<To, T, Along> {
       for (std::size_t i = 0; i < length; ++i) let_see(at.cell + i, at.cell, Causal ? i + 1 : length);
     });
     // Padding sees itself: a query with no key makes softmax return NaN.
-    job.for_each_segment(Along{}, [](const piece& /*part*/, const place& /*at*/) {}, [&](std::size_t cell, std::size_t count) {
-      for (std::size_t i = 0; i < count; ++i) let_see(cell + i, cell + i, 1);
-    });
+    job.for_each_segment(
+        Along{}, [](const piece& /*part*/, const place& /*at*/) {},
+        [&](std::size_t cell, std::size_t count) {
+          for (std::size_t i = 0; i < count; ++i) let_see(cell + i, cell + i, 1);
+        });
   }
 };
 

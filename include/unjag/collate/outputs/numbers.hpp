@@ -22,7 +22,8 @@ constexpr status validate_counting(const count_options<T>& options, std::size_t 
   UNJAG_TRY(validate_values(options.start, options.value));
   UNJAG_TRY(validate_count<T>(*options.start));
   const std::int64_t steps = clamp_to_int64(larger<std::size_t>(numbers, 1) - 1);
-  if (steps == highest<std::int64_t> || *options.start > highest<std::int64_t> - steps) return narrowing_fault<T>(highest<std::uint64_t>);
+  if (steps == highest<std::int64_t> || *options.start > highest<std::int64_t> - steps)
+    return narrowing_fault<T>(highest<std::uint64_t>);
   return validate_count<T>(*options.start + steps);
 }
 
@@ -36,10 +37,13 @@ struct position_output : sequence_output<To, T, Along> {
     using column = decltype(job.column(Along{}));
     if constexpr (segmented_column<column>) {
       job.write_segments(Along{}, out, *options.value, [&](const piece& part, const place& at) {
-        if (part.length != 0) job.write_run(out + at.cell, kernel::count_up<T>{*options.start + static_cast<std::int64_t>(at.position)}, part.length);
+        if (part.length != 0)
+          job.write_run(out + at.cell, kernel::count_up<T>{*options.start + static_cast<std::int64_t>(at.position)},
+                        part.length);
       });
     } else {
-      job.write_lines(out, *options.value, same_run_rows<kernel::count_up<T>, column>{{*options.start}, job.column(Along{})});
+      job.write_lines(out, *options.value,
+                      same_run_rows<kernel::count_up<T>, column>{{*options.start}, job.column(Along{})});
     }
   }
 };
@@ -52,15 +56,19 @@ struct document_id_output : sequence_output<To, T, Along> {
     std::size_t most = job.layout.documents;
     if (!job.layout.flat && !validate_counting(options, most)) {  // ids restart in each row, so look closer
       most = 0;
-      job.for_each_segment(Along{}, [&](const piece& /*part*/, const place& at) { most = larger(most, at.document + 1); });
+      job.for_each_segment(Along{},
+                           [&](const piece& /*part*/, const place& at) { most = larger(most, at.document + 1); });
     }
     return validate_counting(options, most);
   }
 
   void write(const auto& job, T* out) const {
-    job.write_segments(Along{}, out, options.value.value_or(static_cast<T>(-1)), [&](const piece& part, const place& at) {
-      job.write_run(out + at.cell, kernel::fill<T>{static_cast<T>(*options.start + static_cast<std::int64_t>(at.document))}, part.length);
-    });
+    job.write_segments(
+        Along{}, out, options.value.value_or(static_cast<T>(-1)), [&](const piece& part, const place& at) {
+          job.write_run(out + at.cell,
+                        kernel::fill<T>{static_cast<T>(*options.start + static_cast<std::int64_t>(at.document))},
+                        part.length);
+        });
   }
 };
 
@@ -70,7 +78,9 @@ struct property_output : sequence_output<To, T, Along> {
   constexpr status validate(const auto& job) const {
     status outcome;
     if constexpr (!fits<T>(part_set::capacity)) {
-      job.for_each_segment(Along{}, [&](const piece& part, const place& /*at*/) { succeeds(outcome, validate_count<T>(part.*Property)); });
+      job.for_each_segment(Along{}, [&](const piece& part, const place& /*at*/) {
+        succeeds(outcome, validate_count<T>(part.*Property));
+      });
     }
     return outcome;
   }
@@ -85,7 +95,8 @@ struct property_output : sequence_output<To, T, Along> {
 template <class To, class T, class Along>
 struct last_token_output : sequence_output<To, T, Along> {
   void write(const auto& job, T* out) const {
-    job.write_lines(out, T{}, same_run_rows<kernel::fill<T>, decltype(job.column(Along{}))>{{T{}}, job.column(Along{})});
+    job.write_lines(out, T{},
+                    same_run_rows<kernel::fill<T>, decltype(job.column(Along{}))>{{T{}}, job.column(Along{})});
     job.for_each_document(Along{}, [&](const piece& head, const place& at, std::size_t length) {
       if (length != 0 && !head.continues) out[at.cell + length - 1] = static_cast<T>(1);
     });

@@ -11,8 +11,9 @@ namespace detail {
 
 template <class To, class T, class From>
 struct stacked_output {
-  static_assert(about<fixed_kind<typename From::kind>, typename From::key>,
-                "unjag: stacked needs a field declared scalar or dense; use padded for ragged ones and carried for text");
+  static_assert(
+      about<fixed_kind<typename From::kind>, typename From::key>,
+      "unjag: stacked needs a field declared scalar or dense; use padded for ragged ones and carried for text");
 
   using field = To;
   using element_type = T;
@@ -39,7 +40,8 @@ struct stacked_output {
     const auto column = job.column(From{});
     for (std::size_t i = 0; i < job.rows.count; ++i) {
       const auto value = column[job.rows[i]];
-      job.write_run(out + job.rows[i] * item::stride, kernel::convert<T, element_of<From>>{elements(value)}, item::stride);
+      job.write_run(out + job.rows[i] * item::stride, kernel::convert<T, element_of<From>>{elements(value)},
+                    item::stride);
     }
   }
 

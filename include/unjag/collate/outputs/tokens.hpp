@@ -31,7 +31,9 @@ struct token_output : sequence_output<To, T, From> {
     if constexpr (contiguous_column<column>) {
       job.write_lines(out, *pad, token_rows<T, column>{job.column(From{})}, item::stride);
     } else {
-      const auto copy = [&](const auto& part, const place& at) { job.write_tokens(out + at.cell * item::stride, part, item::stride); };
+      const auto copy = [&](const auto& part, const place& at) {
+        job.write_tokens(out + at.cell * item::stride, part, item::stride);
+      };
       job.write_segments(From{}, out, *pad, copy, item::stride);
     }
   }
@@ -50,7 +52,8 @@ struct padded_output : token_output<To, T, From> {
 
 template <class To, class T, class From>
 struct flat_output : token_output<To, T, From> {
-  static_assert(about<!nested_token_kind<typename From::kind>, typename From::key>, "unjag: a ragged of ragged can only be padded");
+  static_assert(about<!nested_token_kind<typename From::kind>, typename From::key>,
+                "unjag: a ragged of ragged can only be padded");
   static constexpr bool flattens = true;
 };
 
@@ -77,7 +80,8 @@ constexpr auto padded(To /*to*/, From /*from*/, const pad_options<detail::token_
 }
 
 template <class T = void, detail::any_field To, detail::any_field From, detail::width_spec Width>
-constexpr auto padded(To /*to*/, From /*from*/, Width /*width*/, const pad_options<detail::token_element<T, To, From>>& options = {}) {
+constexpr auto padded(To /*to*/, From /*from*/, Width /*width*/,
+                      const pad_options<detail::token_element<T, To, From>>& options = {}) {
   return detail::padded_output<To, detail::token_element<T, To, From>, From, Width>(options);
 }
 
