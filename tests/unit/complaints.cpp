@@ -5,12 +5,6 @@
 
 #include "support/check.hpp"
 
-#if __has_include(<xtensor/containers/xarray.hpp>)
-#include <xtensor/containers/xarray.hpp>
-#else
-#include <xtensor/xarray.hpp>
-#endif
-
 namespace {
 
 constexpr uj::field<"image", uj::dense<float, 2, 3>> image;

@@ -7,9 +7,11 @@
 
 #if __has_include(<xtensor/containers/xadapt.hpp>)
 #include <xtensor/containers/xadapt.hpp>
+#include <xtensor/containers/xarray.hpp>
 #include <xtensor/containers/xfixed.hpp>
 #else
 #include <xtensor/xadapt.hpp>
+#include <xtensor/xarray.hpp>
 #include <xtensor/xfixed.hpp>
 #endif
 
@@ -30,11 +32,15 @@ template <class E>
 concept xtensor_row_major = xtensor_container<E> && E::static_layout == xt::layout_type::row_major;
 
 template <class T, class Shape>
-struct xtensor_kind {};
+struct xtensor_kind {
+  // Not xt::eval's choice: in 0.24 it mistakes a dynamic shape's inline capacity for its rank.
+  using container = xt::xarray<T>;
+};
 
 template <class T, std::size_t... N>
 struct xtensor_kind<T, xt::fixed_shape<N...>> {
   using kind = dense<T, N...>;
+  using container = xt::xtensor_fixed<T, xt::fixed_shape<N...>>;
 };
 
 }  // namespace detail
@@ -57,7 +63,7 @@ struct tensor_traits<E> : detail::xtensor_kind<typename E::value_type, typename 
   static auto evaluate(const E& value)
     requires(!detail::xtensor_container<E>)
   {
-    return xt::eval(value);
+    return typename detail::xtensor_kind<element_type, typename E::shape_type>::container(value);
   }
 };
 
