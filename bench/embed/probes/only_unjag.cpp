@@ -1,0 +1,2 @@
+// The part of the compile time that is parsing.
+#include <unjag/unjag.hpp>

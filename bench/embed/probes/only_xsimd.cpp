@@ -1,0 +1,2 @@
+// The yardstick for compile time.
+#include <xsimd/xsimd.hpp>
