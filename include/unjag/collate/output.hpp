@@ -55,7 +55,7 @@ constexpr auto fields_read() {
 }
 
 /// `T` if given, else the element type that `To` declares, else `Default`.
-template <class T, class To, class Default = std::int64_t>
+template <class T, any_field To, class Default = std::int64_t>
 constexpr auto choose_element() {
   if constexpr (!std::is_void_v<T>) {
     return std::type_identity<T>{};

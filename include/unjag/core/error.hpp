@@ -24,6 +24,7 @@ enum class errc : std::uint8_t {
   no_room,             ///< the destination is too small
   bad_destination,     ///< the destination is misaligned or overlaps the source
   source_changed,      ///< borrowed rows shrank after a view of them was made
+  source_failed,    ///< an outside producer reported an error
   out_of_memory,
 };
 

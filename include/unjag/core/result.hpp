@@ -22,7 +22,12 @@ class exception : public std::exception {
   explicit exception(const unjag::error& cause) : error_(cause), text_(cause.message()) {}
 
   [[nodiscard]] const char* what() const noexcept override { return text_.c_str(); }
-  [[nodiscard]] const unjag::error& error() const noexcept { return error_; }
+  /// Its `field` points into this exception, since a name from outside may not survive unwinding.
+  [[nodiscard]] unjag::error error() const noexcept {
+    unjag::error cause = error_;
+    if (!cause.field.empty()) cause.field = text_.view().substr(sizeof "field '" - 1, cause.field.size());
+    return cause;
+  }
 
  private:
   unjag::error error_;
