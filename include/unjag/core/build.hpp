@@ -34,7 +34,10 @@
 #define UNJAG_DETAIL_NAME(mode, isa, kernel) UNJAG_DETAIL_PASTE(mode, isa, kernel)
 #define UNJAG_DETAIL_BUILD UNJAG_DETAIL_NAME(UNJAG_DETAIL_EXCEPTIONS, UNJAG_DETAIL_ISA, UNJAG_KERNEL)
 
-#if defined(__GNUC__)
+#if defined(__OPTIMIZE_SIZE__)
+#define UNJAG_INLINE inline
+#define UNJAG_NOINLINE [[gnu::noinline]]
+#elif defined(__GNUC__)
 #define UNJAG_INLINE [[gnu::always_inline]] inline
 #define UNJAG_NOINLINE [[gnu::noinline]]
 #elif defined(_MSC_VER)

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "portable.hpp"
 #include "x86.hpp"
@@ -11,7 +12,7 @@
 #include <intrin.h>
 #endif
 
-#if defined(__GNUC__) && !defined(__OPTIMIZE_SIZE__)
+#if defined(__GNUC__)
 #define UNJAG_DETAIL_FLATTEN [[gnu::flatten]]
 #else
 #define UNJAG_DETAIL_FLATTEN
@@ -52,39 +53,53 @@ UNJAG_INLINE path fastest_path() {
   return path::portable;
 }
 
+/// Small arguments go in registers.
+template <class T>
+using passed = std::conditional_t<sizeof(T) <= sizeof(void*), T, const T&>;
+
 // Flattening inlines the generic loop, the caller's row accessor and the vector operations under one target.
 template <class Loop, class... Args>
-UNJAG_DETAIL_FLATTEN UNJAG_NOINLINE void enter(portable /*vectors*/, const Args&... args) {
+UNJAG_DETAIL_FLATTEN UNJAG_NOINLINE void enter(portable /*vectors*/, passed<Args>... args) {
   Loop::template run<portable>(args...);
 }
 
 #ifdef UNJAG_DETAIL_X86
 template <class Loop, class... Args>
-UNJAG_DETAIL_FLATTEN UNJAG_AVX2 void enter(avx2 /*vectors*/, const Args&... args) {
+UNJAG_DETAIL_FLATTEN UNJAG_AVX2 void enter(avx2 /*vectors*/, passed<Args>... args) {
   Loop::template run<avx2>(args...);
 }
 
 template <class Loop, class... Args>
-UNJAG_DETAIL_FLATTEN UNJAG_AVX512 void enter(avx512 /*vectors*/, const Args&... args) {
+UNJAG_DETAIL_FLATTEN UNJAG_AVX512 void enter(avx512 /*vectors*/, passed<Args>... args) {
   Loop::template run<avx512>(args...);
 }
 #endif
 
+/// Runs the loop with AVX2 or AVX-512, or returns false.
+template <path Path, class Loop, class... Args>
+UNJAG_INLINE bool dispatch_wide([[maybe_unused]] const Args&... args) {
+#ifdef UNJAG_DETAIL_X86
+  if constexpr (Path != path::scalar && Path != path::portable) {
+    const path chosen = Path == path::automatic ? fastest_path() : Path;
+    if (chosen == path::avx512) enter<Loop, Args...>(avx512{}, args...);
+    if (chosen == path::avx2) enter<Loop, Args...>(avx2{}, args...);
+    return chosen != path::portable;
+  }
+#else
+  static_assert(Path != path::avx2 && Path != path::avx512, "unjag: this kernel path needs x86-64");
+#endif
+  return false;
+}
+
 template <path Path, class Run, class Loop, class... Args>
-UNJAG_INLINE void dispatch(const Args&... args) {
+UNJAG_NOINLINE void dispatch(Args... args) {
+  if constexpr (tuned<Run>) {
+    if (dispatch_wide<Path, Loop>(args...)) return;
+  }
   if constexpr (Path == path::scalar) {
     Loop::template run<scalar>(args...);
   } else {
-#ifdef UNJAG_DETAIL_X86
-    if constexpr (tuned<Run> && Path != path::portable) {
-      const path chosen = Path == path::automatic ? fastest_path() : Path;
-      if (chosen == path::avx512) return enter<Loop>(avx512{}, args...);
-      if (chosen == path::avx2) return enter<Loop>(avx2{}, args...);
-    }
-#else
-    static_assert(Path == path::automatic || Path == path::portable, "unjag: this kernel path needs x86-64");
-#endif
-    enter<Loop>(portable{}, args...);
+    enter<Loop, Args...>(portable{}, args...);
   }
 }
 

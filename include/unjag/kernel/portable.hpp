@@ -15,6 +15,12 @@
 #undef min
 #undef max
 #undef check
+#if defined(__wasm_simd128__) && !defined(__EMSCRIPTEN__)
+// xsimd turns its WebAssembly vectors on only for Emscripten, though they need nothing from it.
+#define __EMSCRIPTEN__ 1
+#include <xsimd/config/xsimd_config.hpp>
+#undef __EMSCRIPTEN__
+#endif
 #if defined(__SSE2__) || defined(_M_X64) || defined(__ARM_NEON) || defined(__wasm_simd128__)
 #include <xsimd/xsimd.hpp>
 #endif

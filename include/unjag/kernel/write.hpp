@@ -1,4 +1,4 @@
-// The two kernels, each written once for every instruction set: one run, and a grid of padded rows.
+// The two kernels: one run, and a grid of padded rows.
 // Neither reads outside a row nor writes outside its destination.
 #pragma once
 
@@ -55,50 +55,6 @@ struct run_loop {
   }
 };
 
-template <class Run>
-UNJAG_INLINE void prefetch(const row<Run>& /*line*/) {}
-
-template <class Out, class In>
-UNJAG_INLINE void prefetch([[maybe_unused]] const row<convert<Out, In>>& line) {
-#if defined(__GNUC__)
-  // The hardware follows a row once it has seen the start, but can't know where the next one is.
-  const auto start = reinterpret_cast<std::uintptr_t>(line.run.from);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  for (std::size_t i = 0; i < 6; ++i) __builtin_prefetch(reinterpret_cast<const void*>(start + i * line_bytes));
-#endif
-}
-
-struct grid_loop {
-  /// Up to this width, a mispredicted loop exit per run costs more than masking every cell.
-  static constexpr std::size_t masked_width = 128;
-
-  template <class Vectors, class Out, class RowAt>
-  UNJAG_INLINE static void run(grid<Out> to, RowAt row_at) {
-    std::size_t index = to.first;
-    Out* out = to.cells + index * to.width;
-#ifdef UNJAG_DETAIL_X86
-    if constexpr (Vectors::bytes >= 32 && maskable<decltype(row_at(0).run)>) {
-      if (to.width <= masked_width) {
-        // A row spills its last step into the next ones, which overwrite it. The final rows have no room for that.
-        const Out* const end = to.cells + to.last * to.width;
-        const auto written = static_cast<std::ptrdiff_t>(round_up(to.width, masked_step));
-        for (; end - out >= written; ++index, out += to.width) {
-          const auto line = row_at(index);
-          Vectors::store_masked(out, line, to.pad_left ? to.width - line.length : 0, to.width, to.pad);
-        }
-      }
-    }
-#endif
-    for (; index < to.last; ++index, out += to.width) {
-      if (index + 2 < to.last) prefetch(row_at(index + 2));
-      const auto line = row_at(index);
-      const std::size_t gap = to.width - line.length;
-      run_loop::run<Vectors>(out + (to.pad_left ? gap : 0), line.run, line.length, to.bypass_cache);
-      run_loop::run<Vectors>(out + (to.pad_left ? 0 : line.length), fill<Out>{to.pad}, gap, to.bypass_cache);
-    }
-  }
-};
-
 /// Writes the first `count` values of `run`.
 template <path Path = path::UNJAG_KERNEL, class Out, class Run>
 UNJAG_INLINE void write_run(Out* out, Run run, std::size_t count, bool bypass_cache = false) {
@@ -109,10 +65,68 @@ UNJAG_INLINE void write_run(Out* out, Run run, std::size_t count, bool bypass_ca
   }
 }
 
+template <class Run>
+UNJAG_INLINE void prefetch(const row<Run>& /*line*/) {}
+
+template <class Out, class In>
+UNJAG_INLINE void prefetch([[maybe_unused]] const row<convert<Out, In>>& line) {
+#if defined(__GNUC__)
+  // The hardware follows a row once it has seen the start, but can't know where the next one is.
+  const auto start = reinterpret_cast<std::uintptr_t>(line.run.from);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  for (std::size_t i = 0; i < 8; ++i) __builtin_prefetch(reinterpret_cast<const void*>(start + i * line_bytes));
+#endif
+}
+
+/// Up to this width, a mispredicted loop exit for each run costs more than writing every cell alike.
+inline constexpr std::size_t narrow_width = 128;
+
+struct masked_loop {
+  template <class Vectors, class Out, class RowAt>
+  UNJAG_INLINE static void run(grid<Out> to, RowAt row_at) {
+    for (std::size_t index = to.first; index < to.last; ++index) {
+      Vectors::store_masked(to.cells + index * to.width, row_at(index), to);
+    }
+  }
+};
+
+/// False if the processor, the run or the grid doesn't suit masked loads.
+template <path Path, class Out, class RowAt>
+UNJAG_INLINE bool write_masked([[maybe_unused]] const grid<Out>& to, [[maybe_unused]] const RowAt& row_at) {
+#ifdef UNJAG_DETAIL_X86
+  using Run = decltype(row_at(0).run);
+  if constexpr (maskable<Run>) {
+    if constexpr (sizeof(masked_lane<Run>) < sizeof(Out)) {
+      if (!fits<masked_lane<Run>>(to.pad)) return false;
+    }
+    return to.width >= masked_step && to.width <= narrow_width && dispatch_wide<Path, masked_loop>(to, row_at);
+  }
+#endif
+  return false;
+}
+
+template <path Path, class Out, class RowAt>
+UNJAG_NOINLINE void write_row_by_row(const grid<Out> to, const RowAt row_at) {
+  // Narrow rows are padded all at once and then overwritten, which halves the runs.
+  const bool narrow = to.width <= narrow_width && !to.bypass_cache;
+  constexpr std::size_t rows_at_once = 16;
+  for (std::size_t index = to.first; index < to.last; ++index) {
+    Out* const out = to.cells + index * to.width;
+    if (narrow && (index - to.first) % rows_at_once == 0) {
+      write_run<Path>(out, fill<Out>{to.pad}, smaller(rows_at_once, to.last - index) * to.width);
+    }
+    if (!narrow && index + 2 < to.last) prefetch(row_at(index + 2));
+    const auto line = row_at(index);
+    const std::size_t gap = to.width - line.length;
+    write_run<Path>(out + (to.pad_left ? gap : 0), line.run, line.length, to.bypass_cache);
+    if (!narrow) write_run<Path>(out + (to.pad_left ? 0 : line.length), fill<Out>{to.pad}, gap, to.bypass_cache);
+  }
+}
+
 /// Writes `row_at(i)` for each row of the grid. None may be longer than the grid is wide.
 template <path Path = path::UNJAG_KERNEL, class Out, class RowAt>
 UNJAG_INLINE void write_grid(const grid<Out>& to, const RowAt& row_at) {
-  if (to.width != 0) dispatch<Path, decltype(row_at(0).run), grid_loop>(to, row_at);
+  if (!write_masked<Path>(to, row_at)) write_row_by_row<Path>(to, row_at);
 }
 
 /// Orders stores that bypassed the cache before those that follow, so another thread can be told of them.

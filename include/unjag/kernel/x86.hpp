@@ -24,17 +24,26 @@
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// The runs that `store_masked` takes, in steps of this many cells.
+/// `store_masked` writes this many cells at a time.
 inline constexpr std::size_t masked_step = 8;
+
+/// The type in which a run's values are masked: before they are widened, when that is half the work.
 template <class Run>
-inline constexpr bool maskable = tuned<Run> && sizeof(Run{}[0]) >= 4;
+struct masking {
+  using lane = decltype(Run{}[0]);
+  static constexpr bool reads_memory = false;
+};
 template <class Out, class In>
-inline constexpr bool maskable<convert<Out, In>> = tuned<convert<Out, In>> && sizeof(In) == 4;
+struct masking<convert<Out, In>> {
+  using lane = std::conditional_t<extends<Out, In>, In, Out>;
+  static constexpr bool reads_memory = true;
+};
 
 template <class Run>
-inline constexpr bool reads_memory = false;
-template <class Out, class In>
-inline constexpr bool reads_memory<convert<Out, In>> = true;
+using masked_lane = typename masking<Run>::lane;
+
+template <class Run>
+concept maskable = tuned<Run> && sizeof(masked_lane<Run>) >= 4;
 
 /// A masked load may point outside its row, where pointer arithmetic is undefined.
 template <class Out, class In>
@@ -55,22 +64,37 @@ struct avx2 {
     }
   }
 
-  /// Writes `lead` pads, the row, then pads to the first whole step at or after `width`.
+  /// Writes one padded row with no branch on its length. The last step overlaps the one before.
   template <class Out, class Run>
-  UNJAG_AVX2 static void store_masked(Out* out, row<Run> line, std::size_t lead, std::size_t width, Out pad) {
-    // AVX2 compares only signed lanes. With this bias, `index < length` also rejects the lanes before the row.
-    constexpr std::uint32_t bias = 0x80000000U;
-    const __m256i length = _mm256_set1_epi32(static_cast<int>(bias + static_cast<std::uint32_t>(line.length)));
-    const __m256i padding = load(fill<Out>{pad}, 0);
-    __m256i lanes = _mm256_add_epi32(_mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7),
-                                     _mm256_set1_epi32(static_cast<int>(bias - static_cast<std::uint32_t>(lead))));
-    std::size_t column = 0;
-    do {
-      put_step(out + column, line.run, column - lead, _mm256_cmpgt_epi32(length, lanes), padding);
-      lanes = _mm256_add_epi32(lanes, _mm256_set1_epi32(masked_step));
-      column += masked_step;
-    } while (column < width);
+  UNJAG_AVX2 static void store_masked(Out* out, row<Run> line, const grid<Out>& to) {
+    using lane = masked_lane<Run>;
+    const __m256i columns =
+        sizeof(lane) == 8 ? _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3) : _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    const __m256i length = broadcast(line.length);
+    const __m256i padding = load(fill<lane>{static_cast<lane>(to.pad)}, 0);
+    const std::size_t lead = to.pad_left ? to.width - line.length : 0;
+    const std::size_t last = to.width - masked_step;
+    __m256i depth = depths(columns, 0, to);
+    for (std::size_t column = 0; column < last; column += masked_step) {
+      put_step(out + column, line.run, column - lead, depth, length, padding, to);
+      depth = advance(depth, masked_step, to);
+    }
+    put_step(out + last, line.run, last - lead, depths(columns, last, to), length, padding, to);
   }
+
+  /// How far each column is from the end that has no padding: a cell is inside its row if that is below the length.
+  template <class Out>
+  UNJAG_AVX2 static __m256i depths(__m256i columns, std::size_t first, const grid<Out>& to) {
+    const __m256i start = broadcast(to.pad_left ? to.width - 1 - first : first);
+    return _mm256_add_epi32(start, _mm256_sign_epi32(columns, _mm256_set1_epi32(to.pad_left ? -1 : 1)));
+  }
+
+  template <class Out>
+  UNJAG_AVX2 static __m256i advance(__m256i depth, std::size_t columns, const grid<Out>& to) {
+    return _mm256_add_epi32(depth, broadcast(to.pad_left ? 0 - columns : columns));
+  }
+
+  UNJAG_AVX2 static __m256i broadcast(std::size_t number) { return _mm256_set1_epi32(static_cast<int>(number)); }
 
   template <class Out, class In>
   UNJAG_AVX2 static __m256i load(convert<Out, In> run, std::size_t index) {
@@ -106,33 +130,31 @@ struct avx2 {
  private:
   UNJAG_AVX2 static void put(void* out, __m256i value) { _mm256_storeu_si256(static_cast<__m256i*>(out), value); }
 
-  /// Unpacking works within each half of a vector; this order makes its results consecutive.
-  UNJAG_AVX2 static __m256i for_unpacking(__m256i lanes) { return _mm256_permute4x64_epi64(lanes, 0b11'01'10'00); }
+  template <class Run>
+  UNJAG_AVX2 static __m256i load_masked(Run run, std::size_t index, __m256i inside, __m256i padding) {
+    if constexpr (masking<Run>::reads_memory) {
+      const __m256i values = _mm256_maskload_epi32(loose_address(run, index), inside);
+      return _mm256_or_si256(values, _mm256_andnot_si256(inside, padding));
+    } else {
+      return _mm256_blendv_epi8(padding, load(run, index), inside);
+    }
+  }
 
   template <class Out, class Run>
-  UNJAG_AVX2 static void put_step(Out* out, Run run, std::size_t index, __m256i inside, __m256i padding) {
-    __m256i low;
-    if constexpr (reads_memory<Run>) {
-      low = _mm256_maskload_epi32(loose_address(run, index), inside);
-    } else {
-      low = load(run, index);
-    }
+  UNJAG_AVX2 static void put_step(Out* out, Run run, std::size_t index, __m256i depth, __m256i length, __m256i padding,
+                                  const grid<Out>& to) {
+    const __m256i values = load_masked(run, index, _mm256_cmpgt_epi32(length, depth), padding);
     if constexpr (sizeof(Out) == 4) {
-      put(out, _mm256_blendv_epi8(padding, low, inside));
+      put(out, values);
+    } else if constexpr (sizeof(masked_lane<Run>) == 8) {
+      put(out, values);
+      put(out + 4, load_masked(run, index + 4, _mm256_cmpgt_epi32(length, advance(depth, 4, to)), padding));
     } else {
-      __m256i high;
-      if constexpr (reads_memory<Run>) {
-        const __m256i narrow = for_unpacking(low);
-        const __m256i upper = std::is_signed_v<std::remove_cvref_t<decltype(*run.from)>> ? _mm256_srai_epi32(narrow, 31)
-                                                                                         : _mm256_setzero_si256();
-        low = _mm256_unpacklo_epi32(narrow, upper);
-        high = _mm256_unpackhi_epi32(narrow, upper);
-      } else {
-        high = load(run, index + 4);
-      }
-      inside = for_unpacking(inside);
-      put(out, _mm256_blendv_epi8(padding, low, _mm256_unpacklo_epi32(inside, inside)));
-      put(out + 4, _mm256_blendv_epi8(padding, high, _mm256_unpackhi_epi32(inside, inside)));
+      // Unpacking works within each half of a vector; this order makes its results consecutive.
+      const __m256i low = _mm256_permute4x64_epi64(values, 0b11'01'10'00);
+      const __m256i high = std::is_signed_v<masked_lane<Run>> ? _mm256_srai_epi32(low, 31) : _mm256_setzero_si256();
+      put(out, _mm256_unpacklo_epi32(low, high));
+      put(out + 4, _mm256_unpackhi_epi32(low, high));
     }
   }
 };
@@ -151,15 +173,18 @@ struct avx512 {
 
   /// See `avx2::store_masked`.
   template <class Out, class Run>
-  UNJAG_AVX512 static void store_masked(Out* out, row<Run> line, std::size_t lead, std::size_t width, Out pad) {
-    const __m256i length = _mm256_set1_epi32(static_cast<int>(line.length));
-    __m256i lanes = avx2::load(count_up<std::int32_t>{-static_cast<std::int64_t>(lead)}, 0);
-    std::size_t column = 0;
-    do {
-      put_step(out + column, line.run, column - lead, _mm256_cmplt_epu32_mask(lanes, length), pad);
-      lanes = _mm256_add_epi32(lanes, _mm256_set1_epi32(masked_step));
-      column += masked_step;
-    } while (column < width);
+  UNJAG_AVX512 static void store_masked(Out* out, row<Run> line, const grid<Out>& to) {
+    const __m256i columns = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
+    const __m256i length = avx2::broadcast(line.length);
+    const std::size_t lead = to.pad_left ? to.width - line.length : 0;
+    const std::size_t last = to.width - masked_step;
+    __m256i depth = avx2::depths(columns, 0, to);
+    for (std::size_t column = 0; column < last; column += masked_step) {
+      put_step(out + column, line.run, column - lead, _mm256_cmpgt_epi32_mask(length, depth), to.pad);
+      depth = avx2::advance(depth, masked_step, to);
+    }
+    put_step(out + last, line.run, last - lead, _mm256_cmpgt_epi32_mask(length, avx2::depths(columns, last, to)),
+             to.pad);
   }
 
  private:
@@ -200,21 +225,26 @@ struct avx512 {
 
   template <class Out, class Run>
   UNJAG_AVX512 static void put_step(Out* out, Run run, std::size_t index, __mmask8 inside, Out pad) {
+    constexpr bool reads_memory = masking<Run>::reads_memory;
     if constexpr (sizeof(Out) == 4) {
       const __m256i padding = avx2::load(fill<Out>{pad}, 0);
-      if constexpr (reads_memory<Run>) {
+      if constexpr (reads_memory) {
         _mm256_storeu_epi32(out, _mm256_mask_loadu_epi32(padding, inside, loose_address(run, index)));
       } else {
         _mm256_storeu_epi32(out, _mm256_mask_mov_epi32(padding, inside, avx2::load(run, index)));
       }
-    } else if constexpr (reads_memory<Run>) {
-      const __m512i padding = load(fill<Out>{pad}, 0);
-      const __m256i narrow = _mm256_maskz_loadu_epi32(inside, loose_address(run, index));
-      _mm512_storeu_si512(out, std::is_signed_v<std::remove_cvref_t<decltype(*run.from)>>
-                                   ? _mm512_mask_cvtepi32_epi64(padding, inside, narrow)
-                                   : _mm512_mask_cvtepu32_epi64(padding, inside, narrow));
     } else {
-      _mm512_storeu_si512(out, _mm512_mask_mov_epi64(load(fill<Out>{pad}, 0), inside, load(run, index)));
+      const __m512i padding = load(fill<Out>{pad}, 0);
+      if constexpr (!reads_memory) {
+        _mm512_storeu_si512(out, _mm512_mask_mov_epi64(padding, inside, load(run, index)));
+      } else if constexpr (sizeof(masked_lane<Run>) == 8) {
+        _mm512_storeu_si512(out, _mm512_mask_loadu_epi64(padding, inside, loose_address(run, index)));
+      } else {
+        const __m256i narrow = _mm256_maskz_loadu_epi32(inside, loose_address(run, index));
+        _mm512_storeu_si512(out, std::is_signed_v<masked_lane<Run>>
+                                     ? _mm512_mask_cvtepi32_epi64(padding, inside, narrow)
+                                     : _mm512_mask_cvtepu32_epi64(padding, inside, narrow));
+      }
     }
   }
 };

@@ -17,8 +17,15 @@ namespace detail {
 
 struct deduced {};
 
+struct unaligned {
+  template <class Own>
+  using anchor = Own;
+  static constexpr int fill = 0;
+};
+
 template <class Anchor, auto Fill>
 struct alignment {
+  template <class Own>
   using anchor = Anchor;
   static constexpr auto fill = Fill;
 };
@@ -66,7 +73,7 @@ using literal_of = typename literal_impl<K>::type;
 
 }  // namespace detail
 
-template <detail::name Name, class Kind = detail::deduced, class Alignment = detail::alignment<detail::key<Name>, 0>>
+template <detail::name Name, class Kind = detail::deduced, class Alignment = detail::unaligned>
 struct field {
   static_assert(
       detail::about < detail::kind<Kind> || std::same_as<Kind, detail::deduced>, detail::key < Name >>,
@@ -76,7 +83,7 @@ struct field {
   using key = detail::key<Name>;
   using alignment = Alignment;
   /// The field that this one is aligned with, or itself.
-  using anchor = typename Alignment::anchor;
+  using anchor = typename Alignment::template anchor<key>;
   /// Null-terminated.
   static constexpr std::string_view name = key::text;
 
@@ -121,8 +128,10 @@ using element_of = typename F::kind::element_type;
 template <class F, class Kind>
 using with_kind = field<F::key::letters, Kind, typename F::alignment>;
 
-template <class F, class Anchor>
-using with_anchor = field<F::key::letters, typename F::kind, alignment<Anchor, F::alignment::fill>>;
+template <class F, class Anchor, class Key = typename F::key>
+using with_anchor =
+    field<Key::letters, typename F::kind,
+          std::conditional_t<std::same_as<Anchor, Key>, unaligned, alignment<Anchor, F::alignment::fill>>>;
 
 template <class F, class G>
 concept same_name = std::same_as<typename F::key, typename G::key>;

@@ -42,8 +42,7 @@ template <class Key, class From, class To>
 using renamed_key = std::conditional_t<std::same_as<Key, typename From::key>, typename To::key, Key>;
 
 template <class F, class From, class To>
-using renamed_field = field<renamed_key<typename F::key, From, To>::letters, typename F::kind,
-                            alignment<renamed_key<typename F::anchor, From, To>, F::alignment::fill>>;
+using renamed_field = with_anchor<F, renamed_key<typename F::anchor, From, To>, renamed_key<typename F::key, From, To>>;
 
 }  // namespace detail
 
