@@ -1,0 +1,34 @@
+# shellcheck shell=bash
+# Installs the peers and builds the libtorch one. Source it after dependencies.sh.
+# shellcheck disable=SC2154 # root comes from there
+
+install_peers() {
+  local venv=$root/.deps/peers pins=$root/bench/peers/requirements.txt
+  if ! cmp -s "$pins" "$venv/pins"; then
+    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+    echo "Installing into .deps/peers with pip: $(xargs <"$pins")"
+    echo "On Linux, torch brings gigabytes of CUDA libraries, unless pip is set up to find PyTorch's CPU builds."
+    python3 -m venv --clear "$venv"
+    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile --requirement "$pins"
+    cp "$pins" "$venv/pins"
+  fi
+  UNJAG_PYTHON=$venv/bin/python
+}
+
+# use_peers FOLDER   Exports UNJAG_PYTHON, and BENCH_LIBTORCH, which is built in that folder.
+use_peers() {
+  [[ ${UNJAG_PYTHON:-} ]] || install_peers
+  local torch
+  torch=$("$UNJAG_PYTHON" -c 'from importlib.metadata import distribution; print(distribution("torch").locate_file("torch"))')
+  export UNJAG_PYTHON BENCH_LIBTORCH=$1/libtorch_peer.so
+  mkdir -p "$1/libtorch"
+  cat >"$1/libtorch/build.ninja" <<END
+rule module
+  command = ${CXX:-c++} -std=c++20 -O2 -fPIC -shared -MD -MF deps -isystem '$torch/include' \$in -o \$out \$
+    -L'$torch/lib' -Wl,-rpath,'$torch/lib' -ltorch_cpu -lc10
+  description = Compiling the libtorch peer
+  depfile = deps
+build ../libtorch_peer.so: module ${root// /$ }/bench/peers/libtorch.cpp
+END
+  ninja -C "$1/libtorch"
+}

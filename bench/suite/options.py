@@ -1,0 +1,42 @@
+"""The suite's options. Run as a script, it tells `run` what to set up, or prints the help."""
+
+import argparse
+import re
+from pathlib import Path
+
+
+def pattern(text: str) -> re.Pattern[str]:
+    try:
+        return re.compile(text)
+    except re.error as problem:
+        raise argparse.ArgumentTypeError(f"not a regular expression: {problem}") from None
+
+
+def output(text: str) -> Path:
+    """Checked now, so that a long run isn't lost to a typo."""
+    path = Path(text)
+    if path.is_dir() or not path.parent.is_dir():
+        raise argparse.ArgumentTypeError(f"{text} is not a file in an existing folder")
+    return path
+
+
+def parse() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(
+        prog="bench/run --suite",
+        description="Checks and times the library and its baselines, and compares the ratios with their targets.",
+        epilog="Set UNJAG_PYTHON to an interpreter that has the peers, and --peers installs nothing.",
+    )
+    group = parser.add_mutually_exclusive_group()
+    group.add_argument("--peers", action="store_true", help="install and add libtorch and the Python libraries")
+    group.add_argument("--scale", action="store_true", help="measure planning, streams and threads instead")
+    parser.add_argument("--quick", action="store_true", help="fewer and shorter repetitions")
+    parser.add_argument(
+        "--filter", type=pattern, default="", metavar="REGEX", help="only where WORKLOAD/IMPLEMENTATION matches"
+    )
+    parser.add_argument("--json", type=output, metavar="FILE", help="write the results as a list")
+    parser.add_argument("--plot", type=output, metavar="FILE.svg", help="draw the main workloads")
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    print("peers" if parse().peers else "suite")

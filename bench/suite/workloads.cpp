@@ -1,0 +1,112 @@
+#include "workloads.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <numeric>
+#include <random>
+
+namespace bench {
+namespace {
+
+constexpr shape single{1, 28, 0.6, 128, 4096};
+constexpr shape query{64, 10, 0.5, 32, 4096};
+constexpr shape sentence{32, 28, 0.6, 128, 4096};
+constexpr shape passage{256, 140, 0.6, 512, 4096};
+constexpr shape llm{16, 1200, 0.8, 8192, 512};
+constexpr shape bulk{16384, 140, 0.6, 512, 65536};
+
+constexpr shape tenfold(shape of) { return {of.rows * 10, of.median, of.sigma, of.cap, of.pool}; }
+constexpr shape documents(std::size_t rows, std::size_t pool) { return {rows, 300, 0.9, 2048, pool}; }
+constexpr shape table(std::size_t rows) { return documents(rows, rows); }
+constexpr shape streamed(std::size_t tokens) { return documents(tokens / 432, 4096); }  // the mean length
+
+constexpr workload all[] = {
+    {.name = "single", .job = job::pad, .shape = single, .with_peers = true},
+    {.name = "query", .job = job::pad, .shape = query, .with_peers = true},
+    {.name = "sentence", .job = job::pad, .shape = sentence, .with_peers = true},
+    {.name = "passage", .job = job::pad, .shape = passage, .with_peers = true},
+    {.name = "llm", .job = job::pad, .shape = llm, .with_peers = true},
+    {.name = "bulk", .job = job::pad, .shape = bulk, .with_peers = true},
+    {.name = "bulk_read", .job = job::pad, .shape = bulk, .read_back = true},
+    {"query_x10", job::pad, tenfold(query)},
+    {"sentence_x10", job::pad, tenfold(sentence)},
+    {"passage_x10", job::pad, tenfold(passage)},
+    {"sentence_left", job::pad_left, sentence},
+    {"passage_left", job::pad_left, passage},
+    {"sentence_int32", job::pad_int32, sentence},
+    {"passage_int32", job::pad_int32, passage},
+    {"sentence_borrowed", job::pad_borrowed, sentence},
+    {"passage_borrowed", job::pad_borrowed, passage},
+    {"sentence_frames", job::frames, sentence},
+    {"passage_frames", job::frames, passage},
+    {"sentence_flat", job::flat, sentence},
+    {"passage_flat", job::flat, passage},
+    {"sentence_mlm", job::masked_lm, sentence},
+    {"passage_mlm", job::masked_lm, passage},
+    {"llm_windows", job::windows, llm},
+    {"packed", job::packed, documents(256, 4096)},
+    {.name = "packing", .job = job::pack_table, .shape = table(200'000), .with_peers = true},
+    {.name = "map", .job = job::add_specials, .shape = table(20'000), .with_peers = true},
+
+    {"scale_packs_1M", job::plan_packs, table(1'000'000)},
+    {"scale_packs_1M_long", job::plan_packs, {1'000'000, 300 * 16, 0.9, 2048 * 16, 1'000'000}},
+    {"scale_packs_10M", job::plan_packs, table(10'000'000)},
+    {"scale_batches_1M", job::plan_batches, table(1'000'000)},
+    {"scale_batches_10M", job::plan_batches, table(10'000'000)},
+    {"scale_stream_10M", job::stream, streamed(10'000'000)},
+    {"scale_stream_100M", job::stream, streamed(100'000'000)},
+    {"scale_loader", job::epoch, {65536, 140, 0.6, 512, 65536}},
+    {"scale_executor_pad", job::shared_pad, bulk},
+    {"scale_executor_map", job::shared_map, table(20'000)},
+};
+
+/// Too many for a branch predictor to learn their lengths.
+constexpr std::size_t rows_drawn = std::size_t{1} << 17U;
+
+std::vector<std::size_t> draw_order(const shape& of, std::mt19937_64& random) {
+  std::vector<std::size_t> pool(of.pool);
+  std::iota(pool.begin(), pool.end(), 0);
+  if (of.rows == of.pool) return pool;
+  const std::size_t count = std::max<std::size_t>(rows_drawn / of.rows, 1) * of.rows;
+  std::vector<std::size_t> order;
+  while (order.size() < count) {
+    std::shuffle(pool.begin(), pool.end(), random);
+    order.insert(order.end(), pool.begin(), pool.end());
+  }
+  order.resize(count);
+  return order;
+}
+
+}  // namespace
+
+std::span<const workload> workloads() { return all; }
+
+sample::sample(const workload& of) : shape(of.shape) {
+  std::mt19937_64 random(1);
+  std::lognormal_distribution<> lengths(std::log(shape.median), shape.sigma);
+  while (rows.size() < shape.pool) {
+    const double length = std::clamp(lengths(random), 1.0, static_cast<double>(shape.cap));
+    rows.offsets.push_back(rows.offsets.back() + std::llround(length));
+  }
+  order = draw_order(shape, random);
+  if (of.job == job::plan_packs || of.job == job::plan_batches) return;
+  rows.values.resize(static_cast<std::size_t>(rows.offsets.back()));
+  for (std::int32_t& id : rows.values)
+    id = first_word + static_cast<std::int32_t>(random() % (vocab_size - first_word));
+}
+
+token_lists lists_of(const jagged& rows) {
+  token_lists lists;
+  for (std::size_t row = 0; row < rows.size(); ++row) lists.emplace_back(rows[row].begin(), rows[row].end());
+  return lists;
+}
+
+std::vector<frame> frames_of(std::span<const std::int32_t> tokens) {
+  std::vector<frame> frames(tokens.size());
+  for (std::size_t i = 0; i < tokens.size(); ++i) {
+    std::iota(frames[i].begin(), frames[i].end(), static_cast<float>(tokens[i]));
+  }
+  return frames;
+}
+
+}  // namespace bench

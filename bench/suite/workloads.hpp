@@ -1,0 +1,82 @@
+// What is measured: a job, on rows of a given shape.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "hand_loop.hpp"
+
+namespace bench {
+
+/// Tokens are stored as int32 and written as int64, unless the job says otherwise.
+enum class job : std::uint8_t {
+  pad,           ///< ids and mask, padded on the right
+  pad_left,      ///< the same on the left
+  pad_int32,     ///< the same with no conversion
+  pad_borrowed,  ///< the same from a `vector<vector>`
+  frames,        ///< float frames and a float mask
+  flat,          ///< ids, positions and `cu_seqlens`
+  masked_lm,     ///< corrupted ids, labels and mask
+  windows,       ///< plan overlapping windows, then write ids and mask
+  packed,        ///< plan packs, then write padded ids and positions
+  pack_table,    ///< plan packs for a whole table, then write flat int32 ids and `cu_seqlens`
+  add_specials,  ///< a new table with a token before and after each row
+  plan_packs,    ///< from lengths alone
+  plan_batches,  ///< from lengths alone
+  stream,        ///< shuffle, pack, batch and read a single-pass range
+  epoch,         ///< collate every batch of a table for a consumer
+  shared_pad,    ///< `pad` with and without an executor
+  shared_map,    ///< `add_specials` with and without an executor
+};
+
+inline constexpr std::int32_t first_word = 1000, vocab_size = 30522, cls_id = 101, sep_id = 102, mask_id = 103;
+inline constexpr std::int64_t ignored = -100;
+inline constexpr std::size_t window_length = 384, window_overlap = 128;
+
+/// Lengths are log-normal, clamped to [1, cap]. The cap is also a pack's capacity.
+struct shape {
+  std::size_t rows;  ///< in a batch; if that is the pool, the one batch is the whole table in order
+  double median, sigma;
+  std::size_t cap, pool;
+};
+
+struct workload {
+  std::string_view name;
+  bench::job job;
+  bench::shape shape;
+  bool with_peers = false;
+  bool read_back = false;  ///< a consumer reads each batch after it is written
+};
+
+std::span<const workload> workloads();
+
+/// The numbers of the rows in one batch.
+using picks = std::span<const std::size_t>;
+
+/// The input that every implementation of a workload gets.
+struct sample {
+  explicit sample(const workload& of);
+
+  std::size_t batches() const { return order.size() / shape.rows; }
+  picks batch(std::size_t index) const { return {order.data() + index * shape.rows, shape.rows}; }
+  std::size_t length(std::size_t row) const {
+    return static_cast<std::size_t>(rows.offsets[row + 1] - rows.offsets[row]);
+  }
+
+  bench::shape shape;
+  jagged rows;                     ///< with no values for the jobs that plan
+  std::vector<std::size_t> order;  ///< the picks of every batch, end to end
+};
+
+using token_lists = std::vector<std::vector<std::int32_t>>;
+token_lists lists_of(const jagged& rows);
+
+using frame = std::array<float, 8>;
+/// A frame for each token.
+std::vector<frame> frames_of(std::span<const std::int32_t> tokens);
+
+}  // namespace bench
