@@ -5,8 +5,10 @@
 #include <cstdint>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <utility>
 
+#include "../collate/pool.hpp"
 #include "../core/buffer.hpp"
 #include "../core/index_iterator.hpp"
 #include "../core/options.hpp"
@@ -15,7 +17,7 @@
 namespace unjag {
 
 enum class sharding : std::uint8_t {
-  equal,     ///< every rank gets as many batches, by repeating the first ones; for training
+  equal,     ///< every rank gets as many batches, by repeating some; for training
   disjoint,  ///< no row is repeated, so counts may differ by one; for evaluation
 };
 
@@ -107,6 +109,9 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
       return detail::fault(errc::wrong_row_count, "%a elements don't divide among %e rows", planned, room);
     if (given != stride * rows())
       return detail::fault(errc::wrong_row_count, "%a results where %e are needed", stride * rows(), given);
+    if constexpr (std::ranges::contiguous_range<const Results> && std::ranges::contiguous_range<All>) {
+      UNJAG_TRY(detail::validate_distinct(std::span(results), std::span(all)));
+    }
     const auto step = static_cast<std::ptrdiff_t>(stride);
     auto next = std::ranges::begin(results);
     for (const row_group group : *this) {

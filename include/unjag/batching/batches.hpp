@@ -3,9 +3,9 @@
 
 #include <cstddef>
 #include <iterator>
-#include <optional>
 #include <utility>
 
+#include "batch_stages.hpp"
 #include "plan.hpp"
 
 namespace unjag {
@@ -53,55 +53,46 @@ class pulled_range {
   Batch current_;
 };
 
-/// `next_rows()` is the next batch's dataset, nothing at the end, or an error.
-template <class Collator, class NextRows>
-class batch_range : public pulled_range<batch_range<Collator, NextRows>, typename Collator::batch_type> {
+template <class Collator, class Stage>
+class batch_range : public pulled_range<batch_range<Collator, Stage>, typename Collator::batch_type> {
  public:
-  batch_range(const Collator& collate, NextRows next_rows, allocator from)
-      : batch_range::pulled_range(from), collate_(collate), next_rows_(std::move(next_rows)), memory_(from) {}
+  batch_range(const Collator& collate, Stage stage, allocator from)
+      : batch_range::pulled_range(from), collate_(collate), stage_(std::move(stage)), memory_(from) {}
 
-  /// Fills `out` with the next batch. False at the end.
+  /// Fills `out` with the next batch. False at the end. An error or an exception ends the range.
   template <class = this_build>
   result<bool> try_next(typename Collator::batch_type& out) {
-    for (;; --skipped_) {
-      const auto rows = next_rows_();
-      UNJAG_TRY(rows);
-      if (!*rows) return false;
-      if (skipped_ != 0) continue;
-      UNJAG_TRY(collate_.try_into(out, **rows));
-      return true;
-    }
+    if (std::exchange(ended_, true)) return false;
+    const auto next = stage_();
+    UNJAG_TRY(next);
+    if (!*next) return false;
+    const auto rows = (*next)->try_take();
+    UNJAG_TRY(rows);
+    UNJAG_TRY(collate_.try_into(out, *rows));
+    ended_ = false;
+    return true;
   }
 
   /// Passes over `count` batches without collating them, to resume an epoch.
-  batch_range skip(std::size_t count) && {
-    skipped_ += count;
-    return std::move(*this);
+  auto skip(std::size_t count) && { return next_stage(skipping<Stage>{std::move(stage_), count}); }
+
+  /// Collates only batches `rank`, `rank + world`... Every rank must read the same rows.
+  auto shard(size_option rank, size_option world, sharding how = sharding::equal) && {
+    return next_stage(dealing<Stage>{std::move(stage_), rank, world, how});
   }
 
   [[nodiscard]] allocator memory() const { return memory_; }
 
  private:
-  Collator collate_;
-  NextRows next_rows_;
-  allocator memory_;
-  std::size_t skipped_ = 0;
-};
-
-/// The rows of each group of a plan in turn.
-template <class D>
-struct planned_rows {
-  using view = decltype(std::declval<const D&>().take(row_group{}));
-
-  D rows;
-  result<batch_plan> groups;
-  std::size_t next = 0;
-
-  result<std::optional<view>> operator()() {
-    UNJAG_TRY(groups);
-    if (next == groups->size()) return std::optional<view>();
-    return transform(rows.try_take((*groups)[next++]), [](view taken) { return std::optional(std::move(taken)); });
+  template <class Next>
+  batch_range<Collator, Next> next_stage(Next stage) const {
+    return {collate_, std::move(stage), memory_};
   }
+
+  Collator collate_;
+  Stage stage_;
+  allocator memory_;
+  bool ended_ = false;
 };
 
 }  // namespace detail
@@ -109,13 +100,13 @@ struct planned_rows {
 /// Collates each group of a plan in turn.
 template <detail::any_dataset D, detail::any_collator Collator>
 auto batches(const D& rows, const Collator& collate, batch_plan groups) {
-  return detail::batch_range(collate, detail::planned_rows<D>{rows, std::move(groups)}, rows.memory());
+  return detail::batch_range(collate, detail::each_group<D>{rows, std::move(groups)}, rows.memory());
 }
 
 /// Plans, then collates. An error in planning shows at the first step.
 template <detail::any_dataset D, detail::any_collator Collator, detail::plan_policy Policy, class = detail::this_build>
 auto batches(const D& rows, const Collator& collate, const Policy& policy) {
-  return detail::batch_range(collate, detail::planned_rows<D>{rows, try_plan(rows, collate, policy)}, rows.memory());
+  return detail::batch_range(collate, detail::each_group<D>{rows, try_plan(rows, collate, policy)}, rows.memory());
 }
 
 }  // namespace unjag

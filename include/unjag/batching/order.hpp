@@ -13,7 +13,7 @@ namespace unjag {
 
 struct shuffle_options {
   detail::seed_option seed = 0;
-  detail::seed_option epoch = 0;
+  detail::seed_option epoch{};  ///< the rows' own by default
 };
 
 struct split_options {
@@ -48,10 +48,10 @@ using taken_from = typename decltype(take_owned(std::declval<const D&>(), {}))::
 template <detail::any_dataset D>
 result<detail::taken_from<D>> try_shuffle(const D& rows, shuffle_options options = {}) {
   UNJAG_TRY(detail::validate_seed(options.seed, options.epoch));
-  auto order =
-      detail::permutation(rows.size(), {*options.seed, *options.epoch, detail::random_use::shuffle}, rows.memory());
+  const std::uint64_t epoch = options.epoch.value_or(rows.epoch());
+  auto order = detail::permutation(rows.size(), {*options.seed, epoch, detail::random_use::shuffle}, rows.memory());
   UNJAG_TRY(order);
-  return detail::take_owned(rows.with_epoch(*options.epoch), std::move(*order).share());
+  return detail::take_owned(rows.with_epoch(epoch), std::move(*order).share());
 }
 template <detail::any_dataset D, class = detail::this_build>
 auto shuffle(const D& rows, shuffle_options options = {}) {

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "../table/copier.hpp"
-#include "planner.hpp"
+#include "budget.hpp"
 
 namespace unjag {
 namespace detail {
@@ -28,7 +28,7 @@ class pending_batch {
 
  public:
   pending_batch(const Collator& collate, token_budget budget, allocator memory = {})
-      : collate_(collate), limits_(detail::limits_from(budget.max_rows, *budget.cells)), rows_(memory) {}
+      : collate_(collate), limits_(detail::limits_from(budget.max_rows, budget.cells)), rows_(memory) {}
 
   /// True if the request's rows were all added, false if they must wait for the next batch. A request that is bad or
   /// could never fit is an error. Only true changes anything.

@@ -1,72 +1,17 @@
 // Orders rows and cuts them into batches, priced by the collator that will write them.
 #pragma once
 
-#include <array>
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
-#include "../collate/collator.hpp"
-#include "batch_plan.hpp"
+#include "budget.hpp"
 #include "optimal.hpp"
 #include "order.hpp"
-#include "policies.hpp"
+#include "radix_sort.hpp"
 
 namespace unjag::detail {
-
-struct batch_limits {
-  std::size_t rows = overflowed;
-  std::uint64_t cells = highest<std::uint64_t>;
-};
-
-constexpr result<batch_limits> limits_from(size_option rows, size_option cells) {
-  if (!positive_if_stated(rows) || !positive_if_stated(cells) || !(rows.stated() || cells.stated())) {
-    return bad_option("a limit on rows or cells must be given, and each at least 1");
-  }
-  return batch_limits{rows.value_or(overflowed), cells.stated() ? *cells : highest<std::uint64_t>};
-}
-
-/// What the counted rows would cost as one batch.
-template <class Engine>
-UNJAG_INLINE result<planned_batch> price(const Engine& work, typename Engine::layouts shapes) {
-  if (!work.choose_widths(shapes)) return work.too_long(shapes);
-  planned_batch cost{.rows = shapes.back().rows};
-  for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
-    cost.tokens += shapes[axis].tokens;
-    cost.cells = saturating_add(cost.cells, cells_of(Engine::plan::forms[axis], shapes[axis]));
-  }
-  return cost;
-}
-
-template <class Engine>
-constexpr error over_budget(std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
-  return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells)
-      .at(Engine::axis_names[0], source_row);
-}
-
-/// A stable radix sort of both arrays by the first.
-inline status sort_by_key(buffer<std::uint64_t>& keys, buffer<std::size_t>& items) {
-  buffer<std::uint64_t> next_keys(keys.memory());
-  buffer<std::size_t> next_items(keys.memory());
-  UNJAG_TRY(next_keys.resize(keys.size()));
-  UNJAG_TRY(next_items.resize(keys.size()));
-  std::uint64_t all_bits = 0;
-  for (const std::uint64_t key : keys) all_bits |= key;
-  for (unsigned shift = 0; shift < 64 && all_bits >> shift != 0; shift += 8) {
-    const auto digit = [&](std::uint64_t key) { return static_cast<std::size_t>(key >> shift & 255U); };
-    std::array<std::size_t, 257> starts{};
-    for (const std::uint64_t key : keys) ++starts[digit(key) + 1];
-    for (std::size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
-    for (std::size_t i = 0; i < keys.size(); ++i) {
-      const std::size_t to = starts[digit(keys[i])]++;
-      next_keys[to] = keys[i];
-      next_items[to] = items[i];
-    }
-    std::swap(keys, next_keys);
-    std::swap(items, next_items);
-  }
-  return {};
-}
 
 template <class D, class Engine>
 class planner {
@@ -94,15 +39,23 @@ class planner {
     if (policy.sort) {
       UNJAG_TRY(sort_by_cost());
     }
-    return cut({0, order_.size()}, limits_from(policy.max_rows, *policy.cells));
+    return cut({0, order_.size()}, limits_from(policy.max_rows, policy.cells));
   }
 
   status apply(const length_buckets& policy) {
     const auto limits = limits_from(policy.max_rows, policy.cells);
     UNJAG_TRY(limits);
-    UNJAG_TRY(sort_by_cost());
+    UNJAG_TRY(keys_.resize(order_.size()));
+    for (std::size_t axis = Engine::plan::no_axis; axis-- > 0;) {
+      for (std::size_t i = 0; i < order_.size(); ++i) keys_[i] = widths_of(order_[i])[axis].width;
+      UNJAG_TRY(sort_by_key(keys_, order_));
+    }
+    const auto same_bucket = [&](std::size_t a, std::size_t b) {
+      if constexpr (Engine::plan::no_axis == 1) return keys_[a] == keys_[b];
+      return std::ranges::equal(widths_of(order_[a]), widths_of(order_[b]), {}, &extents::width, &extents::width);
+    };
     for (std::size_t first = 0, last = 0; first < order_.size(); first = last) {
-      while (last < order_.size() && keys_[last] == keys_[first]) ++last;
+      while (last < order_.size() && same_bucket(first, last)) ++last;
       UNJAG_TRY(cut({first, last - first}, limits));
     }
     return {};
@@ -111,7 +64,9 @@ class planner {
   status apply(const length_grouped& policy) {
     if (!(policy.jitter >= 0 && policy.jitter <= 1)) return bad_option("jitter must be from 0 to 1");
     UNJAG_TRY(validate_seed(policy.seed, policy.epoch));
-    epoch_ = *policy.epoch;
+    const auto limits = limits_from(policy.rows, {});
+    UNJAG_TRY(limits);
+    epoch_ = policy.epoch.value_or(rows_.epoch());
     const auto key = [&](random_use use) { return random_key(*policy.seed, *epoch_, use).with(salt_); };
     constexpr std::uint64_t one = 4096;
     const auto spread = static_cast<std::uint64_t>(policy.jitter * one);
@@ -123,8 +78,12 @@ class planner {
     // One permutation of both, so that rows of equal length are shuffled even without jitter.
     permute(keys_.data(), keys_.size(), key(random_use::shuffle));
     permute(order_.data(), order_.size(), key(random_use::shuffle));
+    // The short batch is the last. Left to their lengths, the longest rows would be dropped in every epoch.
+    if (const std::size_t spare = keys_.size() % limits->rows; policy.drop_last && spare != 0) {
+      std::fill_n(keys_.end() - spare, spare, saturating_add(*std::ranges::max_element(keys_), 1));
+    }
     UNJAG_TRY(sort_by_key(keys_, order_));
-    UNJAG_TRY(cut({0, order_.size()}, limits_from(policy.rows, {})));
+    UNJAG_TRY(cut({0, order_.size()}, limits));
     permute(batches_.data(), batches_.size(), key(random_use::batch_order));
     return {};
   }
@@ -149,6 +108,14 @@ class planner {
       UNJAG_TRY(cut({(*bounds)[i - 1], count}, batch_limits{.rows = count}));
     }
     return {};
+  }
+
+  /// Of a row alone. One that is too long is left for `cut` to report.
+  [[nodiscard]] layouts widths_of(std::size_t row) const {
+    layouts alone{};
+    work_.add_row(alone, row);
+    work_.choose_widths(alone);
+    return alone;
   }
 
   status cost_each_row() {

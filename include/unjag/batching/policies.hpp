@@ -12,7 +12,7 @@ struct fixed_rows {
   bool drop_last = false;  ///< leave out a short last batch
 };
 
-/// As many rows as fit a number of cells, in order.
+/// As many rows as fit a number of cells, in order. Give either limit, or both.
 struct token_budget {
   detail::size_option cells{};
   detail::size_option max_rows{};
@@ -30,9 +30,9 @@ struct length_buckets {
 struct length_grouped {
   detail::size_option rows{};
   detail::seed_option seed = 0;
-  detail::seed_option epoch = 0;
-  double jitter = 0.04;  ///< lengths are blurred by up to this share either way: more variety, more padding
-  bool drop_last = false;
+  detail::seed_option epoch{};  ///< the rows' own by default
+  double jitter = 0.04;         ///< lengths are blurred by up to this share either way: more variety, more padding
+  bool drop_last = false;       ///< leave out the rows, chosen at random, that would make a short batch
 };
 
 /// The fewest cells for a number of batches, or the least `cells + batch_cost * batches`. Give one of the two.

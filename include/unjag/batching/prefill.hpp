@@ -4,7 +4,7 @@
 #include <utility>
 
 #include "../sequence/clipped.hpp"
-#include "planner.hpp"
+#include "budget.hpp"
 
 namespace unjag {
 namespace detail {
@@ -50,7 +50,7 @@ template <detail::any_dataset D, detail::any_field Tokens, class Start = detail:
 class prefill_cursor {
  public:
   prefill_cursor(const D& prompts, Tokens /*tokens*/, token_budget budget, Start /*start*/ = {})
-      : prompts_(prompts), limits_(detail::limits_from(budget.max_rows, *budget.cells)) {}
+      : prompts_(prompts), limits_(detail::limits_from(budget.max_rows, budget.cells)) {}
 
   [[nodiscard]] bool done() const { return at_.row >= prompts_.size(); }
 

@@ -13,12 +13,6 @@
 
 namespace unjag::detail {
 
-template <class Chunk>
-using next_chunk = result<std::optional<Chunk>>;
-
-template <class Stage>
-using chunk_of = typename std::invoke_result_t<Stage&>::value_type::value_type;
-
 /// Reads a single-pass range, advancing only when the next element is wanted.
 template <class Range>
 class range_reader {
@@ -58,7 +52,7 @@ struct element_chunks {
   allocator memory;
   std::size_t read = 0;
 
-  next_chunk<table_of<Schema>> operator()() {
+  next_item<table_of<Schema>> operator()() {
     if (!positive(chunk_rows)) return bad_option("chunk_rows must be at least 1");
     table_builder<Schema> builder(memory);
     const std::size_t first = read;
@@ -82,7 +76,7 @@ struct given_chunks {
   std::unique_ptr<range_reader<Range>> input;
   std::size_t read = 0;
 
-  next_chunk<chunk> operator()() {
+  next_item<chunk> operator()() {
     auto* const at = input->next();
     if (at == nullptr) return std::optional<chunk>();
     const auto& rows = **at;
@@ -95,22 +89,22 @@ struct given_chunks {
 template <class Upstream>
 class row_pool {
  public:
-  using pool = copy_of<chunk_of<Upstream>>;
+  using pool = copy_of<item_of_stage<Upstream>>;
 
   row_pool(Upstream upstream, allocator memory) : upstream_(std::move(upstream)), held_(memory), memory_(memory) {}
 
   /// Reads at least one chunk, and on until there are `wanted` rows or no more.
   result<pool> fill(std::size_t wanted) {
-    do {
-      if (ended_) break;
+    while (!ended_) {
       const auto chunk = upstream_();
       UNJAG_TRY(chunk);
       ended_ = !*chunk;
       if (ended_) break;
       epoch_ = (*chunk)->epoch();
       UNJAG_TRY(held_.append(**chunk));
-    } while (held_.size() < wanted);
-    return std::exchange(held_, copier_for<chunk_of<Upstream>>(memory_)).finish(epoch_);
+      if (held_.size() >= wanted) break;
+    }
+    return std::exchange(held_, copier_for<item_of_stage<Upstream>>(memory_)).finish(epoch_);
   }
 
   status hold(const pool& rows, std::span<const std::size_t> numbers) {
@@ -121,7 +115,7 @@ class row_pool {
 
  private:
   Upstream upstream_;
-  copier_for<chunk_of<Upstream>> held_;
+  copier_for<item_of_stage<Upstream>> held_;
   allocator memory_;
   std::uint64_t epoch_ = 0;
   bool ended_ = false;
@@ -137,19 +131,20 @@ struct shuffled_chunks {
   shuffle_options options;
   std::uint64_t round = 0;
 
-  next_chunk<taken_from<pool>> operator()() {
+  next_item<taken_from<pool>> operator()() {
     if (!positive(buffer_rows)) return bad_option("the shuffle buffer must hold at least 1 row");
     UNJAG_TRY(validate_seed(options.seed, options.epoch));
     const auto rows = waiting.fill(*buffer_rows);
     UNJAG_TRY(rows);
     if (rows->empty()) return std::optional<taken_from<pool>>();
-    const random_key key = random_key(*options.seed, *options.epoch, random_use::stream_shuffle).with(round++);
+    const std::uint64_t epoch = options.epoch.value_or(rows->epoch());
+    const random_key key = random_key(*options.seed, epoch, random_use::stream_shuffle).with(round++);
     auto order = permutation(rows->size(), key, rows->memory());
     UNJAG_TRY(order);
     const std::size_t kept = waiting.ended() ? 0 : *buffer_rows / 2;
     UNJAG_TRY(waiting.hold(*rows, {order->end() - kept, kept}));
     order->shrink_to(order->size() - kept);
-    return transform(take_owned(rows->with_epoch(*options.epoch), std::move(*order).share()),
+    return transform(take_owned(rows->with_epoch(epoch), std::move(*order).share()),
                      [](auto out) { return std::optional(std::move(out)); });
   }
 };
@@ -162,10 +157,10 @@ struct planned_chunks {
   row_pool<Upstream> waiting;
   Collator collate;
   Policy policy;
-  std::optional<planned_rows<pool>> current{};
+  std::optional<each_group<pool>> current{};
   std::uint64_t round = 0;
 
-  next_chunk<typename planned_rows<pool>::view> operator()() {
+  next_item<planned_rows<pool>> operator()() {
     while (!current || (current->next == current->groups->size() && !waiting.ended())) {
       UNJAG_TRY(plan_next());
     }
@@ -186,7 +181,7 @@ struct planned_chunks {
     if (!waiting.ended() || drops_last(policy)) {
       UNJAG_TRY(drop_open(*parts));
     }
-    current.emplace(planned_rows<pool>{std::move(*rows), batch_plan(std::move(*parts))});
+    current.emplace(each_group<pool>{std::move(*rows), batch_plan(std::move(*parts))});
     return {};
   }
 };

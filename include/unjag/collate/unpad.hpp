@@ -2,7 +2,9 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
+#include <cstdint>
 #include <tuple>
 #include <utility>
 
@@ -92,6 +94,7 @@ class row_collector {
       return std::tie(a.origin.source_row, a.copy, a.origin.part, a.origin.index, b.length, a.first) <
              std::tie(b.origin.source_row, b.copy, b.origin.part, b.origin.index, a.length, b.first);
     });
+    UNJAG_TRY(validate_told_apart());
     // What lies within the stretch before adds nothing.
     const auto within = [](const stretch& kept, const stretch& next) {
       return kept.same_part(next) && next.end() <= kept.end();
@@ -141,6 +144,31 @@ class row_collector {
     [[nodiscard]] bool overlaps(const stretch& next) const { return same_part(next) && next.origin.index < end(); }
     [[nodiscard]] std::size_t handover(const stretch& next) const { return (next.origin.index + end()) / 2; }
   };
+
+  /// Windows repeat some parts, but never all. A row whose every part begins twice is two rows with one number, and
+  /// merging them would lose tokens.
+  status validate_told_apart() const {
+    for (const stretch* at = stretches_.begin(); at != stretches_.end();) {
+      const stretch& row = *at;
+      const stretch* beginning = nullptr;
+      std::size_t parts = 0;
+      std::uint64_t begun_twice = 0;
+      for (; at != stretches_.end() && at->same_row(row); ++at) {
+        if (at->origin.special) continue;
+        if (beginning == nullptr || !at->same_part(*beginning)) {
+          beginning = at;
+          ++parts;
+        } else if (at->origin == beginning->origin) {
+          begun_twice |= std::uint64_t{1} << at->origin.part;
+        }
+      }
+      if (parts != 0 && std::cmp_equal(std::popcount(begun_twice), parts)) {
+        return detail::fault(errc::wrong_row_count, "this row came twice; after flat_map or a repeat, use renumbered()")
+            .at({}, row.origin.source_row);
+      }
+    }
+    return {};
+  }
 
   [[nodiscard]] std::size_t stride() const { return detail::element_count(detail::trailing<1>(shape_)); }
 

@@ -119,8 +119,9 @@ constexpr auto join(const D& rows, F into, const pattern<Items...>& shape, join_
       return make_entry<F>(joined<typename F::kind, layout_type>{layout});
     } else if constexpr (own != 0) {
       static_assert(require_tokens<G>());
+      auto column = as_one_part(column_of(rows, given));
       return make_entry<with_anchor<G, typename F::key>>(
-          joined_alongside<G, column_in<D, G>, layout_type, own>{layout, column_of(rows, given)});
+          joined_alongside<G, decltype(column), layout_type, own>{layout, std::move(column)});
     } else {
       static_assert(about<!same_anchor<G, F>, typename G::key>,
                     "unjag: this field is aligned with the one that join replaces; drop it first");

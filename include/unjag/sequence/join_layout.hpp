@@ -7,6 +7,7 @@
 #include <tuple>
 #include <utility>
 
+#include "one_part.hpp"
 #include "pattern.hpp"
 #include "truncate.hpp"
 
@@ -155,7 +156,7 @@ constexpr auto make_join_layout(const D& rows, const pattern<Items...>& shape, j
                   "unjag: a pattern has 1 to 64 fields");
     static_assert((require_field<typename D::schema, with_kind<Parts, typename F::kind>>() && ...));
     return join_layout(literals_of<element_of<F>>(shape), std::array{Parts::name...}, options,
-                       column_of(rows, parts)...);
+                       as_one_part(column_of(rows, parts))...);
   });
 }
 

@@ -1,0 +1,47 @@
+// What a batch may cost, and what some rows would.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../collate/collator.hpp"
+#include "batch_plan.hpp"
+#include "policies.hpp"
+
+namespace unjag::detail {
+
+struct batch_limits {
+  std::size_t rows = overflowed;
+  std::uint64_t cells = highest<std::uint64_t>;
+};
+
+constexpr result<batch_limits> limits_from(size_option rows, size_option cells) {
+  if (!positive_if_stated(rows) || !positive_if_stated(cells) || !(rows.stated() || cells.stated())) {
+    return bad_option("a limit on rows or cells must be given, and each at least 1");
+  }
+  return batch_limits{rows.value_or(overflowed), cells.stated() ? *cells : highest<std::uint64_t>};
+}
+
+/// What the counted rows would cost as one batch.
+template <class Engine>
+UNJAG_INLINE result<planned_batch> price(const Engine& work, typename Engine::layouts shapes) {
+  if (!work.choose_widths(shapes)) {
+    // The search covers all rows, and others may well exceed a width that these rows only chose.
+    for (extents& axis : shapes) axis.width = axis.width < axis.longest ? axis.width : overflowed;
+    return work.too_long(shapes);
+  }
+  planned_batch cost{.rows = shapes.back().rows};
+  for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
+    cost.tokens += shapes[axis].tokens;
+    cost.cells = saturating_add(cost.cells, cells_of(Engine::plan::forms[axis], shapes[axis]));
+  }
+  return cost;
+}
+
+template <class Engine>
+constexpr error over_budget(std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
+  return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells)
+      .at(Engine::axis_names[0], source_row);
+}
+
+}  // namespace unjag::detail

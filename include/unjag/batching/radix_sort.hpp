@@ -1,0 +1,36 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "../core/buffer.hpp"
+
+namespace unjag::detail {
+
+/// A stable radix sort of both arrays by the first.
+inline status sort_by_key(buffer<std::uint64_t>& keys, buffer<std::size_t>& items) {
+  buffer<std::uint64_t> next_keys(keys.memory());
+  buffer<std::size_t> next_items(keys.memory());
+  UNJAG_TRY(next_keys.resize(keys.size()));
+  UNJAG_TRY(next_items.resize(keys.size()));
+  std::uint64_t all_bits = 0;
+  for (const std::uint64_t key : keys) all_bits |= key;
+  for (unsigned shift = 0; shift < 64 && all_bits >> shift != 0; shift += 8) {
+    const auto digit = [&](std::uint64_t key) { return static_cast<std::size_t>(key >> shift & 255U); };
+    std::array<std::size_t, 257> starts{};
+    for (const std::uint64_t key : keys) ++starts[digit(key) + 1];
+    for (std::size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
+    for (std::size_t i = 0; i < keys.size(); ++i) {
+      const std::size_t to = starts[digit(keys[i])]++;
+      next_keys[to] = keys[i];
+      next_items[to] = items[i];
+    }
+    std::swap(keys, next_keys);
+    std::swap(items, next_items);
+  }
+  return {};
+}
+
+}  // namespace unjag::detail
