@@ -23,7 +23,7 @@ int main() {
   const uj::table pairs{col::source = {{10, 11, 12, 13, 14, eos}, {20, eos}}, col::target = {{30, eos}, {40, 41, eos}}};
 
   // The tokenizer has already ended each row, so the cut spares the last token.
-  const auto inputs = uj::truncate(pairs, col::source, {.max_length = 4}, {.last = 1});
+  const auto inputs = uj::truncate(pairs, col::source, {.max_length = 4}, uj::keep_ends{.last = 1});
 
   const uj::collator collate{
       uj::padded<std::int64_t>(col::source, {.value = pad}),

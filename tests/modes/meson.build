@@ -1,0 +1,47 @@
+# The ways an engine builds: without exceptions or RTTI, with other -m flags, among its own macros.
+
+test(
+  'headers',
+  python,
+  args: ['-B', files('headers.py'), meson.project_build_root(), include_root],
+  depends: version,
+  suite: 'modes',
+  timeout: 600,
+)
+
+if host_machine.system() == 'linux'
+  # The unit tests instantiate most of the library.
+  test('symbols', python, args: [files('symbols.py'), unit], suite: 'modes', timeout: 600)
+endif
+
+bare = ['-fno-exceptions', '-fno-rtti']
+if not cpp.compiles('#include <xsimd/xsimd.hpp>', args: bare, dependencies: xsimd_dep)
+  reason = 'this compiler cannot build this xsimd without exceptions; try --deps current'
+  test('without_exceptions', python, args: [files('../setup/skip.py'), reason], suite: 'modes')
+  subdir_done()
+endif
+
+no_allocation = executable('no_allocation', 'no_allocation.cpp', cpp_args: bare, dependencies: test_dep, build_by_default: false)
+test('no_allocation', no_allocation, suite: 'modes', timeout: 600)
+
+modes = {'ordinary': [], 'without_exceptions': bare}
+if host_machine.cpu_family() == 'x86_64'
+  modes += {'with_avx2': ['-mavx2']}
+endif
+
+# Unoptimised, so that the library's functions stay symbols that the linker chooses among.
+as_object = {'dependencies': test_dep, 'override_options': ['optimization=0'], 'build_by_default': false}
+mixed = static_library('mixed', 'mixed.cpp', kwargs: as_object)
+modules = {}
+foreach mode, flags : modes
+  modules += {mode: static_library(mode, 'module.cpp', cpp_args: [flags, '-DFUNCTION=collate_' + mode], kwargs: as_object)}
+endforeach
+
+foreach first, first_module : modules
+  order = [first_module]
+  foreach mode, module : modules
+    order += mode == first ? [] : module
+  endforeach
+  name = first + '_first'
+  test(name, executable(name, link_whole: [order, mixed], link_language: 'cpp', kwargs: as_object), suite: 'modes')
+endforeach
