@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <string>
+
+namespace bench {
+
+inline constexpr std::size_t max_nesting = 64;
+
+struct read_settings {
+  std::string field = "input_ids";
+  std::size_t max_row_bytes = std::size_t{16} << 20;
+};
+
+/// What the command line asks for.
+struct settings {
+  std::optional<std::string> input;
+  read_settings reading;
+  std::size_t batch_size = 32;
+  std::optional<std::size_t> budget, max_length;
+  double seconds = 0.1;  ///< for each timing; 0 for none
+  std::optional<std::string> code, json, plot;
+};
+
+/// Ends the program after `--help` or a mistake.
+settings parse_command_line(int count, char** arguments);
+
+}  // namespace bench

@@ -1,0 +1,79 @@
+// The benchmark's file reader accepts just what a reader that builds the whole document does, with the same rows.
+#include "../../bench/file/reader.hpp"
+
+#include <optional>
+#include <sstream>
+#include <string>
+#include <tuple>
+
+#include "fuzz.hpp"
+
+namespace {
+
+using json = nlohmann::json;
+
+struct refused {};
+
+list ids_of(const json& row) {
+  const json& ids = row.is_object() && row.contains("a") ? row["a"] : row;
+  if (!ids.is_array()) throw refused{};
+  list all;
+  for (const json& id : ids) {
+    if (!id.is_number() || id.get<double>() < 0 || id.get<double>() > 2147483647) throw refused{};
+    all.push_back(id.get<std::int64_t>());
+    if (id.get<double>() != static_cast<double>(all.back())) throw refused{};
+  }
+  return all;
+}
+
+/// A document would keep only the last. The keys of a row are at `key_depth`.
+void refuse_repeated_field(const std::string& value, int key_depth) {
+  int seen = 0;
+  std::ignore = json::parse(value, [&](int depth, json::parse_event_t event, const json& parsed) {
+    if (depth < key_depth) seen = 0;
+    if (depth == key_depth && event == json::parse_event_t::key && parsed == "a" && ++seen > 1) throw refused{};
+    return true;
+  });
+}
+
+std::optional<lists> read_whole(std::string text) try {
+  if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
+  std::istringstream stream(text);
+  std::vector<json> values;
+  while (text.find_first_not_of(" \t\r\n", static_cast<std::size_t>(stream.tellg())) != std::string::npos) {
+    const auto first = static_cast<std::size_t>(stream.tellg());
+    stream >> values.emplace_back();
+    if (!values.back().is_structured()) throw refused{};
+    const bool is_array = values.back().is_array();
+    refuse_repeated_field(text.substr(first, static_cast<std::size_t>(stream.tellg()) - first), is_array ? 2 : 1);
+  }
+  if (values.size() == 1 && values[0].is_array() && !values[0].empty() && values[0][0].is_structured()) {
+    values = json(values[0]).get<std::vector<json>>();
+  }
+  lists rows;
+  for (const json& row : values) rows.push_back(ids_of(row));
+  return end_to_end(rows).empty() ? std::nullopt : std::optional(rows);
+} catch (const json::exception&) {
+  return {};
+} catch (const refused&) {
+  return {};
+}
+
+}  // namespace
+
+extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size) {
+  const std::string text(data, data + size);
+  std::istringstream stream(text);
+  try {
+    const bench::jagged found = bench::read_rows(stream, {.field = "a", .max_row_bytes = 500}, [](const auto&) {});
+    lists rows;
+    for (std::size_t row = 0; row < found.size(); ++row) rows.push_back(list_of(found[row]));
+    assert(rows == read_whole(text));
+  } catch (const bench::bad_input& fault) {
+    const std::string message = fault.what();
+    assert(message.starts_with("line ") || message.starts_with("it "));
+    assert(message == bench::printable(message, 2000));
+    assert(message.find("than the limit") != std::string::npos || !read_whole(text));
+  }
+  return 0;
+}
