@@ -38,7 +38,6 @@ test_dep = declare_dependency(
 doctest_args = ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS']
 if host_machine.system() == 'wasi'
   doctest_args += ['-DDOCTEST_CONFIG_NO_EXCEPTIONS_BUT_WITH_ALL_ASSERTS', '-DDOCTEST_CONFIG_NO_MULTITHREADING']
-  doctest_args += ['-include', meson.current_source_dir() / 'cross/xsimd_on_wasi.hpp']
 endif
 doctest_dep = declare_dependency(
   compile_args: doctest_args,

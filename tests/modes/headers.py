@@ -1,4 +1,4 @@
-"""Usage: headers.py BUILD_DIR INCLUDE_DIR   Check that the headers suit an engine: its macros, and its banned headers."""
+"""Usage: headers.py BUILD_DIR INCLUDE_DIR   Check that the headers suit an engine's macros and include rules."""
 
 import re
 import sys

@@ -9,6 +9,10 @@
 
 #include "support/check.hpp"
 
+#if defined(__SSE2__) || defined(__ARM_NEON) || defined(__wasm_simd128__)
+static_assert(uj::detail::kernel::portable::bytes == 16, "the target's own flags must be enough to turn vectors on");
+#endif
+
 namespace {
 
 using id_rows = std::vector<std::span<const std::int32_t>>;

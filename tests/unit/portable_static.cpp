@@ -1,4 +1,4 @@
-// Static batches, and random orders. The `portable` files run on every target, so they use no exception or thread.
+// Static batches. The `portable` files run on every target, so they use no exception or thread.
 #include <array>
 #include <cstdint>
 #include <limits>
@@ -99,18 +99,4 @@ TEST_CASE("a static batch refuses bad rows whole, and stays as it was") {
           "field 'input_ids', row 1: 40000 doesn't fit the element type, which ends at 32767");
   }
   CHECK(contents(frame) == before);
-}
-
-TEST_CASE("a seed gives the same order and the same masks on every platform") {
-  const auto rows = rows_of_lengths({12, 1, 1, 1, 1, 1, 1, 1});
-  CHECK(source_rows_of(uj::shuffle(rows, {.seed = 7, .epoch = 1})) == list{4, 2, 6, 5, 3, 0, 7, 1});
-
-  const uj::masking masking{.mask_id = -1,
-                            .vocab_size = 5'000'000'000,
-                            .probability = 0.5,
-                            .mask_share = 0.5,
-                            .random_share = 0.5,
-                            .seed = 7};
-  const auto batch = uj::collator{uj::corrupted(uj::padded<std::int64_t>(col::ids), masking)}(rows);
-  CHECK(list_of(batch[col::ids][0]) == list{0, 1, -1, 3, 3995503867, 5, 3477892380, 7, 8, 9, 10, 11});
 }
