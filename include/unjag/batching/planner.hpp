@@ -140,24 +140,36 @@ class planner {
     UNJAG_TRY(limits);
     const std::size_t end = range.first + range.count;
     for (std::size_t first = range.first; first < end; first += batches_.back().rows) {
-      const std::size_t most = smaller(end - first, limits->rows);
-      layouts shapes{};
-      planned_batch fitting;
-      for (std::size_t count = 1; count <= most; ++count) {
-        work_.add_row(shapes, order_[first + count - 1]);
-        if (count < most && limits->cells == highest<std::uint64_t>) continue;
-        const auto cost = price(work_, shapes);
-        UNJAG_TRY(cost);
-        if (cost->cells > limits->cells && count == 1)
-          return over_budget<Engine>(cost->cells, limits->cells, rows_.source_row(order_[first]));
-        if (cost->cells > limits->cells) break;
-        fitting = *cost;
-      }
-      fitting.first = first;
-      fitting.open = first + fitting.rows == end && fitting.rows < limits->rows;
-      UNJAG_TRY(batches_.push_back(fitting));
+      auto fitting = fullest_batch({first, smaller(end - first, limits->rows)}, limits->cells);
+      UNJAG_TRY(fitting);
+      fitting->first = first;
+      fitting->open = first + fitting->rows == end && fitting->rows < limits->rows;
+      UNJAG_TRY(batches_.push_back(*fitting));
     }
     return {};
+  }
+
+  /// Tries as many rows as the last batch had, then ever fewer at a time. Sorted rows lie scattered, and their cache
+  /// misses overlap only if no pricing comes between them.
+  result<planned_batch> fullest_batch(consecutive candidates, std::uint64_t budget) const {
+    layouts accepted{};
+    planned_batch fitting;
+    std::size_t step = batches_.size() == 0 ? 1 : batches_.back().rows;
+    for (; fitting.rows < candidates.count; step = divide_up(step, 2)) {
+      step = smaller(step, candidates.count - fitting.rows);
+      layouts shapes = accepted;
+      for (std::size_t i = 0; i < step; ++i) work_.add_row(shapes, order_[candidates[fitting.rows + i]]);
+      const auto cost = price(work_, shapes);
+      UNJAG_TRY(cost);
+      if (cost->cells <= budget) {
+        accepted = shapes;
+        fitting = *cost;
+      } else if (step == 1) {
+        if (fitting.rows != 0) break;
+        return over_budget<Engine>(cost->cells, budget, rows_.source_row(order_[candidates.first]));
+      }
+    }
+    return fitting;
   }
 
   const D& rows_;
