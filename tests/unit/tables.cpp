@@ -129,6 +129,13 @@ TEST_CASE("map_into writes in place") {
         })) == uj::errc::wrong_shape);
 }
 
+TEST_CASE("map outgrows its guess of the size") {
+  const auto rows = uj::table{col::label = std::vector(2000, 0)}.map(
+      [](auto, std::size_t index) { return uj::record{col::ids = std::vector(index / 100, static_cast<int>(index))}; });
+  CHECK(list_of(rows[125][col::ids]) == list{125});
+  CHECK(list_of(rows[1999][col::ids]) == list(19, 1999));
+}
+
 TEST_CASE("map_batches keeps the number of rows") {
   const auto sizes = [](const auto& slice) {
     return uj::table{col::label = std::vector(slice.size(), static_cast<int>(slice.size()))};

@@ -28,6 +28,12 @@ struct batch_access {
   UNJAG_INLINE static constexpr auto& storage(Batch& of) {
     return of.storage_;
   }
+  template <class From, class To>
+  UNJAG_INLINE static constexpr void copy_layouts(const From& from, To& to) {
+    UNJAG_UNROLL
+    for (std::size_t axis = 0; axis + 1 < from.layouts_.size(); ++axis) to.layouts_[axis].assign(from.layouts_[axis]);
+    to.layouts_.back().rows = from.size();
+  }
 };
 
 /// A batch's memory is a slot for each tensor, then one for each axis's trace, then one for the source rows.

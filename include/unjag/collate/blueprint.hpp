@@ -77,9 +77,9 @@ struct blueprint {
   static constexpr bool require_one_form() {
     if constexpr (follows_field<O>) {
       constexpr form shared = forms[axis_of<O>()];
-      static_assert(about < !(pads<O> && shared == form::flat) &&
-                        nested_token_kind<typename O::along::kind> == (shared == form::nested),
-                    typename O::along::key >,
+      static_assert(about<(!(pads<O> && shared == form::flat) &&
+                           nested_token_kind<typename O::along::kind> == (shared == form::nested)),
+                          typename O::along::key>,
                     "unjag: aligned fields share one layout: all padded, all flat, or all ragged of ragged");
     }
     return true;

@@ -138,7 +138,7 @@ class collator {
   }
 
   template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
-  UNJAG_INLINE Result fill(Destination& out, const D& rows, Executor&... run) const {
+  Result fill(Destination& out, const D& rows, Executor&... run) const {
     if constexpr (accepts<D>) {
       return detail::collate_into(out, engine_for(rows), rows, run...);
     } else {
@@ -148,8 +148,9 @@ class collator {
 
   template <class Static, class D, class = detail::this_build>
   status write_from(std::size_t first, Static& out, const D& rows) const {
-    if constexpr (accepts<D>)
+    if constexpr (accepts<D>) {
       return detail::write_static(detail::batch_access::storage(out), first, engine_for(rows), rows);
+    }
     return {};
   }
 

@@ -60,22 +60,25 @@ template <class D, class... Outputs, class... Executor>
 UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_shape<Outputs...>& shape, void* memory,
                               batch_view<Outputs...>& view, Executor&... run) {
   auto* next = static_cast<std::byte*>(memory);
-  auto& slots = batch_access::slots(view);
+  typename engine<D, Outputs...>::slots slots;
+  UNJAG_UNROLL
   for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-    slots[slot] = next;
-    next += round_up(batch_access::slots(shape)[slot], allocator::alignment);
+    batch_access::slots(view)[slot] = slots[slot] = next;
+    next += whole_lines(batch_access::slots(shape)[slot]);
   }
-  batch_access::layouts(view) = batch_access::layouts(shape);
+  batch_access::copy_layouts(shape, view);
+  work.write_traces(shape, slots);
   work.write(shape, slots, run...);
 }
 
 template <class D, class... Outputs, class... Executor>
-status collate_into(batch<Outputs...>& out, engine<D, Outputs...> work, const D& rows, Executor&... run) {
+UNJAG_INLINE status collate_into(batch<Outputs...>& out, engine<D, Outputs...>&& work, const D& rows,
+                                 Executor&... run) {
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
   auto& [block, memory] = batch_access::storage(out);
   UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {block.data(), block.bytes()}));
-  owner old;  // borrowed scalars may still be in it
+  owner old;  // a user's function may still read it
   if (shape.bytes() > block.bytes() || block.data() == nullptr) {
     auto grown = owner::of_bytes(larger(shape.bytes(), block.bytes() + block.bytes() / 2), memory);
     UNJAG_TRY(grown);
@@ -86,8 +89,8 @@ status collate_into(batch<Outputs...>& out, engine<D, Outputs...> work, const D&
 }
 
 template <class D, class... Outputs, class... Executor>
-result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, engine<D, Outputs...> work, const D& rows,
-                                            Executor&... run) {
+UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, engine<D, Outputs...>&& work,
+                                                         const D& rows, Executor&... run) {
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
@@ -100,8 +103,9 @@ result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, engine<D
 }
 
 template <class... Entries, class D, class... Outputs, class... Executor>
-result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, engine<D, Outputs...> work,
-                                               const D& rows, Executor&... run) {
+UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given,
+                                                            engine<D, Outputs...>&& work, const D& rows,
+                                                            Executor&... run) {
   using plan = blueprint<Outputs...>;
   static_assert((require_field<typename plan::tensors, field<Entries::field::key::letters>>() && ...));
   batch_shape<Outputs...> shape;
@@ -112,23 +116,25 @@ result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given,
   const auto claim = [&]<class O>(std::type_identity<O> /*output*/) -> status {
     const auto memory = given[field_of<O>{}];
     using T = typename decltype(memory)::element_type;
-    static_assert(about < std::same_as<T, typename O::element_type> || std::same_as<T, std::byte>,
-                  typename O::field::key >,
-                  "unjag: wrong type for this buffer: it must be of the output's elements, or of std::byte");
+    static_assert(
+        about<(std::same_as<T, typename O::element_type> || std::same_as<T, std::byte>), typename O::field::key>,
+        "unjag: wrong type for this buffer: it must be of the output's elements, or of std::byte");
     claimed[slot] = {memory.data(), shape.bytes(field_of<O>{})};
     UNJAG_TRY(validate_bytes(memory.size_bytes(), claimed[slot].bytes));
     UNJAG_TRY(validate_address(memory.data(), alignof(typename O::element_type)));
     for (std::size_t other = 0; other < slot; ++other) {
-      if (claimed[other].overlaps(claimed[slot]))
+      if (claimed[other].overlaps(claimed[slot])) {
         return fault(errc::bad_destination, "the buffer overlaps another output's");
+      }
     }
     batch_access::slots(tensors)[slot] = memory.data();
     return validate_apart(rows, typename plan::inputs{}, claimed[slot++]);
   };
   status outcome;
-  if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...))
+  if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...)) {
     return outcome.error();
-  batch_access::layouts(tensors) = batch_access::layouts(shape);
+  }
+  batch_access::copy_layouts(shape, tensors);
   work.write(shape, batch_access::slots(tensors), run...);
   return tensors;
 }

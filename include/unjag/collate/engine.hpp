@@ -7,7 +7,7 @@
 #include <cstdint>
 
 #include "../core/executor.hpp"
-#include "batch.hpp"
+#include "sizer.hpp"
 
 namespace unjag::detail {
 inline namespace UNJAG_DETAIL_BUILD {
@@ -19,91 +19,54 @@ inline constexpr std::size_t bypass_bytes = std::size_t{24} << 20U;
 inline constexpr std::size_t task_bytes = std::size_t{256} << 10U;
 
 template <class D, class... Outputs>
-class engine {
+using sizer_for = sizer<blueprint<Outputs...>::template width_groups<typename D::schema>, Outputs...>;
+
+template <class D, class... Outputs>
+class engine : public sizer_for<D, Outputs...> {
+  using base = sizer_for<D, Outputs...>;
+
  public:
   using plan = blueprint<Outputs...>;
-  using layouts = std::array<extents, plan::no_axis + 1>;
+  using layouts = typename base::layouts;
   using slots = std::array<void*, slot_count<Outputs...>>;
 
   UNJAG_INLINE constexpr engine(const typename plan::stored_outputs& outputs, const D& rows)
-      : outputs_(outputs), rows_(rows) {}
+      : base(outputs), rows_(rows) {}
 
   /// Checks the options and the rows. It comes before the other members.
   UNJAG_INLINE constexpr status prepare() {
-    status outcome;
-    if (!(succeeds(outcome, agree<Outputs>()) && ...)) return outcome;
+    UNJAG_TRY(this->agree_on_widths());
     return validate_fields(rows_, typename plan::inputs{});
   }
 
   /// Counts one more row into `shapes`, as far as its cost goes.
-  UNJAG_INLINE constexpr void add_row(layouts& shapes, std::size_t row) const {
-    plan::axes::apply([&]<class... A>(A... /*axes*/) {
-      (shapes[index_of<A>].add_lengths(column_of(rows_, typename A::along{}), row), ...);
-    });
-    ++shapes.back().rows;
-  }
-
-  /// Gives counted rows their widths. False if one is too long.
-  UNJAG_INLINE constexpr bool choose_widths(layouts& shapes) const {
-    std::array<std::size_t, plan::no_axis + 1> longest{};
-    for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
-      if (plan::forms[axis] != form::flat) longest[groups[axis]] = larger(longest[groups[axis]], shapes[axis].longest);
-    }
-    bool all_fit = true;
-    for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
-      shapes[axis].rows = shapes.back().rows;
-      if (plan::forms[axis] == form::flat) continue;
-      shapes[axis].width = widths_[groups[axis]](longest[groups[axis]]);
-      shapes[axis].side = widths_[groups[axis]].side.value_or(side::right);
-      all_fit = all_fit && shapes[axis].width >= shapes[axis].longest;
-    }
-    return all_fit;
-  }
+  UNJAG_INLINE constexpr void add_row(layouts& shapes, std::size_t row) const { add_row(shapes, rows_, row, axes{}); }
 
   /// The error for the first row that is longer than `shapes` is wide.
-  [[nodiscard]] UNJAG_NOINLINE constexpr error too_long(const layouts& shapes) const {
-    for (std::size_t row = 0;; ++row) {
-      layouts alone{};
-      add_row(alone, row);
-      for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
-        if (plan::forms[axis] == form::flat || alone[axis].longest <= shapes[axis].width) continue;
-        return fault(errc::too_long, "%a tokens don't fit a width of %e; truncate, window or drop such rows",
-                     shapes[axis].width, alone[axis].longest)
-            .at(axis_names[axis], rows_.source_row(row));
-      }
-    }
+  [[nodiscard]] UNJAG_INLINE constexpr error too_long(const layouts& shapes) const {
+    std::array<std::size_t, plan::no_axis + 1> widths{};
+    UNJAG_UNROLL
+    for (std::size_t axis = 0; axis < widths.size(); ++axis) widths[axis] = shapes[axis].width;
+    return first_longer(rows_, widths);
   }
 
+  /// Fills in a new `shape`.
   UNJAG_INLINE constexpr status measure(batch_shape<Outputs...>& shape) {
     UNJAG_TRY(prepare());
     layouts& shapes = batch_access::layouts(shape);
-    plan::axes::apply([&]<class... A>(A... /*axes*/) {
-      ((static_cast<tally&>(shapes[index_of<A>]) =
-            tally_rows(lend(column_of(rows_, typename A::along{})), rows_.size())),
-       ...);
-    });
+    count_rows(shapes, axes{});
     shapes.back().rows = rows_.size();
-    if (!choose_widths(shapes)) return too_long(shapes);
-
-    auto& sizes = batch_access::slots(shape);
+    if (!this->choose_widths(shapes)) return too_long(shapes);
+    (count_extra_bytes<Outputs>(shape), ...);
+    UNJAG_TRY(base::count_bytes(shape));
     status outcome;
-    if (!(succeeds(outcome, measure_output<Outputs>(shapes, sizes[slot_of<Outputs>])) && ...)) return outcome;
-    plan::axes::apply([&]<class... A>(A... /*axes*/) {
-      ((sizes[trace_slot<A>] = trace::bytes(layout_at<index_of<A>>(shapes))), ...);
-    });
-    sizes.back() = saturating_multiply(rows_.size(), sizeof(std::size_t));
-
-    std::size_t total = 0;
-    for (const std::size_t size : sizes) total = saturating_add(total, round_up(size, allocator::alignment));
-    if (total > largest_size) return fault(errc::overflow, "the size of the batch overflows");
-    batch_access::storage(shape) = total;
-    return {};
+    if ((validate_output<Outputs>(shape, outcome) && ...)) return {};
+    return outcome;
   }
 
-  /// The traces are left out if the last slot is null.
   UNJAG_INLINE void write(const batch_shape<Outputs...>& shape, const slots& to) const {
     (write_output<Outputs>(shape, to, {0, rows_.size()}), ...);
-    finish(shape, to);
+    if (shape.bytes() >= bypass_bytes) kernel::finish_bypass();
   }
 
   template <class Executor>
@@ -120,89 +83,99 @@ class engine {
     };
     run(tasks, task(work));
     ((splittable<Outputs> ? void() : write_output<Outputs>(shape, to, {0, rows_.size()})), ...);
-    finish(shape, to);
+    kernel::finish_bypass();
+  }
+
+  /// Writes what the way back needs.
+  UNJAG_INLINE void write_traces(const batch_shape<Outputs...>& shape, const slots& to) const {
+    write_traces(batch_access::layouts(shape), to, axes{});
+    const auto& numbering = numbering_of(rows_);
+    auto* __restrict const source_rows = static_cast<std::size_t*>(to.back());
+    for (std::size_t row = 0, count = rows_.size(); row < count; ++row) source_rows[row] = numbering[row];
   }
 
   /// For rows that are all empty: gives each mask one live token.
   void keep_alive(const batch_shape<Outputs...>& shape, const slots& to) const {
     const auto revive = [&]<class O>(const O& one) {
-      const auto laid_out = layout_at<plan::template axis_of<O>()>(batch_access::layouts(shape));
+      const auto laid_out = base::template layout_of<O>(shape);
       const job work(rows_, laid_out, {0, rows_.size()});
-      auto* const out = static_cast<typename O::element_type*>(to[slot_of<O>]);
-      if constexpr (requires { one.keep_alive(work, out); }) one.keep_alive(work, out);
+      if constexpr (requires { one.keep_alive(work, memory_of<O>(to)); }) one.keep_alive(work, memory_of<O>(to));
     };
-    (revive(output<Outputs>()), ...);
+    (revive(this->template output<Outputs>()), ...);
   }
-
-  static constexpr auto axis_names = plan::axes::apply(
-      []<class... A>(A... /*axes*/) { return std::array<std::string_view, plan::no_axis + 1>{A::along::name...}; });
 
  private:
-  static constexpr auto groups = plan::template width_groups<typename D::schema>;
-  template <class A>
-  static constexpr std::size_t index_of = listing<typename plan::axes, A>::index;
-  template <class O>
-  static constexpr std::size_t slot_of = listing<typename plan::tensors, field_of<O>>::index;
-  template <class A>
-  static constexpr std::size_t trace_slot = sizeof...(Outputs) + index_of<A>;
+  using axes = typename plan::axes;
 
-  template <std::size_t Axis>
-  UNJAG_INLINE static constexpr layout<plan::forms[Axis]> layout_at(const layouts& shapes) {
-    return {shapes[Axis]};
+  template <class... A>
+  UNJAG_INLINE static constexpr void add_row(layouts& shapes, [[maybe_unused]] const D& rows,
+                                             [[maybe_unused]] std::size_t row, field_list<A...> /*axes*/) {
+    (shapes[base::template index_of<A>].add_lengths(column_of(rows, typename A::along{}), row), ...);
+    ++shapes.back().rows;
   }
 
-  template <class O>
-  [[nodiscard]] UNJAG_INLINE constexpr const O& output() const {
-    return value_at<typename O::field::key>(outputs_);
+  template <class... A>
+  UNJAG_INLINE constexpr void count_rows([[maybe_unused]] layouts& shapes, field_list<A...> /*axes*/) const {
+    (tally_rows(shapes[base::template index_of<A>], lend(column_of(rows_, typename A::along{})), rows_.size()), ...);
   }
 
-  template <class O>
-  UNJAG_INLINE constexpr status agree() {
-    if constexpr (pads<O>) {
-      return widths_[groups[plan::template axis_of<O>()]].add(output<O>().rule, output<O>().side).at(O::field::name);
-    } else {
-      return {};
+  template <class... A>
+  UNJAG_INLINE void write_traces([[maybe_unused]] const layouts& shapes, [[maybe_unused]] const slots& to,
+                                 field_list<A...> /*axes*/) const {
+    (trace::write(to[base::template trace_slot<A>],
+                  job(rows_, base::template layout_at<base::template index_of<A>>(shapes), {0, rows_.size()}),
+                  typename A::along{}),
+     ...);
+  }
+
+  UNJAG_COLD static constexpr error first_longer(const D& rows, std::array<std::size_t, plan::no_axis + 1> widths) {
+    for (std::size_t row = 0;; ++row) {
+      layouts alone{};
+      add_row(alone, rows, row, axes{});
+      for (std::size_t axis = 0; axis != plan::no_axis; ++axis) {
+        if (plan::forms[axis] == form::flat || alone[axis].longest <= widths[axis]) continue;
+        return fault(errc::too_long, "%a tokens don't fit a width of %e; truncate, window or drop such rows",
+                     widths[axis], alone[axis].longest)
+            .at(base::axis_names[axis], rows.source_row(row));
+      }
     }
   }
 
   template <class O>
-  UNJAG_INLINE constexpr status measure_output(const layouts& shapes, std::size_t& bytes) const {
-    const auto laid_out = layout_at<plan::template axis_of<O>()>(shapes);
-    [[maybe_unused]] const job work(rows_, laid_out, {0, rows_.size()});
-    bytes = saturating_multiply(element_count(O::shape(laid_out)), sizeof(typename O::element_type));
-    if constexpr (requires { O::extra_bytes(work); }) bytes = saturating_add(bytes, O::extra_bytes(work));
-    if (bytes > largest_size || laid_out.width > largest_size)
-      return fault(errc::overflow, "the size of the tensor overflows").at(O::field::name);
-    if constexpr (requires { output<O>().validate(work); }) {
-      return output<O>().validate(work).at(O::field::name);
-    } else {
-      return {};
+  using job_for = job<D, plan::forms[plan::template axis_of<O>()]>;
+
+  template <class O>
+  UNJAG_INLINE static auto* memory_of(const slots& to) {
+    return static_cast<typename O::element_type*>(to[base::template slot_of<O>]);
+  }
+
+  template <class O>
+  UNJAG_INLINE constexpr void count_extra_bytes([[maybe_unused]] batch_shape<Outputs...>& shape) const {
+    if constexpr (requires(const job_for<O>& work) { O::extra_bytes(work); }) {
+      batch_access::slots(shape)[base::template slot_of<O>] =
+          O::extra_bytes(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
     }
+  }
+
+  template <class O>
+  UNJAG_INLINE constexpr bool validate_output([[maybe_unused]] const batch_shape<Outputs...>& shape,
+                                              [[maybe_unused]] status& outcome) const {
+    if constexpr (requires(const O& one, const job_for<O>& work) { one.validate(work); }) {
+      const status step =
+          this->template output<O>().validate(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
+      if (!step) outcome = step.error().at(O::field::name);
+      return static_cast<bool>(step);
+    }
+    return true;
   }
 
   template <class O>
   UNJAG_INLINE void write_output(const batch_shape<Outputs...>& shape, const slots& to, consecutive part) const {
-    const auto laid_out = layout_at<plan::template axis_of<O>()>(batch_access::layouts(shape));
-    output<O>().write(job(rows_, laid_out, part, shape.bytes() >= bypass_bytes),
-                      static_cast<typename O::element_type*>(to[slot_of<O>]));
+    this->template output<O>().write(
+        job(rows_, base::template layout_of<O>(shape), part, shape.bytes() >= bypass_bytes), memory_of<O>(to));
   }
 
-  UNJAG_INLINE void finish(const batch_shape<Outputs...>& shape, const slots& to) const {
-    if (shape.bytes() >= bypass_bytes) kernel::finish_bypass();
-    if (to.back() == nullptr) return;
-    const auto record = [&]<class A>(A /*axis*/) {
-      const auto laid_out = layout_at<index_of<A>>(batch_access::layouts(shape));
-      trace::write(to[trace_slot<A>], job(rows_, laid_out, {}).column(typename A::along{}), laid_out.lines());
-    };
-    plan::axes::apply([&](auto... axes) { (record(axes), ...); });
-    const auto numbering = lend_numbering(numbering_of(rows_));
-    auto* const source_rows = static_cast<std::size_t*>(to.back());
-    for (std::size_t row = 0, count = rows_.size(); row < count; ++row) source_rows[row] = numbering[row];
-  }
-
-  const typename plan::stored_outputs& outputs_;
   const D& rows_;
-  std::array<agreed_width, plan::no_axis + 1> widths_{};
 };
 
 }  // namespace UNJAG_DETAIL_BUILD

@@ -46,7 +46,7 @@ struct tally {
 };
 
 template <class C>
-UNJAG_INLINE constexpr tally tally_rows(const C& column, std::size_t rows) {
+UNJAG_INLINE constexpr void tally_rows(tally& out, const C& column, std::size_t rows) {
   tally all;
   if constexpr (segmented_column<C>) {
     for (std::size_t row = 0; row < rows; ++row) {
@@ -68,13 +68,27 @@ UNJAG_INLINE constexpr tally tally_rows(const C& column, std::size_t rows) {
     all.documents = nested_token_kind<typename C::kind> ? saturating_multiply(rows, all.lists) : rows;
     all.position_end = all.longest_document = all.longest;
   }
-  return all;
+  out = all;
 }
 
 struct extents : tally {
+  unjag::side side = side::right;
   std::size_t rows = 0;
   std::size_t width = 0;
-  unjag::side side = side::right;
+
+  /// Member by member. A block copy would wait for the stores that have just filled it in, and can't be optimised away.
+  UNJAG_INLINE constexpr void assign(const extents& other) {
+    tokens = other.tokens;
+    longest = other.longest;
+    lists = other.lists;
+    documents = other.documents;
+    longest_document = other.longest_document;
+    position_end = other.position_end;
+    pieces = other.pieces;
+    side = other.side;
+    rows = other.rows;
+    width = other.width;
+  }
 };
 
 template <form Form>

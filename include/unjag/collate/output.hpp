@@ -71,9 +71,9 @@ using element_for = typename decltype(choose_element<T, To, Default>())::type;
 
 template <class To, class T, class Along>
 struct sequence_output {
-  static_assert(about < token_kind<typename Along::kind> || nested_token_kind<typename Along::kind>,
-                typename Along::key >,
-                "unjag: this output needs a field declared ragged; use stacked for fixed shapes and carried for text");
+  static_assert(
+      about<(token_kind<typename Along::kind> || nested_token_kind<typename Along::kind>), typename Along::key>,
+      "unjag: this output needs a field declared ragged; use stacked for fixed shapes and carried for text");
 
   using field = To;
   using element_type = T;
@@ -85,7 +85,7 @@ struct sequence_output {
 
 template <class F>
 constexpr bool require_single_values() {
-  static_assert(about < leaf_of<typename F::kind>::stride == 1, typename F::key >,
+  static_assert(about<(leaf_of<typename F::kind>::stride == 1), typename F::key>,
                 "unjag: this output needs one value per token");
   return true;
 }
@@ -113,17 +113,18 @@ constexpr status validate_elements(const In* values, std::size_t count) {
 
 /// The read pass that only a narrowing output needs.
 template <class T, class Job, class F>
-constexpr status validate_tokens([[maybe_unused]] const Job& job, [[maybe_unused]] F field) {
-  status outcome;
+UNJAG_INLINE constexpr status validate_tokens([[maybe_unused]] const Job& job, [[maybe_unused]] F field) {
   if constexpr (!widens_to<element_of<F>, T> && number<T>) {
+    status outcome;
     job.for_each_segment(field, [&](const auto& part, const place& at) {
       if (!outcome) return;
       const std::size_t count =
           part.repeats ? smaller<std::size_t>(part.length, 1) : part.length * leaf_of<typename F::kind>::stride;
       outcome = validate_elements<T>(part.data, count).at(F::name, part.origin(0, job.source_row(at.line)).source_row);
     });
+    return outcome;
   }
-  return outcome;
+  return {};
 }
 
 }  // namespace detail

@@ -48,18 +48,33 @@ UNJAG_INLINE status validate_apart([[maybe_unused]] const D& rows, F field, [[ma
           overlaps |= !part.repeats && target.overlaps({part.data, part.length * stride_of<C> * sizeof *part.data});
         });
       }
-      if (overlaps)
+      if constexpr (requires { column.address(row); }) overlaps |= target.overlaps({column.address(row), 1});
+      if (overlaps) {
         return fault(errc::bad_destination, "the destination overlaps this row").at(F::name, rows.source_row(row));
+      }
     }
   }
   return {};
 }
 
+/// Row numbers can be lent too, such as those of the batch that is being refilled.
+template <class Numbering>
+UNJAG_INLINE bool numbers_overlap([[maybe_unused]] const Numbering& numbering, [[maybe_unused]] address_range target) {
+  if constexpr (requires { numbering.rows.size_bytes(); }) {
+    if (target.overlaps({numbering.rows.data(), numbering.rows.size_bytes()})) return true;
+  }
+  if constexpr (requires { numbering.base; }) return numbers_overlap(numbering.base, target);
+  return false;
+}
+
 template <class D, class... Fields>
 UNJAG_INLINE status validate_apart([[maybe_unused]] const D& rows, field_list<Fields...> /*fields*/,
                                    [[maybe_unused]] address_range target) {
+  if (numbers_overlap(numbering_of(rows), target)) {
+    return fault(errc::bad_destination, "the destination overlaps the row numbers");
+  }
   status outcome;
-  (void)(succeeds(outcome, validate_apart(rows, Fields{}, target)) && ...);
+  if ((succeeds(outcome, validate_apart(rows, Fields{}, target)) && ...)) return {};
   return outcome;
 }
 

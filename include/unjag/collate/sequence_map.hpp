@@ -24,12 +24,14 @@ struct trace {
                           saturating_multiply(shape.pieces, sizeof(piece)));
   }
 
-  template <class C>
-  UNJAG_INLINE static void write(void* memory, const C& column, std::size_t lines) {
+  template <class Job, class F>
+  UNJAG_INLINE static void write(void* memory, const Job& job, F field) {
+    const auto column = job.column(field);
+    const std::size_t lines = job.layout.lines();
     auto* const marks = static_cast<std::size_t*>(memory);
     [[maybe_unused]] std::size_t count = 0;
     for (std::size_t line = 0; line < lines; ++line) {
-      if constexpr (segmented_column<C>) {
+      if constexpr (segmented_column<decltype(job.column(field))>) {
         for_each_segment(column, line, [&](const piece& part) {
           ::new (reinterpret_cast<piece*>(marks + lines) + count++) piece(part);
         });

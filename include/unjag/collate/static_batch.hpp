@@ -27,8 +27,9 @@ struct static_memory {
   static constexpr auto layouts = [] {
     std::array<extents, plan::no_axis + 1> each{};
     const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
-      if constexpr (requires { O::width_spec::columns; })
+      if constexpr (requires { O::width_spec::columns; }) {
         each[plan::template axis_of<O>()].width = O::width_spec::columns;
+      }
     };
     (note(std::type_identity<Outputs>{}), ...);
     for (extents& one : each) one.rows = Rows;
@@ -39,9 +40,9 @@ struct static_memory {
   struct cells {
     static constexpr std::size_t axis = plan::template axis_of<O>();
     static constexpr auto shape = O::shape(layout<plan::forms[axis]>{layouts[axis]});
-    static_assert(about < splittable<O> && plan::forms[axis] == form::padded &&
-                      (axis == plan::no_axis || layouts[axis].width != 0),
-                  typename O::field::key >,
+    static_assert(about<(splittable<O> && plan::forms[axis] == form::padded &&
+                         (axis == plan::no_axis || layouts[axis].width != 0)),
+                        typename O::field::key>,
                   "unjag: a static batch needs a fixed size per row: give padded a width<N>, and leave out flat, "
                   "nested and carried outputs");
     static constexpr std::size_t per_row = element_count(shape) / Rows;
@@ -85,8 +86,9 @@ inline namespace UNJAG_DETAIL_BUILD {
 template <std::size_t Rows, class D, class... Outputs>
 status write_static(static_memory<Rows, Outputs...>& out, std::size_t first, engine<D, Outputs...> work,
                     const D& rows) {
-  if (rows.size() > Rows - first)
+  if (rows.size() > Rows - first) {
     return fault(errc::no_room, "the batch has room for %a more rows, but %e are given", rows.size(), Rows - first);
+  }
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
   UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {&out, sizeof out}));

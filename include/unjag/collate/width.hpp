@@ -93,17 +93,18 @@ struct agreed_width {
   const width_rule* rule = nullptr;
   std::optional<unjag::side> side;
 
-  UNJAG_INLINE constexpr status add(const width_rule& other_rule, std::optional<unjag::side> other_side) {
-    if (other_rule.problem() != nullptr) return bad_option(other_rule.problem());
+  /// What is wrong, or null.
+  UNJAG_INLINE constexpr const char* add(const width_rule& other_rule, std::optional<unjag::side> other_side) {
+    if (other_rule.problem() != nullptr) return other_rule.problem();
     if (other_rule.stated()) {
-      if (rule != nullptr && *rule != other_rule) return bad_option("outputs that share a width state different ones");
+      if (rule != nullptr && *rule != other_rule) return "outputs that share a width state different ones";
       rule = &other_rule;
     }
     if (other_side) {
-      if (side && side != other_side) return bad_option("outputs that share a width state different sides");
+      if (side && side != other_side) return "outputs that share a width state different sides";
       side = other_side;
     }
-    return {};
+    return nullptr;
   }
 
   UNJAG_INLINE constexpr std::size_t operator()(std::size_t longest) const {

@@ -2,7 +2,12 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <new>
+
+#ifdef __linux__
+#include <sys/mman.h>
+#endif
 
 namespace unjag {
 
@@ -26,7 +31,9 @@ class allocator {
   /// Null if there is no memory.
   [[nodiscard]] void* acquire(std::size_t bytes) const {
     if (call_ != nullptr) return call_(resource_, nullptr, bytes);
-    return ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);
+    void* const block = ::operator new(bytes, std::align_val_t{alignment}, std::nothrow);
+    if (block != nullptr) prefer_huge_pages(block, bytes);
+    return block;
   }
 
   void release(void* block, std::size_t bytes) const {
@@ -38,6 +45,16 @@ class allocator {
   }
 
  private:
+  /// Faulting in a large block 4 kB at a time costs more than filling it.
+  static void prefer_huge_pages([[maybe_unused]] void* block, [[maybe_unused]] std::size_t bytes) {
+#ifdef MADV_HUGEPAGE
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    if (bytes < 2 * huge_page) return;
+    const std::size_t skipped = (0 - reinterpret_cast<std::uintptr_t>(block)) % huge_page;
+    ::madvise(static_cast<char*>(block) + skipped, (bytes - skipped) / huge_page * huge_page, MADV_HUGEPAGE);
+#endif
+  }
+
   template <class Resource>
   static void* call(void* erased, void* block, std::size_t bytes) {
     auto& resource = *static_cast<Resource*>(erased);

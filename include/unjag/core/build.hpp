@@ -26,7 +26,9 @@
 #endif
 
 /// `-DUNJAG_KERNEL=scalar`, `portable`, `avx2` or `avx512` forces a kernel path.
-#ifndef UNJAG_KERNEL
+#if !defined(UNJAG_KERNEL) && defined(__OPTIMIZE_SIZE__)
+#define UNJAG_KERNEL portable  // one set of kernels instead of three
+#elif !defined(UNJAG_KERNEL)
 #define UNJAG_KERNEL automatic
 #endif
 
@@ -34,18 +36,26 @@
 #define UNJAG_DETAIL_NAME(mode, isa, kernel) UNJAG_DETAIL_PASTE(mode, isa, kernel)
 #define UNJAG_DETAIL_BUILD UNJAG_DETAIL_NAME(UNJAG_DETAIL_EXCEPTIONS, UNJAG_DETAIL_ISA, UNJAG_KERNEL)
 
-#if defined(__OPTIMIZE_SIZE__)
-#define UNJAG_INLINE inline
+#if defined(__GNUC__)
 #define UNJAG_NOINLINE [[gnu::noinline]]
-#elif defined(__GNUC__)
+#define UNJAG_COLD [[gnu::noinline, gnu::cold]]
+#elif defined(_MSC_VER)
+#define UNJAG_NOINLINE __declspec(noinline)
+#define UNJAG_COLD __declspec(noinline)
+#else
+#define UNJAG_NOINLINE
+#define UNJAG_COLD
+#endif
+
+#if defined(__GNUC__) && !defined(__OPTIMIZE_SIZE__)
 #define UNJAG_INLINE [[gnu::always_inline]] inline
-#define UNJAG_NOINLINE [[gnu::noinline]]
+#define UNJAG_UNROLL _Pragma("GCC unroll 16")  // so that the arrays a loop indexes can stay in registers
 #elif defined(_MSC_VER)
 #define UNJAG_INLINE __forceinline
-#define UNJAG_NOINLINE __declspec(noinline)
+#define UNJAG_UNROLL
 #else
 #define UNJAG_INLINE inline
-#define UNJAG_NOINLINE
+#define UNJAG_UNROLL
 #endif
 
 namespace unjag::detail {

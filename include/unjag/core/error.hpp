@@ -24,7 +24,7 @@ enum class errc : std::uint8_t {
   no_room,             ///< the destination is too small
   bad_destination,     ///< the destination is misaligned or overlaps the source
   source_changed,      ///< borrowed rows shrank after a view of them was made
-  source_failed,    ///< an outside producer reported an error
+  source_failed,       ///< an outside producer reported an error
   out_of_memory,
 };
 
@@ -91,7 +91,7 @@ struct error {
   }
 
   /// This error with its place filled in, where deeper code didn't know better.
-  [[nodiscard]] constexpr error at(std::string_view in_field, std::size_t in_row = no_row) const {
+  [[nodiscard]] UNJAG_COLD constexpr error at(std::string_view in_field, std::size_t in_row = no_row) const {
     return {code, reason, expected, actual, field.empty() ? in_field : field, row == no_row ? in_row : row};
   }
 };

@@ -10,9 +10,9 @@
 #include "error.hpp"
 
 /// Returns early with the error of a failed status or result.
-#define UNJAG_TRY(...)                               \
-  if (auto&& tried = (__VA_ARGS__); tried) {         \
-  } else /* NOLINT(readability-else-after-return) */ \
+#define UNJAG_TRY(...)                                  \
+  if (auto&& tried = (__VA_ARGS__); tried) [[likely]] { \
+  } else /* NOLINT(readability-else-after-return) */    \
     return tried.error()
 
 namespace unjag {
@@ -60,7 +60,7 @@ class [[nodiscard]] status {
 
   /// Throws the error, if any; without exceptions, aborts.
   template <class = detail::this_build>
-  constexpr void value() const {
+  UNJAG_INLINE constexpr void value() const {
     if (failed_) detail::raise(error_);
   }
 
@@ -128,6 +128,12 @@ template <class T, class Make>
 constexpr auto transform(result<T> first, Make make) -> result<decltype(make(std::move(*first)))> {
   UNJAG_TRY(first);
   return make(std::move(*first));
+}
+
+template <class T>
+UNJAG_INLINE constexpr result<T> if_valid(const status& outcome, T made) {
+  UNJAG_TRY(outcome);
+  return made;
 }
 
 /// For folds that stop at the first failure: `(succeeds(outcome, step()) && ...)`.

@@ -14,6 +14,7 @@ namespace detail {
 template <std::size_t Rank>
 UNJAG_INLINE constexpr std::size_t element_count(const std::array<std::size_t, Rank>& shape) {
   std::size_t count = 1;
+  UNJAG_UNROLL
   for (const std::size_t extent : shape) count = saturating_multiply(count, extent);
   return count;
 }

@@ -14,6 +14,13 @@ inline namespace UNJAG_DETAIL_BUILD {
 
 inline constexpr std::size_t line_bytes = 64;
 
+/// `-Os` leaves out the special cases.
+#ifdef __OPTIMIZE_SIZE__
+inline constexpr bool for_speed = false;
+#else
+inline constexpr bool for_speed = true;
+#endif
+
 template <class Vectors, bool BypassCache = false, class Out, class Run>
 UNJAG_INLINE void store_line(Out* out, const Run& run, std::size_t index) {
   constexpr std::size_t lanes = Vectors::bytes / sizeof(Out);
@@ -40,7 +47,7 @@ struct run_loop {
       if (count < line) return store_cells(out, run, 0, count);
       const auto address = reinterpret_cast<std::uintptr_t>(out);
       std::size_t index = (0 - address) % line_bytes / sizeof(Out);
-      if (bypass_cache && address % sizeof(Out) == 0) {
+      if (for_speed && bypass_cache && address % sizeof(Out) == 0) {
         // Streaming pays only for whole cache lines that no ordinary store touches.
         store_cells(out, run, 0, index);
         for (; index + line <= count; index += line) store_line<Vectors, true>(out, run, index);
@@ -58,7 +65,7 @@ struct run_loop {
 /// Writes the first `count` values of `run`.
 template <path Path = path::UNJAG_KERNEL, class Out, class Run>
 UNJAG_INLINE void write_run(Out* out, Run run, std::size_t count, bool bypass_cache = false) {
-  if (count == 1) {  // a special token isn't worth a call
+  if (for_speed && count == 1) {  // a special token isn't worth a call
     *out = run[0];
   } else if (count != 0) {
     dispatch<Path, Run, run_loop>(out, run, count, bypass_cache);
@@ -81,14 +88,18 @@ UNJAG_INLINE void prefetch([[maybe_unused]] const row<convert<Out, In>>& line) {
 /// Up to this width, a mispredicted loop exit for each run costs more than writing every cell alike.
 inline constexpr std::size_t narrow_width = 128;
 
+#ifdef UNJAG_DETAIL_X86
 struct masked_loop {
   template <class Vectors, class Out, class RowAt>
-  UNJAG_INLINE static void run(grid<Out> to, RowAt row_at) {
-    for (std::size_t index = to.first; index < to.last; ++index) {
-      Vectors::store_masked(to.cells + index * to.width, row_at(index), to);
+  UNJAG_INLINE static void run(const grid<Out>& to, RowAt row_at) {
+    const sweep<Out> by{to.width - masked_step, 0 - std::size_t{to.pad_left}, to.pad};
+    Out* out = to.cells + to.first * to.width;
+    for (std::size_t index = to.first, last = to.last; index < last; ++index, out += by.last + masked_step) {
+      Vectors::store_masked(out, row_at(index), by);
     }
   }
 };
+#endif
 
 /// False if the processor, the run or the grid doesn't suit masked loads.
 template <path Path, class Out, class RowAt>
@@ -106,16 +117,16 @@ UNJAG_INLINE bool write_masked([[maybe_unused]] const grid<Out>& to, [[maybe_unu
 }
 
 template <path Path, class Out, class RowAt>
-UNJAG_NOINLINE void write_row_by_row(const grid<Out> to, const RowAt row_at) {
+UNJAG_NOINLINE void write_row_by_row(const grid<Out>& to, const RowAt& row_at) {
   // Narrow rows are padded all at once and then overwritten, which halves the runs.
-  const bool narrow = to.width <= narrow_width && !to.bypass_cache;
+  const bool narrow = for_speed && to.width <= narrow_width && !to.bypass_cache;
   constexpr std::size_t rows_at_once = 16;
   for (std::size_t index = to.first; index < to.last; ++index) {
     Out* const out = to.cells + index * to.width;
     if (narrow && (index - to.first) % rows_at_once == 0) {
       write_run<Path>(out, fill<Out>{to.pad}, smaller(rows_at_once, to.last - index) * to.width);
     }
-    if (!narrow && index + 2 < to.last) prefetch(row_at(index + 2));
+    if (for_speed && !narrow && index + 2 < to.last) prefetch(row_at(index + 2));
     const auto line = row_at(index);
     const std::size_t gap = to.width - line.length;
     write_run<Path>(out + (to.pad_left ? gap : 0), line.run, line.length, to.bypass_cache);

@@ -45,6 +45,19 @@ using masked_lane = typename masking<Run>::lane;
 template <class Run>
 concept maskable = tuned<Run> && sizeof(masked_lane<Run>) >= 4;
 
+/// What all rows of a grid share. Both sides are the same arithmetic, so that the compiler hoists it out of the loop.
+template <class Out>
+struct sweep {
+  std::size_t last;  ///< the column of the last step, which overlaps the one before
+  std::size_t left;  ///< all ones for padding on the left, else 0
+  Out pad;
+
+  [[nodiscard]] UNJAG_INLINE std::size_t lead(std::size_t length) const { return (last + masked_step - length) & left; }
+  [[nodiscard]] UNJAG_INLINE std::size_t direction() const { return left | 1U; }
+  /// How far a column is from the end that has no padding. A cell is in its row if that is below the row's length.
+  [[nodiscard]] UNJAG_INLINE std::size_t depth(std::size_t column) const { return lead(1) + column * direction(); }
+};
+
 /// A masked load may point outside its row, where pointer arithmetic is undefined.
 template <class Out, class In>
 UNJAG_INLINE const int* loose_address(convert<Out, In> run, std::size_t index) {
@@ -64,34 +77,31 @@ struct avx2 {
     }
   }
 
-  /// Writes one padded row with no branch on its length. The last step overlaps the one before.
+  /// Writes one padded row with no branch on its length.
   template <class Out, class Run>
-  UNJAG_AVX2 static void store_masked(Out* out, row<Run> line, const grid<Out>& to) {
+  UNJAG_AVX2 static void store_masked(Out* out, row<Run> line, const sweep<Out>& by) {
     using lane = masked_lane<Run>;
     const __m256i columns =
         sizeof(lane) == 8 ? _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3) : _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
     const __m256i length = broadcast(line.length);
-    const __m256i padding = load(fill<lane>{static_cast<lane>(to.pad)}, 0);
-    const std::size_t lead = to.pad_left ? to.width - line.length : 0;
-    const std::size_t last = to.width - masked_step;
-    __m256i depth = depths(columns, 0, to);
-    for (std::size_t column = 0; column < last; column += masked_step) {
-      put_step(out + column, line.run, column - lead, depth, length, padding, to);
-      depth = advance(depth, masked_step, to);
+    const __m256i padding = load(fill<lane>{static_cast<lane>(by.pad)}, 0);
+    const std::size_t lead = by.lead(line.length);
+    __m256i depth = depths(columns, 0, by);
+    for (std::size_t column = 0; column < by.last; column += masked_step) {
+      put_step(out + column, line.run, column - lead, depth, length, padding, by);
+      depth = advance(depth, masked_step, by);
     }
-    put_step(out + last, line.run, last - lead, depths(columns, last, to), length, padding, to);
-  }
-
-  /// How far each column is from the end that has no padding: a cell is inside its row if that is below the length.
-  template <class Out>
-  UNJAG_AVX2 static __m256i depths(__m256i columns, std::size_t first, const grid<Out>& to) {
-    const __m256i start = broadcast(to.pad_left ? to.width - 1 - first : first);
-    return _mm256_add_epi32(start, _mm256_sign_epi32(columns, _mm256_set1_epi32(to.pad_left ? -1 : 1)));
+    put_step(out + by.last, line.run, by.last - lead, depths(columns, by.last, by), length, padding, by);
   }
 
   template <class Out>
-  UNJAG_AVX2 static __m256i advance(__m256i depth, std::size_t columns, const grid<Out>& to) {
-    return _mm256_add_epi32(depth, broadcast(to.pad_left ? 0 - columns : columns));
+  UNJAG_AVX2 static __m256i depths(__m256i columns, std::size_t first, const sweep<Out>& by) {
+    return _mm256_add_epi32(broadcast(by.depth(first)), _mm256_sign_epi32(columns, broadcast(by.direction())));
+  }
+
+  template <class Out>
+  UNJAG_AVX2 static __m256i advance(__m256i depth, std::size_t columns, const sweep<Out>& by) {
+    return _mm256_add_epi32(depth, broadcast(columns * by.direction()));
   }
 
   UNJAG_AVX2 static __m256i broadcast(std::size_t number) { return _mm256_set1_epi32(static_cast<int>(number)); }
@@ -142,13 +152,13 @@ struct avx2 {
 
   template <class Out, class Run>
   UNJAG_AVX2 static void put_step(Out* out, Run run, std::size_t index, __m256i depth, __m256i length, __m256i padding,
-                                  const grid<Out>& to) {
+                                  const sweep<Out>& by) {
     const __m256i values = load_masked(run, index, _mm256_cmpgt_epi32(length, depth), padding);
     if constexpr (sizeof(Out) == 4) {
       put(out, values);
     } else if constexpr (sizeof(masked_lane<Run>) == 8) {
       put(out, values);
-      put(out + 4, load_masked(run, index + 4, _mm256_cmpgt_epi32(length, advance(depth, 4, to)), padding));
+      put(out + 4, load_masked(run, index + 4, _mm256_cmpgt_epi32(length, advance(depth, 4, by)), padding));
     } else {
       // Unpacking works within each half of a vector; this order makes its results consecutive.
       const __m256i low = _mm256_permute4x64_epi64(values, 0b11'01'10'00);
@@ -173,18 +183,17 @@ struct avx512 {
 
   /// See `avx2::store_masked`.
   template <class Out, class Run>
-  UNJAG_AVX512 static void store_masked(Out* out, row<Run> line, const grid<Out>& to) {
+  UNJAG_AVX512 static void store_masked(Out* out, row<Run> line, const sweep<Out>& by) {
     const __m256i columns = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
     const __m256i length = avx2::broadcast(line.length);
-    const std::size_t lead = to.pad_left ? to.width - line.length : 0;
-    const std::size_t last = to.width - masked_step;
-    __m256i depth = avx2::depths(columns, 0, to);
-    for (std::size_t column = 0; column < last; column += masked_step) {
-      put_step(out + column, line.run, column - lead, _mm256_cmpgt_epi32_mask(length, depth), to.pad);
-      depth = avx2::advance(depth, masked_step, to);
+    const std::size_t lead = by.lead(line.length);
+    __m256i depth = avx2::depths(columns, 0, by);
+    for (std::size_t column = 0; column < by.last; column += masked_step) {
+      put_step(out + column, line.run, column - lead, _mm256_cmpgt_epi32_mask(length, depth), by.pad);
+      depth = avx2::advance(depth, masked_step, by);
     }
-    put_step(out + last, line.run, last - lead, _mm256_cmpgt_epi32_mask(length, avx2::depths(columns, last, to)),
-             to.pad);
+    depth = avx2::depths(columns, by.last, by);
+    put_step(out + by.last, line.run, by.last - lead, _mm256_cmpgt_epi32_mask(length, depth), by.pad);
   }
 
  private:
@@ -200,8 +209,9 @@ struct avx512 {
       return sign ? _mm512_maskz_cvtepi16_epi64(0xff, narrow) : _mm512_maskz_cvtepu16_epi64(0xff, narrow);
     } else {
       const __m256i narrow = _mm256_loadu_si256(static_cast<const __m256i*>(from));
-      if (sizeof(In) == 4)
+      if (sizeof(In) == 4) {
         return sign ? _mm512_maskz_cvtepi32_epi64(0xff, narrow) : _mm512_maskz_cvtepu32_epi64(0xff, narrow);
+      }
       return sign ? _mm512_maskz_cvtepi16_epi32(0xffff, narrow) : _mm512_maskz_cvtepu16_epi32(0xffff, narrow);
     }
   }

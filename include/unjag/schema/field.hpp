@@ -76,7 +76,7 @@ using literal_of = typename literal_impl<K>::type;
 template <detail::name Name, class Kind = detail::deduced, class Alignment = detail::unaligned>
 struct field {
   static_assert(
-      detail::about < detail::kind<Kind> || std::same_as<Kind, detail::deduced>, detail::key < Name >>,
+      detail::about<(detail::kind<Kind> || std::same_as<Kind, detail::deduced>), detail::key<Name>>,
       "unjag: a field's kind is scalar<T>, dense<T, N...>, ragged<T, N...>, utf8, or a ragged of the last two");
 
   using kind = Kind;
@@ -87,8 +87,9 @@ struct field {
   /// Null-terminated.
   static constexpr std::string_view name = key::text;
 
-  static_assert(detail::about < std::same_as<anchor, key> || !(detail::fixed_kind<Kind> || std::same_as<Kind, utf8>),
-                key >, "unjag: only a ragged field can be aligned with another");
+  static_assert(
+      detail::about<(std::same_as<anchor, key> || !(detail::fixed_kind<Kind> || std::same_as<Kind, utf8>)), key>,
+      "unjag: only a ragged field can be aligned with another");
 
   template <class Value>
   constexpr detail::binding<field, Value> operator=(Value&& value) const {  // NOLINT(*-assign*)

@@ -47,11 +47,7 @@ struct aligned {
   template <class Visit>
   constexpr void segments(std::size_t row, Visit& visit) const {
     if constexpr (adopts) {
-      const auto* next = column[row].data();
-      for_each_segment(leader, row, [&](const piece& part) {
-        visit(segment_of<C>{part, next});
-        next += part.length * stride_of<C>;
-      });
+      for_each_adopted_segment(column, leader, row, visit);
     } else {
       for_each_segment(column, row, visit);
     }

@@ -82,13 +82,13 @@ UNJAG_INLINE constexpr status validate_field(const D& rows, F field, std::size_t
 template <class D, class... Fields>
 UNJAG_INLINE constexpr status validate_fields([[maybe_unused]] const D& rows, field_list<Fields...> /*fields*/,
                                               [[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t last) {
-  status outcome;
   if constexpr ((validated_column<column_in<D, Fields>> || ...)) {
-    for (std::size_t index = first; index < last && outcome; ++index) {
-      (void)(succeeds(outcome, validate_field(rows, Fields{}, index)) && ...);
+    for (std::size_t index = first; index < last; ++index) {
+      status outcome;
+      if (!(succeeds(outcome, validate_field(rows, Fields{}, index)) && ...)) return outcome;
     }
   }
-  return outcome;
+  return {};
 }
 
 template <class D, class Fields>
@@ -98,7 +98,7 @@ UNJAG_INLINE constexpr status validate_fields(const D& rows, Fields fields) {
 }
 
 template <std::integral Index>
-constexpr status validate_index(Index index, std::size_t rows) {
+UNJAG_INLINE constexpr status validate_index(Index index, std::size_t rows) {
   if (fits<std::size_t>(index) && static_cast<std::size_t>(index) < rows) return {};
   return fault(errc::out_of_range, "there is no row %a among %e", rows, index);
 }
@@ -146,7 +146,7 @@ auto take_owned(const D& rows, shared_array<std::size_t> numbers) {
   status outcome;
   auto taken = with_rows(rows, take_numbering(numbering_of(rows), chosen, outcome), access::parts(rows).shared,
                          [&](const auto& column) { return take_rows(column, chosen, outcome); });
-  return outcome ? result(std::move(taken)) : outcome.error();
+  return if_valid(outcome, std::move(taken));
 }
 
 /// Takes rows known to exist, and allocates nothing.
@@ -162,21 +162,25 @@ template <class R>
 concept lent_indices = std::same_as<R, row_group> || std::same_as<R, std::span<const std::size_t>> ||
                        std::same_as<R, std::span<std::size_t>>;
 
-template <class D, lent_indices Indices>
-UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices)
-    -> result<decltype(take_view(rows, std::span<const std::size_t>(), 0))> {
-  std::uint64_t epoch = rows.epoch();
+template <lent_indices Indices>
+UNJAG_INLINE constexpr status validate_lent(const Indices& indices, std::size_t rows) {
   if constexpr (std::same_as<Indices, row_group>) {
-    if (indices.planned_rows > rows.size()) {
-      return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", indices.planned_rows,
-                   rows.size());
+    if (indices.planned_rows > rows) {
+      return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", indices.planned_rows, rows);
     }
-    epoch = indices.epoch.value_or(epoch);
   } else {
     for (const std::size_t index : indices) {
-      UNJAG_TRY(validate_index(index, rows.size()));
+      UNJAG_TRY(validate_index(index, rows));
     }
   }
+  return {};
+}
+
+/// Takes valid numbers by reference.
+template <class D, lent_indices Indices>
+UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices) {
+  std::uint64_t epoch = rows.epoch();
+  if constexpr (std::same_as<Indices, row_group>) epoch = indices.epoch.value_or(epoch);
   return take_view(rows, std::span<const std::size_t>(indices.data(), indices.size()), epoch);
 }
 

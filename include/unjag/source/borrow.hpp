@@ -175,7 +175,7 @@ auto try_borrow(Range& rows, Members&&... members) {
     if (!detail::succeeds(outcome, addresses.push_back(&one))) break;
   }
   auto made = detail::borrow_members(detail::row_addresses<row>{std::move(addresses).share()}, members...);
-  return outcome ? result(std::move(made)) : outcome.error();
+  return detail::if_valid(outcome, std::move(made));
 }
 template <std::ranges::forward_range Range, detail::any_binding... Members, class = detail::this_build>
   requires(!std::ranges::random_access_range<Range>)

@@ -1,8 +1,8 @@
 // A column is a small object that describes one field's rows. It has a `kind`, and one or both of
 //   column[i]                                   the row, as a value or a view
 //   column.length(i), column.segments(i, visit) the row in pieces
-// It may have `validate(i)`, which must pass before the row is read, and `owns_tokens`. The functions here hide
-// the differences.
+// It may have `validate(i)`, which must pass before the row is read; `owns_tokens`; and `address(i)`, the caller's
+// memory that it reads besides the row's elements. The functions here hide the differences.
 #pragma once
 
 #include <algorithm>
@@ -71,6 +71,16 @@ UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, V
     const auto whole = column[row];
     visit(segment_of<C>{{.length = list_length(whole)}, whole.data()});
   }
+}
+
+/// Visits a contiguous row in the pieces of another that is as long.
+template <class C, class Model, class Visit>
+constexpr void for_each_adopted_segment(const C& column, const Model& model, std::size_t row, Visit& visit) {
+  const auto* next = column[row].data();
+  for_each_segment(model, row, [&](const piece& part) {
+    visit(segment_of<C>{part, next});
+    next += part.length * stride_of<C>;
+  });
 }
 
 /// Visits the segments of some ascending ranges of a row's tokens.

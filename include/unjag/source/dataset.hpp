@@ -99,23 +99,30 @@ class dataset
                             [&](auto rows) { return detail::take_owned(*this, std::move(rows)); });
   }
 
-  /// With a span or a plan's group nothing is copied or allocated: the result refers to the numbers and to this
-  /// dataset.
-  template <detail::lent_indices Indices>
-  UNJAG_INLINE constexpr auto try_take(const Indices& indices) const& {
-    return detail::take_lent(detail::lend_dataset(*this), indices);
-  }
-  template <detail::lent_indices Indices>
-  UNJAG_INLINE constexpr auto try_take(const Indices& indices) const&& {
-    return detail::take_lent(*this, indices);
-  }
-
   template <detail::index_range Indices = std::initializer_list<std::size_t>, class = detail::this_build>
-  [[nodiscard]] UNJAG_INLINE constexpr auto take(const Indices& indices) const& {
+    requires(!detail::lent_indices<Indices>)
+  [[nodiscard]] auto take(const Indices& indices) const& {
     return try_take(indices).value();
   }
-  template <detail::index_range Indices = std::initializer_list<std::size_t>, class = detail::this_build>
-  [[nodiscard]] UNJAG_INLINE constexpr auto take(const Indices& indices) const&& {
+
+  /// With a span or a plan's group nothing is copied or allocated: the result refers to the numbers and, unless it is
+  /// a temporary, to this dataset.
+  template <detail::lent_indices Indices>
+  constexpr auto try_take(const Indices& indices) const& {
+    return detail::if_valid(detail::validate_lent(indices, size()),
+                            detail::take_lent(detail::lend_dataset(*this), indices));
+  }
+  template <detail::lent_indices Indices>
+  constexpr auto try_take(const Indices& indices) const&& {
+    return detail::if_valid(detail::validate_lent(indices, size()), detail::take_lent(*this, indices));
+  }
+  template <detail::lent_indices Indices, class = detail::this_build>
+  [[nodiscard]] UNJAG_INLINE constexpr auto take(const Indices& indices) const& {
+    detail::validate_lent(indices, size()).value();
+    return detail::take_lent(detail::lend_dataset(*this), indices);
+  }
+  template <detail::lent_indices Indices, class = detail::this_build>
+  [[nodiscard]] constexpr auto take(const Indices& indices) const&& {
     return std::move(*this).try_take(indices).value();
   }
 

@@ -31,14 +31,21 @@ struct offset_column {
     return list_row<Kind>(std::ranges::data(rows.values.get()) + first * stride, last - first);
   }
 
+  [[nodiscard]] constexpr const void* address(std::size_t row) const
+    requires std::is_lvalue_reference_v<decltype(rows.offsets(row))>
+  {
+    return &rows.offsets(row);
+  }
+
   UNJAG_INLINE constexpr status validate(std::size_t row) const {
     const auto first = rows.offsets(row);
     const auto last = rows.offsets(row + 1);
     const std::size_t items = rows.values.size() / stride;
     if (!fits<std::uint64_t>(first)) return fault(errc::bad_offsets, "the offset %a is negative", 0, first);
     if (last < first) return fault(errc::bad_offsets, "the offsets fall from %e to %a", first, last);
-    if (std::cmp_greater(last, items))
+    if (std::cmp_greater(last, items)) {
       return fault(errc::bad_offsets, "the offset %a is past the %e values", items, last);
+    }
     return {};
   }
 };
@@ -47,7 +54,7 @@ template <class F, class Values, class Offsets>
 constexpr auto project(offset_rows<Values, Offsets> rows) {
   using T = std::ranges::range_value_t<Values>;
   using kind = std::conditional_t<std::same_as<typename F::kind, deduced>, ragged<T>, typename F::kind>;
-  static_assert(about < flat_list_kind<kind> && std::same_as<typename kind::element_type, T>, typename F::key >,
+  static_assert(about<(flat_list_kind<kind> && std::same_as<typename kind::element_type, T>), typename F::key>,
                 "unjag: wrong type to borrow: values and offsets make a ragged or utf8 field of the values' type");
   return make_entry<with_kind<F, kind>>(offset_column<kind, offset_rows<Values, Offsets>>{rows});
 }
@@ -55,9 +62,10 @@ constexpr auto project(offset_rows<Values, Offsets> rows) {
 template <class Range>
 constexpr auto refer_to(Range&& range) {
   using plain = std::remove_cvref_t<Range>;
-  static_assert(about < std::is_lvalue_reference_v<Range> || non_owning<plain> ||
-                    (std::ranges::view<plain> && std::copyable<plain>),
-                plain >, "unjag: view of a temporary: name the container first, or make a table");
+  static_assert(about<(std::is_lvalue_reference_v<Range> || non_owning<plain> ||
+                       (std::ranges::view<plain> && std::copyable<plain>)),
+                      plain>,
+                "unjag: view of a temporary: name the container first, or make a table");
   return range_ref<plain>(range);
 }
 

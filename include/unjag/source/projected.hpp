@@ -106,6 +106,12 @@ struct projected {
     }
   }
 
+  [[nodiscard]] constexpr const void* address(std::size_t row) const
+    requires(scalar_kind<Kind> && std::is_lvalue_reference_v<decltype(read(row))>)
+  {
+    return &read(row);
+  }
+
   constexpr status validate(std::size_t row) const
     requires(shape_can_differ<value, Kind>())
   {
@@ -153,11 +159,11 @@ constexpr auto project(Read read) {
   using known = settled<F, value>;
   using kind = typename known::kind;
   static_assert(
-      about < !can_store<value, kind>() || can_view<value, kind>(), typename F::key >,
+      about<(!can_store<value, kind>() || can_view<value, kind>()), typename F::key>,
       "unjag: wrong type to borrow: the elements must be contiguous and of the field's type; a table converts");
-  static_assert(about < std::is_lvalue_reference_v<reference> || non_owning<value> || scalar_kind<kind>,
-                typename F::key >,
-                "unjag: view of a temporary: return a reference or a span, not a container by value");
+  static_assert(
+      about<(std::is_lvalue_reference_v<reference> || non_owning<value> || scalar_kind<kind>), typename F::key>,
+      "unjag: view of a temporary: return a reference or a span, not a container by value");
   return make_entry<known>(projected<kind, Read>{std::move(read)});
 }
 

@@ -44,6 +44,8 @@ template <class T>
 struct segment : piece {
   const T* data = nullptr;
   bool repeats = false;  ///< `data` is one value that stands for every element
+
+  constexpr T operator[](std::size_t element) const { return data[repeats ? 0 : element]; }
 };
 
 }  // namespace detail

@@ -38,6 +38,12 @@ struct selected {
     return target().validate(rows[row]);
   }
 
+  [[nodiscard]] constexpr const void* address(std::size_t row) const
+    requires requires(const column& whole) { whole.address(row); }
+  {
+    return target().address(rows[row]);
+  }
+
  private:
   [[nodiscard]] UNJAG_INLINE constexpr const column& target() const {
     if constexpr (std::is_pointer_v<Base>) {

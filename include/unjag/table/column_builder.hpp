@@ -77,6 +77,7 @@ class column_builder {
   status reserve(std::size_t rows, std::size_t /*items*/ = 0) {
     return values_.reserve(saturating_multiply(rows, Kind::stride));
   }
+  status expect(std::size_t factor) { return values_.reserve(saturating_multiply(values_.size(), factor)); }
   [[nodiscard]] std::size_t size() const { return values_.size() / Kind::stride; }
   void shrink_to(std::size_t rows) { values_.shrink_to(rows * Kind::stride); }
   buffer<typename Kind::element_type>& values() { return values_; }
@@ -122,6 +123,10 @@ class column_builder<Kind> {
   status reserve(std::size_t rows, std::size_t items = 0) {
     UNJAG_TRY(offsets_.reserve(saturating_add(rows, 1)));
     return items_.reserve(items);
+  }
+  status expect(std::size_t factor) {
+    UNJAG_TRY(offsets_.reserve(saturating_multiply(offsets_.size(), factor)));
+    return items_.expect(factor);
   }
   [[nodiscard]] std::size_t size() const { return larger<std::size_t>(offsets_.size(), 1) - 1; }
   void shrink_to(std::size_t rows) {

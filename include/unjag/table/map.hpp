@@ -45,7 +45,15 @@ status for_each_record(Records&& records, Visit visit) {
 template <class Schema, class D, class Write>
 result<table_of<Schema>> build_columns(const D& rows, consecutive range, Write& write) {
   table_builder<Schema> builder(rows.memory());
-  UNJAG_TRY(for_each_row(rows, range, [&](const auto& row) { return write(row, builder, row.index() - range.first); }));
+  const auto add = [&](const auto& row) -> status {
+    const std::size_t written = row.index() - range.first;
+    // Doubling would copy everything and touch twice the memory, so a sixteenth of the rows predicts the rest.
+    if (written >= 64 && written == range.count / 16) {
+      UNJAG_TRY(builder.expect(18));
+    }
+    return write(row, builder, written);
+  };
+  UNJAG_TRY(for_each_row(rows, range, add));
   return std::move(builder).finish(range.count);
 }
 
@@ -187,26 +195,16 @@ struct mapping {
       const auto write = [&](const auto& row, auto& builder, std::size_t /*written*/) {
         return append_cast(builder[to], row[from]).at(To::name);
       };
-      return and_then(build_columns<field_list<To>>(rows, write), [&](const auto& added) {
-        return overlay(rows,
-                       with_columns(added, make_entry<To>(keep_segments(column_of(added, to), column_of(rows, from)))));
-      });
+      return lay_over(rows, build_columns<field_list<To>>(rows, write));
     }
   }
 
  private:
   template <class Added>
   static auto lay_over(const D& rows, result<Added> added) {
-    return and_then(std::move(added), [&](const Added& columns) { return overlay(rows, columns); });
-  }
-
-  template <class New, class Old>
-  static auto keep_segments(const New& column, [[maybe_unused]] const Old& old) {
-    if constexpr (segmented_column<Old>) {
-      return aligned<New, Old>{column, old};
-    } else {
-      return column;
-    }
+    return and_then(std::move(added), [&](const Added& columns) {
+      return and_then(keep_segments(rows, columns), [&](const auto& kept) { return overlay(rows, kept); });
+    });
   }
 
   template <class Schema, class Expand>

@@ -13,6 +13,56 @@ struct changed_and_unstored {
                              !(stored_column<column_in<D, F>> && stored_column<column_in<D, Leader>>);
 };
 
+/// New tokens in place of a row that was cut, joined or packed. With the same length they keep its parts, documents and
+/// origins. With another they are one new document, unless that would merge several.
+template <class C, class Old>
+struct replacing {
+  using kind = typename C::kind;
+  static constexpr bool segmented = true;
+  static constexpr bool owns_tokens = true;
+
+  C column;
+  Old old;
+
+  UNJAG_INLINE auto operator[](std::size_t row) const { return column[row]; }
+  [[nodiscard]] std::size_t length(std::size_t row) const { return row_length(column, row); }
+
+  template <class Visit>
+  void segments(std::size_t row, Visit& visit) const {
+    if (length(row) != row_length(old, row)) return for_each_segment(column, row, visit);
+    for_each_adopted_segment(column, old, row, visit);
+  }
+
+  status validate(std::size_t row) const {
+    UNJAG_TRY(validate_row(old, row));
+    if (length(row) == row_length(old, row)) return {};
+    std::size_t documents = 0;
+    for_each_segment(old, row, [&](const piece& part) { documents += part.opens ? 1 : 0; });
+    if (documents <= 1) return {};
+    return fault(errc::misaligned, "%a tokens can't keep the documents of a pack of %e", row_length(old, row),
+                 length(row));
+  }
+};
+
+template <class D, class F>
+concept replaces_segments = lists<typename D::schema, F> && token_kind<typename F::kind> &&
+                            segmented_column<column_in<D, field_in<typename D::schema, F>>>;
+
+template <class D, class Added>
+auto keep_segments(const D& rows, const Added& added) {
+  auto kept = with_entries(added, slice_numbering(numbering_of(rows), {0, added.size()}), {},
+                           [&]<class F, class C>(F /*field*/, const C& column) {
+                             if constexpr (replaces_segments<D, F>) {
+                               using old = field_in<typename D::schema, F>;
+                               return make_entry<F>(replacing<C, column_in<D, old>>{column, column_of(rows, old{})});
+                             } else {
+                               return make_entry<F>(column);
+                             }
+                           });
+  const status outcome = kept.validate();
+  return if_valid(outcome, std::move(kept));
+}
+
 /// A replaced token field keeps its alignment unless it states another.
 template <class Old, class New>
 constexpr auto replacement() {
@@ -54,7 +104,7 @@ auto overlay(const D& rows, const Added& added) {
   using schema = typename merged_type::schema;
   const status outcome = validate_alignment(merged, decltype(touched<schema, typename Added::schema>(schema{})){});
   auto tied = tie_aligned<changed_and_unstored<merged_type, typename Added::schema>>(merged);
-  return outcome ? result(std::move(tied)) : outcome.error();
+  return if_valid(outcome, std::move(tied));
 }
 
 }  // namespace unjag::detail

@@ -77,6 +77,13 @@ class table_builder<field_list<Fields...>> {
     return {};
   }
 
+  /// Makes room for about `factor` times the rows so far.
+  status expect(std::size_t factor) {
+    status outcome;
+    (void)(succeeds(outcome, (*this)[Fields{}].expect(factor).at(Fields::name)) && ...);
+    return outcome;
+  }
+
   table finish(std::size_t rows) && {
     return access::assemble(stored_numbering({0, rows}), {memory_},
                             make_entry<Fields>(std::move((*this)[Fields{}]).finish())...);

@@ -68,8 +68,9 @@ class row_writer {
 
   template <any_field F>
   auto operator[](F field) {
-    if constexpr (require_field<Schema, F>())
+    if constexpr (require_field<Schema, F>()) {
       return field_writer<field_in<Schema, F>>((*columns_)[field], row_, outcome_);
+    }
   }
 
   friend status end_row(row_writer& out) {

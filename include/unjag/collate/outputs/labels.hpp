@@ -82,7 +82,7 @@ struct decoder_input_output : sequence_output<To, T, From> {
       if (part.length == 0) return;
       out[at.cell] = at.offset == 0 ? *options.start : previous;
       --part.length;
-      previous = static_cast<T>(part.data[part.repeats ? 0 : part.length]);
+      previous = static_cast<T>(part[part.length]);
       job.write_tokens(out + at.cell + 1, part);
     });
   }
@@ -90,9 +90,10 @@ struct decoder_input_output : sequence_output<To, T, From> {
 
 template <class To, class T, class WordIds, class Tags>
 struct word_label_output : sequence_output<To, T, WordIds> {
-  static_assert(about < std::same_as<typename WordIds::kind, ragged<element_of<WordIds>>> &&
-                    std::signed_integral<element_of<WordIds>>,
-                typename WordIds::key >, "unjag: word ids are a ragged of signed integers, negative on special tokens");
+  static_assert(about<(std::same_as<typename WordIds::kind, ragged<element_of<WordIds>>> &&
+                       std::signed_integral<element_of<WordIds>>),
+                      typename WordIds::key>,
+                "unjag: word ids are a ragged of signed integers, negative on special tokens");
   static_assert(about<std::same_as<typename Tags::kind, ragged<element_of<Tags>>>, typename Tags::key>,
                 "unjag: word labels are a ragged of values");
 

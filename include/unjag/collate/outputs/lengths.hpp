@@ -14,7 +14,7 @@ enum class bound : std::uint8_t { length, first, last };
 
 template <class To, class T, class Along, bound Which>
 struct bound_output : sequence_output<To, T, Along> {
-  static_assert(about < Which == bound::length || std::is_signed_v<T>, typename To::key >,
+  static_assert(about<(Which == bound::length || std::is_signed_v<T>), typename To::key>,
                 "unjag: an index needs a signed type: it is -1 for an empty row");
 
   static constexpr auto shape(const auto& layout) { return layout.per_sequence(); }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <algorithm>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -29,8 +30,9 @@ class corruptor {
  public:
   constexpr explicit corruptor(const masking& options) : options_(options) {
     for (const std::int64_t id : options.special_ids) {
-      if (id >= 0 && id < *options.vocab_size && std::find(skipped_, skipped_ + skips_, id) == skipped_ + skips_)
+      if (id >= 0 && id < *options.vocab_size && std::find(skipped_, skipped_ + skips_, id) == skipped_ + skips_) {
         skipped_[skips_++] = id;
+      }
     }
     std::sort(skipped_, skipped_ + skips_);
   }
@@ -83,7 +85,7 @@ struct corrupting : Base {
   using tokens = typename Base::along;
   using reads = field_list<Units>;
   static constexpr bool by_word = !same_name<Units, tokens>;
-  static_assert(about < std::integral<T> && same_anchor<Units, tokens>, typename Units::key >,
+  static_assert(about<(std::integral<T> && same_anchor<Units, tokens>), typename Units::key>,
                 "unjag: corruption needs integer tokens, and word ids declared aligned with them");
   static_assert(require_single_values<tokens>() && require_single_values<Units>());
 
@@ -99,33 +101,61 @@ struct corrupting : Base {
 
   void write(const auto& job, T* out) const {
     Base::write(job, out);
-    const auto ignore = static_cast<T>(*rules.options().ignore);
-    const std::uint64_t chance = corruptor::threshold(rules.options().probability);
     const random_key field_key =
         random_key(*rules.options().seed, job.epoch(), random_use::corruption).with(tokens::name);
     job.for_each_segment(Units{}, [&](const auto& part, const place& at) {
-      const std::uint64_t list = at.line % job.layout.lines_per_row();
+      const std::uint64_t choice = at.line % job.layout.lines_per_row();
       const random_key key =
-          field_key.with(part.origin(0, job.source_row(at.line)).source_row).with(list * 256 + part.part);
-      T* const cells = out + at.cell;
-      for (std::size_t i = 0; i < part.length; ++i) {
-        const std::int64_t unit = unit_of(part, i);
-        const bool chosen = unit >= 0 && key.with(static_cast<std::uint64_t>(unit)).bits() >> 32U < chance &&
-                            !rules.is_special(static_cast<std::int64_t>(cells[i]));
-        if constexpr (Labels) {
-          cells[i] = chosen ? cells[i] : ignore;
-        } else if (chosen) {
-          cells[i] = static_cast<T>(rules.replace(static_cast<std::int64_t>(cells[i]), key.with(part.start + i)));
-        }
+          field_key.with(part.origin(0, job.source_row(at.line)).source_row).with(choice * 256 + part.part);
+      for (std::size_t first = 0; first < part.length; first += block) {
+        const std::size_t count = smaller(block, part.length - first);
+        amend(out + at.cell + first, count, choose(part, first, count, key), key, part.start + first);
       }
     });
   }
 
  private:
-  /// What is chosen as a whole: a token's index or its word. Negative for neither.
-  UNJAG_INLINE static std::int64_t unit_of(const auto& part, std::size_t index) {
-    if (part.special || part.repeats) return -1;
-    return by_word ? static_cast<std::int64_t>(part.data[index]) : static_cast<std::int64_t>(part.start + index);
+  /// Tokens are chosen into the bits of a word, since a branch for each would be mispredicted.
+  static constexpr std::size_t block = 60;
+
+  /// A hash has 16 bits for each of four units: tokens, or words.
+  [[nodiscard]] std::uint64_t choose(const auto& part, std::size_t first, std::size_t count, random_key key) const {
+    if (part.special || part.repeats) return 0;
+    const std::uint64_t chance = corruptor::threshold(rules.options().probability) >> 16U;
+    const auto drawn = [&](std::uint64_t hash, std::uint64_t unit) -> std::uint64_t {
+      return (hash >> unit % 4 * 16 & 0xffffU) < chance;
+    };
+    std::uint64_t chosen = 0;
+    if constexpr (by_word) {
+      for (std::size_t i = 0; i < count; ++i) {
+        const auto word = static_cast<std::int64_t>(part.data[first + i]);
+        const auto unit = static_cast<std::uint64_t>(word);
+        chosen |= (word < 0 ? 0 : drawn(key.with(unit / 4).bits(), unit)) << i;
+      }
+      return chosen;
+    } else {
+      const std::size_t start = part.start + first;
+      for (std::size_t i = 0; i < start % 4 + count; i += 4) {
+        const std::uint64_t hash = key.with((start + i) / 4).bits();
+        chosen |= (drawn(hash, 0) | drawn(hash, 1) << 1U | drawn(hash, 2) << 2U | drawn(hash, 3) << 3U) << i;
+      }
+      return chosen >> start % 4 & ((std::uint64_t{1} << count) - 1);
+    }
+  }
+
+  void amend(T* cells, [[maybe_unused]] std::size_t count, std::uint64_t chosen, [[maybe_unused]] random_key key,
+             [[maybe_unused]] std::size_t start) const {
+    [[maybe_unused]] T originals[block];
+    if constexpr (Labels) {
+      std::copy_n(cells, count, originals);
+      kernel::write_run(cells, kernel::fill<T>{static_cast<T>(*rules.options().ignore)}, count);
+    }
+    for (; chosen != 0; chosen &= chosen - 1) {
+      const auto i = static_cast<std::size_t>(std::countr_zero(chosen));
+      const auto token = static_cast<std::int64_t>(Labels ? originals[i] : cells[i]);
+      if (rules.is_special(token)) continue;
+      cells[i] = static_cast<T>(Labels ? token : rules.replace(token, key.with(~std::uint64_t{start + i})));
+    }
   }
 };
 

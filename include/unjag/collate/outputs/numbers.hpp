@@ -22,8 +22,9 @@ constexpr status validate_counting(const count_options<T>& options, std::size_t 
   UNJAG_TRY(validate_values(options.start, options.value));
   UNJAG_TRY(validate_count<T>(*options.start));
   const std::int64_t steps = clamp_to_int64(larger<std::size_t>(numbers, 1) - 1);
-  if (steps == highest<std::int64_t> || *options.start > highest<std::int64_t> - steps)
+  if (steps == highest<std::int64_t> || *options.start > highest<std::int64_t> - steps) {
     return narrowing_fault<T>(highest<std::uint64_t>);
+  }
   return validate_count<T>(*options.start + steps);
 }
 
@@ -37,9 +38,10 @@ struct position_output : sequence_output<To, T, Along> {
     using column = decltype(job.column(Along{}));
     if constexpr (segmented_column<column>) {
       job.write_segments(Along{}, out, *options.value, [&](const piece& part, const place& at) {
-        if (part.length != 0)
+        if (part.length != 0) {
           job.write_run(out + at.cell, kernel::count_up<T>{*options.start + static_cast<std::int64_t>(at.position)},
                         part.length);
+        }
       });
     } else {
       job.write_lines(out, *options.value,

@@ -21,7 +21,7 @@ struct token_output : sequence_output<To, T, From> {
     return std::apply([&](auto... inner) { return extended(layout.per_token(), inner...); }, item::extents);
   }
 
-  constexpr status validate(const auto& job) const {
+  UNJAG_INLINE constexpr status validate(const auto& job) const {
     if (!pad.valid()) return bad_option("the pad value doesn't fit the element type");
     return validate_tokens<T>(job, From{});
   }

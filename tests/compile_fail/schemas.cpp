@@ -1,0 +1,40 @@
+// Mistakes with fields, records and tables. The first error must say what is wrong and name the field.
+#include <unjag/unjag.hpp>
+
+#include "support/fields.hpp"
+
+void mistakes([[maybe_unused]] const uj::table<col::text, col::ids>& rows) {
+#if CASE == 1
+  // error: (?=.*unknown field)(?=.*"label")
+  (void)rows.map([](auto row) { return uj::record{col::answer = std::vector{int(row[col::label])}}; });
+#elif CASE == 2
+  // error: (?=.*wrong type for this field)(?=.*"input_ids")
+  (void)rows.map([](auto) { return uj::record{col::ids = std::vector<std::int64_t>{}}; });
+#elif CASE == 3
+  // error: (?=.*duplicate field name)(?=.*"label")
+  (void)uj::record{col::label = 1, col::label = 2};
+#elif CASE == 4
+  // error: (?=.*unknown field)(?=.*"lable")
+  (void)rows.map(uj::schema<col::label>{}, [](auto) { return uj::record{uj::named<"lable"> = 1}; });
+#elif CASE == 5
+  // error: must return a record
+  (void)rows.map([](auto row) { return row[col::ids]; });
+#elif CASE == 6
+  // error: (?=.*braces make a column)(?=.*"input_ids")
+  (void)uj::record{col::ids = {{1, 2}}};
+#elif CASE == 7
+  // error: view of a temporary
+  (void)uj::borrow(col::ids = std::vector<std::vector<std::int32_t>>{});
+#elif CASE == 8
+  // error: view of a temporary
+  rows.slice(1)[0];
+#elif CASE == 9
+  // error: (?=.*wrong type to borrow)(?=.*"input_ids")
+  const std::vector<std::vector<std::int16_t>> narrow;
+  (void)uj::borrow(col::ids = narrow);
+#elif CASE == 10
+  // error: (?=.*view of a temporary)(?=.*"input_ids")
+  const std::vector<int> requests;
+  (void)uj::borrow(requests, col::ids = [](int id) { return std::vector{id}; });
+#endif
+}
