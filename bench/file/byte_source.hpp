@@ -68,6 +68,7 @@ class byte_source {
   }
   void close_row() { row_line_ = row_bytes_ = 0; }
 
+  [[nodiscard]] char last_byte() const { return previous_; }
   [[nodiscard]] std::size_t column() const { return seen_.column; }
 
   /// A row that lacks its end fails only on a later line, so the line where it opens comes first.

@@ -102,7 +102,7 @@ inline void draw_lengths(svg& image, const comparison& found, std::optional<std:
 }
 
 inline void draw_padding(svg& image, const comparison& found) {
-  constexpr double left = 600, width = 190;
+  constexpr double left = 600, width = 170;
   const double pitch = (bottom - top) / static_cast<double>(found.strategies.size());
   const double most = std::max(0.01, std::ranges::max(found.strategies, {}, &strategy::padding).padding);
   image.text(520, top - 20, "Padding, as a share of the cells", "start", svg::ink, 14);

@@ -59,8 +59,9 @@ std::optional<output_file> prepare(const std::optional<std::string>& name,
 void run(const settings& given) {
   const auto input = choose_input(given);
   if (given.json == "-" && given.plot == "-") throw std::runtime_error("only one output can be standard output");
-  const auto json_file = prepare(given.json, {input});
-  const auto plot_file = prepare(given.plot, {input, given.json});
+  const auto input_path = input == "-" ? "/dev/stdin" : input;
+  const auto json_file = prepare(given.json, {input_path});
+  const auto plot_file = prepare(given.plot, {input_path, given.json});
 
   progress tell;
   if (!input) std::cerr << "No FILE is given, so this is the built-in sample. For standard input, give -.\n";

@@ -4,10 +4,19 @@ if not (benchmark_dep.found() and cli_dep.found() and bench_json_dep.found())
   subdir_done()
 endif
 
+# Optimising CLI11 would only lengthen the first run.
+command_line = static_library(
+  'command_line',
+  'settings.cpp',
+  dependencies: cli_dep,
+  override_options: ['optimization=0'],
+  build_by_default: false,
+)
 collate_file = executable(
   'collate_file',
-  ['main.cpp', 'settings.cpp', 'strategies.cpp'],
-  dependencies: [unjag_dep, benchmark_dep, cli_dep, bench_json_dep],
+  ['main.cpp', 'strategies.cpp'],
+  link_with: command_line,
+  dependencies: [unjag_dep, benchmark_dep, bench_json_dep],
   build_by_default: false,
 )
 

@@ -11,7 +11,6 @@
 #include <vector>
 
 #include "comparison.hpp"
-#include "printable.hpp"
 #include "text.hpp"
 
 namespace bench {
@@ -30,7 +29,9 @@ inline std::string duration(std::optional<double> seconds) {
 }
 
 inline std::string speed(const comparison& found, std::optional<double> seconds) {
-  return seconds ? decimal(static_cast<double>(found.tokens_kept()) / *seconds / 1e6, 0) : "-";
+  return seconds ? grouped(static_cast<std::uint64_t>(
+                       std::round(static_cast<double>(found.tokens_kept()) / *seconds / 1e6)))
+                 : "-";
 }
 
 /// Words on the left in the first two columns, and figures on the right in the rest.

@@ -83,6 +83,7 @@ class row_collector final : public nlohmann::json::json_sax_t {
     reason.erase(std::min(reason.find("; last read"), reason.size()));
     const std::size_t dash = reason.find(" - ");
     reason.erase(0, dash != std::string::npos ? dash + 3 : reason.find("] ") + 2);
+    if (reason == "invalid literal") reason = concat("unexpected '", source_.last_byte(), '\'');
     source_.fail(concat("malformed JSON at column ", source_.column(), ": ", printable(reason, 120)));
   }
 

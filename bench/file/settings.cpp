@@ -24,7 +24,8 @@ settings parse_command_line(int count, char** arguments) {
   app.add_option("--field", given.reading.field, "The key of each row's token ids (default: input_ids)")
       ->type_name("NAME");
   add_count("--batch-size", given.batch_size, "Rows in a batch (default: 32)");
-  add_count("--budget", given.budget, "Cells in a budget, packed or flat batch (default: about batch-size mean rows)");
+  add_count("--budget", given.budget,
+            "Cells in a budget, packed or flat batch (default: batch size times mean length)");
   add_count("--max-length", given.max_length, "Cut rows to N tokens, and pack to N (default: cut nothing)");
   add_count("--max-row-bytes", given.reading.max_row_bytes, "Refuse a longer line or row (default: 16 MiB)");
   app.add_option("--seconds", given.seconds, "Time each job for about this long; 0 for no timing (default: 0.1)")

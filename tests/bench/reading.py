@@ -54,7 +54,8 @@ FAULTS = {
     '{"input_ids": [1, 2]': "malformed JSON",
     '{"text": "open': "malformed JSON",
     "{'input_ids': [1]}": "malformed JSON at column 2",
-    "[1] x": "malformed JSON at column 5",
+    "[1] x": "malformed JSON at column 5: unexpected 'x'",
+    "# a comment": "malformed JSON at column 1: unexpected '#'",
     "\0": "malformed JSON",
     '{"a": ' + "[" * 100000: "it nests deeper than the limit of 64 levels",
 }

@@ -110,6 +110,8 @@ class Reports(CommandTest):
             self.output(self.file, option, old)
             self.assertIn("optimal", (self.folder / old).read_text("utf-8"))
         self.assert_refused("would be overwritten", self.file, "--json", "new", "--plot", "new")
+        with (self.folder / self.file).open("rb") as file:
+            self.assert_refused("would be overwritten", "-", "--json", self.file, stdin=file)
 
     def test_a_slow_read_shows_progress(self) -> None:
         pipe = subprocess.PIPE

@@ -40,12 +40,12 @@ std::optional<lists> read_whole(std::string text) try {
   if (text.starts_with("\xef\xbb\xbf")) text.erase(0, 3);
   std::istringstream stream(text);
   std::vector<json> values;
-  while (text.find_first_not_of(" \t\r\n", static_cast<std::size_t>(stream.tellg())) != std::string::npos) {
-    const auto first = static_cast<std::size_t>(stream.tellg());
+  for (std::size_t end = 0, first; (first = text.find_first_not_of(" \t\r\n", end)) != std::string::npos;) {
+    stream.seekg(static_cast<std::streamoff>(first));
     stream >> values.emplace_back();
     if (!values.back().is_structured()) throw refused{};
-    const bool is_array = values.back().is_array();
-    refuse_repeated_field(text.substr(first, static_cast<std::size_t>(stream.tellg()) - first), is_array ? 2 : 1);
+    end = static_cast<std::size_t>(stream.tellg());
+    refuse_repeated_field(text.substr(first, end - first), values.back().is_array() ? 2 : 1);
   }
   if (values.size() == 1 && values[0].is_array() && !values[0].empty() && values[0][0].is_structured()) {
     values = json(values[0]).get<std::vector<json>>();
