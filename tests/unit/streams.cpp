@@ -180,6 +180,14 @@ TEST_CASE("a stream of datasets is numbered through") {
   CHECK(rows_in(uj::stream(parts).flat_map([](auto row) { return std::vector(row.index(), row); })) == lists{{100}});
 }
 
+TEST_CASE("a stream may move after it has started") {
+  auto first = std::optional(stream_of(3, 2));
+  CHECK(first->try_next().value()->size() == 2);
+  auto second = std::move(*first);
+  first.reset();
+  CHECK(rows_in(std::move(second)) == lists{{200, 201, 202}});
+}
+
 TEST_CASE("an error names the row in the whole stream, and ends it") {
   auto packs = stream_of(20, 2).pack(col::ids, {.capacity = 9});
   CHECK(packs.try_next().value());

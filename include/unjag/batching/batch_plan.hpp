@@ -99,7 +99,7 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
 
   /// Copies `results`, which follow this plan's rows, to `all`, which follows the planned dataset's.
   /// A row may have several consecutive elements in both, as in a `tensor_view`.
-  template <std::ranges::random_access_range Results, std::ranges::random_access_range All>
+  template <std::ranges::random_access_range Results, std::ranges::random_access_range All, class = detail::this_build>
   status try_restore_order(const Results& results, All&& all) const {
     const auto given = static_cast<std::size_t>(std::ranges::size(results));
     const auto room = static_cast<std::size_t>(std::ranges::size(all));

@@ -48,7 +48,7 @@ class pending_batch {
       return detail::fault(errc::too_long, "the request has %a rows, over the limit of %e", limits_->rows,
                            given.size());
 
-    auto together = counted_;
+    auto together = empty() ? decltype(counted_){} : counted_;
     for (std::size_t row = 0; row < given.size(); ++row) work.add_row(together, row);
     const auto cost = detail::price(work, together);
     UNJAG_TRY(cost);
@@ -65,22 +65,19 @@ class pending_batch {
 
   [[nodiscard]] std::size_t size() const { return rows_.size(); }
   [[nodiscard]] bool empty() const { return size() == 0; }
-  [[nodiscard]] std::uint64_t cells() const { return cells_; }
+  [[nodiscard]] std::uint64_t cells() const { return empty() ? 0 : cells_; }
 
   /// The rows to collate, numbered in the order they were added. Valid until the next change.
   [[nodiscard]] auto rows() const& { return rows_.view(); }
   void rows() const&& = delete;
 
-  void clear() {
-    rows_.shrink_to(0);
-    counted_ = {};
-    cells_ = 0;
-  }
+  void clear() { rows_.shrink_to(0); }
 
  private:
   Collator collate_;
   result<detail::batch_limits> limits_;
   detail::copier<schema, decltype(detail::token_fields(schema{}))> rows_;
+  // These two are stale while it is empty, whether cleared or moved from.
   std::array<detail::extents, plan::no_axis + 1> counted_{};
   std::uint64_t cells_ = 0;
 };

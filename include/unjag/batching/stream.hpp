@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <functional>
-#include <memory>
 #include <ranges>
 #include <type_traits>
 #include <utility>
@@ -22,8 +21,8 @@ namespace detail {
 template <class Schema, class Range, class Append>
 auto stream_elements(Range&& input, stream_options options, Append append) {
   return row_stream(
-      element_chunks<Schema, Range, Append>{std::make_unique<range_reader<Range>>(std::forward<Range>(input)),
-                                            std::move(append), options.chunk_rows, options.memory},
+      element_chunks<Schema, Range, Append>{
+          {std::forward<Range>(input), options.memory}, std::move(append), options.chunk_rows, options.memory},
       options.memory);
 }
 
@@ -48,8 +47,7 @@ auto stream(Range&& input, stream_options options, Members&&... members) {
           return outcome;
         });
   } else if constexpr (any_dataset<value>) {
-    return row_stream(given_chunks<Range>{std::make_unique<range_reader<Range>>(std::forward<Range>(input))},
-                      options.memory);
+    return row_stream(given_chunks<Range>{{std::forward<Range>(input), options.memory}}, options.memory);
   } else {
     return stream_elements<record_schema_of<value>>(
         std::forward<Range>(input), options, [](auto& builder, const value& one) { return builder.append(one); });

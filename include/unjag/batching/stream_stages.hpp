@@ -3,38 +3,15 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <optional>
 #include <ranges>
 #include <utility>
 
 #include "../table/copier.hpp"
 #include "batches.hpp"
+#include "range_reader.hpp"
 
 namespace unjag::detail {
-
-/// Reads a single-pass range, advancing only when the next element is wanted.
-template <class Range>
-class range_reader {
- public:
-  explicit range_reader(Range&& range) : range_(std::forward<Range>(range)) {}
-
-  /// Null at the end.
-  std::ranges::iterator_t<Range>* next() {
-    if (!at_) {
-      at_.emplace(std::ranges::begin(range_));
-    } else if (!ended_) {
-      ++*at_;
-    }
-    ended_ = ended_ || *at_ == std::ranges::end(range_);
-    return ended_ ? nullptr : &*at_;
-  }
-
- private:
-  Range range_;
-  std::optional<std::ranges::iterator_t<Range>> at_;
-  bool ended_ = false;
-};
 
 /// Gives a chunk's rows their numbers in the whole stream.
 template <class D>
@@ -46,7 +23,7 @@ auto numbered_from(const D& chunk, std::size_t first) {
 /// Copies elements into tables. `append(builder, element)` adds one.
 template <class Schema, class Range, class Append>
 struct element_chunks {
-  std::unique_ptr<range_reader<Range>> input;  ///< on the heap, since its iterator may point into it
+  range_reader<Range> input;
   Append append;
   size_option chunk_rows;
   allocator memory;
@@ -57,9 +34,10 @@ struct element_chunks {
     table_builder<Schema> builder(memory);
     const std::size_t first = read;
     for (; read - first < *chunk_rows; ++read) {
-      auto* const at = input->next();
-      if (at == nullptr) break;
-      UNJAG_TRY(append(builder, **at).at({}, read));
+      const auto at = input.next();
+      UNJAG_TRY(at);
+      if (*at == nullptr) break;
+      UNJAG_TRY(append(builder, ***at).at({}, read));
     }
     if (read == first) return std::optional<table_of<Schema>>();
     auto chunk = numbered_from(std::move(builder).finish(read - first), first);
@@ -73,13 +51,14 @@ template <class Range>
 struct given_chunks {
   using chunk = decltype(numbered_from(std::declval<std::ranges::range_value_t<Range>>(), 0));
 
-  std::unique_ptr<range_reader<Range>> input;
+  range_reader<Range> input;
   std::size_t read = 0;
 
   next_item<chunk> operator()() {
-    auto* const at = input->next();
-    if (at == nullptr) return std::optional<chunk>();
-    const auto& rows = **at;
+    const auto at = input.next();
+    UNJAG_TRY(at);
+    if (*at == nullptr) return std::optional<chunk>();
+    const auto& rows = ***at;
     UNJAG_TRY(validate_size(rows));
     return std::optional(numbered_from(rows, std::exchange(read, read + rows.size())));
   }
@@ -149,6 +128,8 @@ struct shuffled_chunks {
   }
 };
 
+inline namespace UNJAG_DETAIL_BUILD {
+
 /// Plans each chunk. Rows of batches that aren't full wait for the next, so only the stream's end makes short ones.
 template <class Upstream, class Collator, class Policy>
 struct planned_chunks {
@@ -186,4 +167,5 @@ struct planned_chunks {
   }
 };
 
+}  // namespace UNJAG_DETAIL_BUILD
 }  // namespace unjag::detail
