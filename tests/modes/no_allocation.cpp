@@ -1,5 +1,6 @@
 // Built without exceptions or RTTI. A game's frames never allocate, nor does a server once it is warm.
 #include <array>
+#include <cstdint>
 #include <cstdio>
 #include <numeric>
 #include <span>
@@ -42,6 +43,37 @@ void play_frames() {
     expect_error(game::observe_all(cast, frame), uj::errc::bad_destination);
     expect(frame.size() == cast.size());
   }
+}
+
+/// A join of borrowed rows into the caller's memory, and the data errors that the frames don't meet.
+void use_own_memory() {
+  std::array<std::int32_t, 3> tokens{1, 2, 3};
+  std::array<int, 3> offsets{0, 1, 3};
+  const auto rows = uj::borrow(col::ids = uj::values_and_offsets(tokens, offsets));
+  const auto joined = uj::join(rows, col::ids, uj::pattern{9, col::ids});
+  const auto collate = [](const uj::pad_options<std::int8_t>& options = {}) {
+    return uj::collator{uj::padded<std::int8_t>(col::ids, options)};
+  };
+  alignas(std::size_t) std::array<std::byte, 512> arena{};
+  std::array<std::int8_t, 6> cells{};
+  expect(collate().try_into(arena, joined) && collate().try_into(uj::buffers{col::ids = cells}, joined));
+  expect(cells, {9, 1, 0, 9, 2, 3});
+
+  expect_error(collate({.multiple_of = 0}).try_into(arena, joined), uj::errc::invalid_option);
+  expect_error(collate({.width = SIZE_MAX}).try_into(arena, joined), uj::errc::overflow);
+  const std::array<std::size_t, 1> third{2};
+  expect_error(rows.try_take(std::span<const std::size_t>(third)), uj::errc::out_of_range);
+  const auto second = rows.slice(1);
+  tokens[2] = 300;
+  expect_error(collate().try_into(arena, second), uj::errc::narrowing);
+  offsets[2] = 4;
+  expect_error(collate().try_into(arena, second), uj::errc::bad_offsets);
+
+  const std::array<std::span<const std::int32_t>, 2> ids{tokens, tokens};
+  const std::array<std::span<const std::int32_t>, 2> tags{tokens, {}};
+  expect_error(uj::borrow(col::ids = ids, col::tags = tags).validate(), uj::errc::misaligned);
+  expect_error(uj::borrow(col::ids = ids, col::label = tokens).validate(), uj::errc::wrong_row_count);
+  expect_error(uj::borrow(uj::field<"pair", uj::dense<std::int32_t, 2>>{} = ids).validate(), uj::errc::wrong_shape);
 }
 
 struct request {
@@ -128,7 +160,9 @@ class server {
 }  // namespace
 
 int main() {
+  if (!heap::is_counted()) return 77;
   const std::size_t in_frames = allocations_in(play_frames);
+  expect(allocations_in(use_own_memory) == 0);
 
   server service;
   const auto rounds = [&](std::size_t first, std::size_t last) {

@@ -164,7 +164,7 @@ void stay_off_the_heap(const scenario& one, const table& rows) {
   std::pmr::monotonic_buffer_resource arena(block.data(), block.size(), std::pmr::null_memory_resource());
   const std::size_t start = heap::requests;
   expect(static_cast<bool>(one.run(rows.with_memory(arena))));
-  if (heap::requests != start) std::fprintf(stderr, "%s ignores the caller's allocator\n", one.name);
+  std::fprintf(stderr, "%s: %zu allocations that ignore the caller's allocator\n", one.name, heap::requests - start);
   expect(heap::requests == start);
 }
 
@@ -221,6 +221,7 @@ void move_from_each(const table& rows) {
 }  // namespace
 
 int main() {
+  if (!heap::is_counted()) return 77;
   const std::size_t live = heap::live_blocks;
   {
     const table rows{col::ids = id_rows, col::text = texts};

@@ -3,11 +3,25 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdio>
 #include <cstdlib>
 #include <limits>
 #include <new>
 
+// Clang's ThreadSanitizer has an operator new that can't be replaced.
+#ifdef __clang__
+#define HEAP_IS_COUNTED !__has_feature(thread_sanitizer)
+#else
+#define HEAP_IS_COUNTED 1
+#endif
+
 namespace heap {
+
+/// Says so if the test must be skipped.
+inline bool is_counted() {
+  if (!HEAP_IS_COUNTED) std::puts("skipped: operator new can't be replaced in this build");
+  return HEAP_IS_COUNTED;
+}
 
 inline constexpr std::size_t never = std::numeric_limits<std::size_t>::max();
 
@@ -40,6 +54,7 @@ inline void* required(void* block) {
 
 }  // namespace heap
 
+#if HEAP_IS_COUNTED
 // NOLINTBEGIN(misc-definitions-in-headers): replacements may not be inline. The array forms call these.
 void* operator new(std::size_t bytes) { return heap::required(heap::acquire(bytes)); }
 void* operator new(std::size_t bytes, std::align_val_t to) { return heap::required(heap::acquire(bytes, to)); }
@@ -52,3 +67,4 @@ void operator delete(void* block, std::size_t) noexcept { heap::release(block); 
 void operator delete(void* block, std::align_val_t) noexcept { heap::release(block); }
 void operator delete(void* block, std::size_t, std::align_val_t) noexcept { heap::release(block); }
 // NOLINTEND(misc-definitions-in-headers)
+#endif
