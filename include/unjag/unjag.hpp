@@ -1,12 +1,24 @@
 // All of unjag but the opt-in headers: `interop/*` and `batching/loader.hpp`.
+// Layers come in order, which keeps the chain of includes before a compiler's message short.
 #pragma once
 
-#include "batching/batches.hpp"
-#include "batching/order.hpp"
-#include "batching/pending.hpp"
-#include "batching/plan.hpp"
-#include "batching/prefill.hpp"
-#include "batching/stream.hpp"
+#include "core/version.hpp"
+#include "core/workspace.hpp"
+
+#include "schema/field.hpp"
+#include "schema/record.hpp"
+
+#include "source/borrow.hpp"
+
+#include "table/concat.hpp"
+#include "table/map.hpp"
+#include "table/table.hpp"
+
+#include "sequence/join.hpp"
+#include "sequence/pack.hpp"
+#include "sequence/truncate.hpp"
+#include "sequence/windows.hpp"
+
 #include "collate/collator.hpp"
 #include "collate/outputs/carried.hpp"
 #include "collate/outputs/labels.hpp"
@@ -19,13 +31,10 @@
 #include "collate/pad.hpp"
 #include "collate/pool.hpp"
 #include "collate/unpad.hpp"
-#include "core/version.hpp"
-#include "core/workspace.hpp"
-#include "sequence/join.hpp"
-#include "sequence/pack.hpp"
-#include "sequence/truncate.hpp"
-#include "sequence/windows.hpp"
-#include "source/borrow.hpp"
-#include "table/concat.hpp"
-#include "table/map.hpp"
-#include "table/table.hpp"
+
+#include "batching/batches.hpp"
+#include "batching/order.hpp"
+#include "batching/pending.hpp"
+#include "batching/plan.hpp"
+#include "batching/prefill.hpp"
+#include "batching/stream.hpp"
