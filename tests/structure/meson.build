@@ -8,15 +8,20 @@ version = executable(
 test('version', version, suite: 'structure')
 
 # Headers that an adapter includes from its engine. `tests/run --engines` compiles those adapters in any case.
-engine_headers = ['onnxruntime_cxx_api.h', 'llama.h', 'dlpack/dlpack.h']
+has_dlpack = cpp.has_header_symbol('dlpack/dlpack.h', 'DLManagedTensorVersioned')  # Debian 12 has only 0.6
+engine_headers = {
+  'onnxruntime_cxx_api.h': cpp.has_header('onnxruntime_cxx_api.h'),
+  'llama.h': cpp.has_header('llama.h'),
+  'dlpack/dlpack.h': has_dlpack,
+}
 
 include_root = meson.project_source_root() / 'include'
 alone = []
 all_includes = ''
 foreach header : run_command(python, '../setup/find.py', include_root, '**/*.hpp', check: true).stdout().split()
   absent = []
-  foreach engine : header.startswith('unjag/interop/') ? engine_headers : []
-    if fs.read(include_root / header).contains('#include <@0@>'.format(engine)) and not cpp.has_header(engine)
+  foreach engine, found : header.startswith('unjag/interop/') ? engine_headers : {}
+    if fs.read(include_root / header).contains('#include <@0@>'.format(engine)) and not found
       absent += engine
     endif
   endforeach

@@ -8,19 +8,15 @@
 #include <type_traits>
 
 #include "../collate/collator.hpp"
+#include "dtype.hpp"
 
 namespace unjag {
 namespace detail {
 
 template <class T>
 void print_type(std::ostream& out) {
-  if constexpr (std::same_as<T, bool>) {
-    out << "bool";
-  } else if constexpr (number<T>) {
-    out << (std::floating_point<T> ? "float" : std::is_signed_v<T> ? "int" : "uint") << 8 * sizeof(T);
-  } else {
-    out << "opaque" << 8 * sizeof(T);
-  }
+  out << facts_of(dtype_of<T>).name;
+  if (dtype_of<T> == dtype::opaque) out << 8 * sizeof(T);
 }
 
 inline void print_text(std::ostream& out, std::string_view text) {

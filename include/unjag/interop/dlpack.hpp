@@ -1,0 +1,135 @@
+// Opt-in: hands a batch over as DLPack tensors. Needs the header of DLPack 1.x.
+#pragma once
+
+#include <dlpack/dlpack.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "../core/tensor.hpp"
+#include "descriptors.hpp"
+
+static_assert(DLPACK_MAJOR_VERSION == 1, "unjag: this adapter is for DLPack 1.x");
+
+namespace unjag {
+
+/// Owns an exported tensor until `release` passes it to its consumer.
+class dlpack_tensor {
+ public:
+  dlpack_tensor() = default;
+  dlpack_tensor(const char* text, DLManagedTensorVersioned* managed) : name_(text), managed_(managed) {}
+  dlpack_tensor(dlpack_tensor&& other) noexcept : name_(other.name_), managed_(other.release()) {}
+  dlpack_tensor& operator=(dlpack_tensor other) noexcept {
+    name_ = other.name_;
+    std::swap(managed_, other.managed_);
+    return *this;
+  }
+  ~dlpack_tensor() {
+    if (managed_ != nullptr && managed_->deleter != nullptr) managed_->deleter(managed_);
+  }
+
+  /// Null-terminated, and static.
+  [[nodiscard]] const char* name() const { return name_; }
+  [[nodiscard]] DLManagedTensorVersioned* get() const { return managed_; }
+  /// Whoever gets the result must call its deleter, once.
+  [[nodiscard]] DLManagedTensorVersioned* release() { return std::exchange(managed_, nullptr); }
+
+ private:
+  const char* name_ = "";
+  DLManagedTensorVersioned* managed_ = nullptr;
+};
+
+namespace detail {
+
+constexpr DLDataType dlpack_type(dtype type) {
+  constexpr std::array codes{kDLOpaqueHandle, kDLBool, kDLInt, kDLUInt, kDLFloat, kDLBfloat};  // by `encoding`
+  const dtype_facts& facts = facts_of(type);
+  return {static_cast<std::uint8_t>(codes[static_cast<std::size_t>(facts.encoding)]),
+          static_cast<std::uint8_t>(8 * facts.bytes), 1};
+}
+
+template <class T, class Subject>
+constexpr bool require_dtype() {
+  static_assert(about < dtype_of<T> != dtype::opaque, Subject >, "unjag: specialise dtype_of for this element type");
+  return true;
+}
+
+/// One tensor's share of the block that holds it.
+class dlpack_share {
+ public:
+  DLManagedTensorVersioned* open(const descriptor& from, owner block) {
+    block_ = std::move(block);
+    const auto extents = from.shape();
+    std::int64_t stride = 1;
+    for (std::size_t axis = extents.size(); axis-- != 0; stride *= larger<std::int64_t>(extents[axis], 1)) {
+      shape_[axis] = extents[axis];
+      strides_[axis] = stride;
+    }
+    managed_.version = {DLPACK_MAJOR_VERSION, DLPACK_MINOR_VERSION};
+    managed_.manager_ctx = this;
+    managed_.deleter = [](DLManagedTensorVersioned* self) {
+      const owner last = std::move(static_cast<dlpack_share*>(self->manager_ctx)->block_);
+    };
+    managed_.dl_tensor = {.data = from.bytes() == 0 ? nullptr : const_cast<void*>(from.data()),
+                          .device = {kDLCPU, 0},
+                          .ndim = static_cast<std::int32_t>(extents.size()),
+                          .dtype = dlpack_type(from.type()),
+                          .shape = shape_.data(),
+                          .strides = strides_.data(),
+                          .byte_offset = 0};
+    return &managed_;
+  }
+
+ private:
+  DLManagedTensorVersioned managed_{};
+  std::array<std::int64_t, descriptor::max_rank> shape_{};
+  std::array<std::int64_t, descriptor::max_rank> strides_{};
+  owner block_;
+};
+
+/// Moves `memory`, which `tensors` refer to, into a block that they share. After a failure it is still there.
+template <class Memory, std::size_t Count>
+result<std::array<dlpack_tensor, Count>> share_as_dlpack(Memory& memory, const std::array<descriptor, Count>& tensors,
+                                                         allocator from) {
+  struct shared {
+    Memory memory;
+    std::array<dlpack_share, Count> shares;
+  };
+  const auto block = owner::of_object(shared{}, from);
+  UNJAG_TRY(block);
+  auto& held = *static_cast<shared*>(block->data());
+  held.memory = std::move(memory);
+  std::array<dlpack_tensor, Count> made;
+  for (std::size_t i = 0; i < Count; ++i) made[i] = {tensors[i].name(), held.shares[i].open(tensors[i], *block)};
+  return made;
+}
+
+}  // namespace detail
+
+/// An array with a `dlpack_tensor` for each of `descriptors(whole)`. The batch lives until the last one is deleted.
+template <class... Outputs>
+auto try_to_dlpack(batch<Outputs...>&& whole) {
+  static_assert(
+      (detail::require_dtype<std::conditional_t<detail::tensor_output<Outputs>, typename Outputs::element_type, char>,
+                             typename Outputs::field::key>() &&
+       ...));
+  return detail::share_as_dlpack(whole, descriptors(whole), detail::batch_access::storage(whole).memory);
+}
+
+/// One tensor, such as `pad` or `pool` returns. Its name is empty.
+template <class T, std::size_t Rank>
+result<dlpack_tensor> try_to_dlpack(tensor<T, Rank>&& single, allocator memory = {}) {
+  static_assert(detail::require_dtype<T, T>());
+  return detail::transform(detail::share_as_dlpack(single, std::array{descriptor("", single)}, memory),
+                           [](auto made) { return std::move(made[0]); });
+}
+
+template <class... Arguments, class = detail::this_build>
+auto to_dlpack(Arguments&&... arguments) ->
+    typename decltype(try_to_dlpack(std::forward<Arguments>(arguments)...))::value_type {
+  return try_to_dlpack(std::forward<Arguments>(arguments)...).value();
+}
+
+}  // namespace unjag

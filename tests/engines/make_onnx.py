@@ -1,0 +1,23 @@
+"""Usage: make_onnx.py FOLDER   Write the models that onnxruntime.cpp runs."""
+
+import sys
+from pathlib import Path
+
+import onnx
+import onnx.parser
+
+GRAPHS = {
+    # The inputs are not in the collator's order, and one has a default.
+    "masked": """(bool[B, L] attention_mask, int64[B, L] input_ids, int64[1] fill = {-1}) => (int64[B, L] out) {
+        out = Where(attention_mask, input_ids, fill) }""",
+    "int32": "(int32[B, L] input_ids) => (int32[B, L] out) { out = Identity(input_ids) }",
+    "flat": "(int64[N] input_ids) => (int64[N] out) { out = Identity(input_ids) }",
+    "wide": "(int64[B, 8] input_ids) => (int64[B, 8] out) { out = Identity(input_ids) }",
+    "text": "(string[B] input_ids) => (string[B] out) { out = Identity(input_ids) }",
+    "half": "(float16[] weight) => (float[] out) { out = Cast<to = 1>(weight) }",
+    "optional": "(optional(int64[B, L]) input_ids) => (bool out) { out = OptionalHasElement(input_ids) }",
+}
+
+for name, graph in GRAPHS.items():
+    model = onnx.parser.parse_model(f'<ir_version: 10, opset_import: ["" : 18]> model {graph}')
+    onnx.save(model, Path(sys.argv[1], f"{name}.onnx"))

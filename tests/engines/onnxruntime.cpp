@@ -1,0 +1,77 @@
+// The models are in make_onnx.py.
+#include <unjag/interop/onnxruntime.hpp>
+
+#include "support/check.hpp"
+
+namespace {
+
+constexpr uj::collator collate{uj::padded<std::int64_t>(col::ids), uj::mask<bool>(col::mask, col::ids),
+                               uj::positions(col::positions, col::ids)};
+
+struct model {
+  Ort::Env environment{ORT_LOGGING_LEVEL_ERROR};
+  Ort::Session session;
+  uj::onnx_inputs inputs{session};
+
+  explicit model(const std::string& name) : session(environment, (name + ".onnx").c_str(), Ort::SessionOptions()) {}
+
+  template <class T = std::int64_t>
+  list run() {
+    const char* const name = "out";
+    const auto out = session.Run({}, inputs.names(), inputs.values(), inputs.size(), &name, 1);
+    return list_of(std::span(out[0].GetTensorData<T>(), out[0].GetTensorTypeAndShapeInfo().GetElementCount()));
+  }
+};
+
+}  // namespace
+
+TEST_CASE("inputs are matched by name, over the batch's memory") {
+  model masked("masked");
+  auto batch = collate(rows_of_lengths({1, 3}));
+  masked.inputs.bind(batch);
+  REQUIRE(masked.inputs.size() == 2);
+  CHECK(masked.inputs.values()[1].GetTensorRawData() == batch[col::ids].data());
+  CHECK(masked.run() == list{0, -1, -1, 100, 101, 102});
+
+  collate.into(batch, rows_of_lengths({0, 0}));
+  masked.inputs.bind(batch);
+  CHECK(masked.run().empty());
+}
+
+TEST_CASE("other tensors join or replace the batch's, and an input with a default is optional") {
+  model masked("masked");
+  const auto batch = collate(rows_of_lengths({1, 2}));
+  const std::int64_t values[] = {7, 8, 9, 10};
+  const uj::descriptor fill("fill", uj::tensor_view<const std::int64_t, 1>(values, {1}));
+  masked.inputs.bind(batch, fill);
+  CHECK(masked.run() == list{0, 7, 100, 101});
+  masked.inputs.bind(batch, uj::descriptor("input_ids", uj::tensor_view<const std::int64_t, 2>(values, {2, 2})));
+  CHECK(masked.run() == list{7, -1, 9, 10});
+
+  CHECK(message_of(masked.inputs.try_bind(std::array{fill})) ==
+        "field 'attention_mask': the model takes this input, but the batch has no such tensor");
+  CHECK(masked.run() == list{7, -1, 9, 10});
+
+  model optional("optional");
+  optional.inputs.bind(batch);
+  CHECK(optional.run<bool>() == list{1});
+  optional.inputs.bind(std::array{fill});
+  CHECK(optional.run<bool>() == list{0});
+}
+
+TEST_CASE("a model that disagrees is an error") {
+  const auto batch = collate(rows_of_lengths({1, 3}));
+  const auto fault = [&](const char* name) { return message_of(model(name).inputs.try_bind(batch)); };
+  CHECK(fault("int32") == "field 'input_ids': the elements are int64, not int32");
+  CHECK(fault("flat") == "field 'input_ids': the tensor has 2 axes, but the model takes 1");
+  CHECK(fault("wide") == "field 'input_ids': an axis has 3 elements, but the model takes 8");
+  CHECK(fault("text") == "field 'input_ids': the model takes a type that no batch holds");
+  CHECK_THROWS_AS(model("half").inputs.bind(batch), uj::exception);
+}
+
+TEST_CASE("the runtime's 16-bit float, in a model of any rank") {
+  model half("half");
+  const Ort::Float16_t weights[] = {Ort::Float16_t(3.F), Ort::Float16_t(-5.F)};
+  half.inputs.bind(std::array{uj::descriptor("weight", uj::tensor_view<const Ort::Float16_t, 2>(weights, {1, 2}))});
+  CHECK(half.run<float>() == list{3, -5});
+}

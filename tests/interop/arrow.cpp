@@ -1,0 +1,286 @@
+// Arrow's C interfaces against arrays built by hand. ../engines checks them against pyarrow.
+#include <cerrno>
+#include <exception>
+
+#include "arrow_builder.hpp"
+#include "scarce_memory.hpp"
+#include "support/check.hpp"
+
+namespace {
+
+using by_hand::bools, by_hand::fixed_list, by_hand::int32s, by_hand::large_list, by_hand::node, by_hand::numbers;
+using by_hand::strings, by_hand::structs;
+
+constexpr uj::field<"image", uj::dense<std::int32_t, 2, 3>> image;
+constexpr uj::field<"flags", uj::ragged<bool>> flags;
+constexpr uj::field<"answer.start", uj::scalar<std::int64_t>> start;
+
+/// Every case ends with each struct released once.
+struct arrow : by_hand::producer {
+  ~arrow() {
+    CHECK(unreleased == 0);
+    CHECK(child_releases == 0);
+  }
+
+  template <auto... Fields>
+  auto read(const node& from, void (*spoil)(ArrowSchema&, ArrowArray&) = nullptr, uj::allocator memory = {}) {
+    ArrowSchema type = schema(from);
+    ArrowArray data = array(from);
+    if (spoil != nullptr) spoil(type, data);
+    auto rows = uj::try_from_arrow<Fields...>(type, data, {.memory = memory});
+    CHECK((type.release == nullptr && data.release == nullptr));
+    return rows;
+  }
+
+  template <auto Field>
+  lists values(const node& from) {
+    return lists_of(read<Field>(from).value(), Field);
+  }
+
+  /// Without the field's name, which it must begin with.
+  template <auto Field>
+  std::string fault(const node& from, void (*spoil)(ArrowSchema&, ArrowArray&) = nullptr) {
+    const std::string message = message_of(read<Field>(from, spoil));
+    const std::string prefix = "field '" + std::string(Field.name) + "'";
+    return message.starts_with(prefix) ? message.substr(prefix.size() + 2) : "no field in: " + message;
+  }
+};
+
+node counting(int count) {
+  std::vector<std::int32_t> values;
+  for (int i = 0; i < count; ++i) values.push_back(i);
+  return int32s(values);
+}
+node ids(const std::vector<std::int32_t>& offsets, node items = counting(6)) {
+  return by_hand::list(offsets, std::move(items)).named("input_ids");
+}
+node changed(node from, void (*change)(node&)) {
+  change(from);
+  return from;
+}
+
+}  // namespace
+
+TEST_CASE_FIXTURE(arrow, "values stay in Arrow's memory, which lives as long as any table that uses it") {
+  const node from = structs({int32s({5, 6}).named("unused"), ids({0, 2, 6})});
+  ArrowSchema type = schema(from);
+  ArrowArray data = array(from);
+  const void* const values = data.children[1]->children[0]->buffers[1];
+  const auto last = uj::from_arrow<col::ids>(type, data).take({1});
+  CHECK(unreleased == 1);
+  CHECK(last[0][col::ids].data() == static_cast<const std::int32_t*>(values) + 2);
+  CHECK(lists_of(last, col::ids) == lists{{2, 3, 4, 5}});
+  CHECK(message_of(uj::try_from_arrow<col::ids>(type, data)) ==
+        "field 'input_ids': the Arrow schema is absent or released");
+}
+
+TEST_CASE_FIXTURE(arrow, "offsets apply at every level of a slice") {
+  const node inner = large_list({0, 1, 2, 4, 4, 7}, counting(9).sliced(2, 7)).sliced(1, 4);
+  const node outer = by_hand::list({0, 0, 0, 1, 4}, inner).sliced(1, 3).named("choices");
+  const auto rows = read<col::choices>(structs({outer}).sliced(2, 1)).value();
+  REQUIRE(rows.size() == 1);
+  lists found;
+  for (const auto choice : rows[0][col::choices]) found.push_back(list_of(choice));
+  CHECK(found == lists{{4, 5}, {}, {6, 7, 8}});
+
+  CHECK(values<col::ids>(large_list({0, 0, 1, 3}, counting(3)).sliced(1, 2)) == lists{{0}, {1, 2}});
+  CHECK(values<col::ids>(fixed_list(2, counting(7).sliced(1, 6)).sliced(1, 2)) == lists{{3, 4}, {5, 6}});
+  CHECK(values<col::text>(strings({0, 1, 3, 3}, "abc").sliced(1, 2)) == lists{{'b', 'c'}, {}});
+  CHECK(values<flags>(ids({0, 1, 4}, bools("0000001011").sliced(6, 4))) == lists{{1}, {0, 1, 1}});
+}
+
+TEST_CASE_FIXTURE(arrow, "empty arrays need no buffers") {
+  CHECK(values<col::ids>({"+l", 0, {{}, {}}, {{"i", 0, {{}, {}}}}}).empty());
+  CHECK(values<col::ids>(ids({0, 0}, {"i", 0, {{}, {}}})) == lists{{}});
+  CHECK(values<col::text>(changed(strings({0, 0}, ""), [](node& it) { it.buffers[2] = {}; })) == lists{{}});
+}
+
+TEST_CASE_FIXTURE(arrow, "misaligned and narrower values are copied, and others refused") {
+  const auto shift = [](node& it) { it.misalignment = it.children[0].misalignment = 1; };
+  const auto copied = read<col::ids>(changed(large_list({0, 1, 3}, counting(3)), shift)).value();
+  CHECK(unreleased == 0);
+  CHECK(lists_of(copied, col::ids) == lists{{0}, {1, 2}});
+  CHECK(values<col::ids>(ids({0, 2}, numbers<std::int8_t>("c", {-1, 2}))) == lists{{-1, 2}});
+  CHECK(fault<col::ids>(ids({0, 1}, numbers<std::int64_t>("l", {1}))) == "the elements are int64, not int32");
+  CHECK(fault<col::ids>(ids({0, 1}, numbers<std::uint32_t>("I", {1}))) == "the elements are uint32, not int32");
+  CHECK(fault<col::label>(numbers<float>("f", {1})) == "the elements are float32, not int64");
+}
+
+TEST_CASE_FIXTURE(arrow, "a fixed shape comes from a tensor or from lists of any kind") {
+  const lists second{{6, 7, 8, 9, 10, 11}};
+  const auto tensor = [](const char* json) { return fixed_list(6, counting(12)).sliced(1, 1).as_tensor(json); };
+  CHECK(values<image>(tensor(R"({"shape":[2,3]})")) == second);
+  CHECK(values<image>(tensor(R"({"dim_names":["shape","\":"], "permutation":[0,1], "shape" : [ 2, 3 ]})")) == second);
+  CHECK(values<image>(by_hand::list({0, 2, 4}, fixed_list(3, counting(12))).sliced(1, 1)) == second);
+  for (const char* json : {R"({"shape":[3,2]})", R"({"shape":[2,3,1]})", R"({"shape":[2,)", "\"", ""}) {
+    CHECK(fault<image>(tensor(json)) == "the Arrow tensor doesn't have the field's shape");
+  }
+  CHECK(fault<col::ids>(tensor(R"({"shape":[2,3]})")) == "the Arrow tensor doesn't have the field's shape");
+  CHECK(fault<image>(tensor(R"({"shape":[2,3],"permutation":[1,0]})")) == "the Arrow tensor's axes are permuted");
+  CHECK(fault<image>(fixed_list(6, counting(6))) == "an axis has 6 elements, not 2");
+  CHECK(fault<image>(fixed_list(2, ids({0, 3, 6, 9, 11}, counting(11)))) == "row 1: an axis has 2 elements, not 3");
+}
+
+TEST_CASE_FIXTURE(arrow, "a null is an error in its row, wherever the slice reaches it") {
+  for (const int count : {1, -1}) {
+    const node holed = ids({0, 9, 9, 20}, counting(20).with_nulls("11111111111111111011", count));
+    CHECK(fault<col::ids>(holed) == "row 2: a value is null");
+    CHECK(fault<col::ids>(node(holed).sliced(2, 1)) == "row 0: a value is null");
+    CHECK(values<col::ids>(node(holed).sliced(0, 2)).size() == 2);
+    CHECK(fault<col::ids>(ids({0, 1, 2}).with_nulls("10", count)) == "row 1: a value is null");
+    CHECK(fault<col::ids>(structs({ids({0, 1, 2})}).with_nulls("01", count)) == "row 0: a value is null");
+  }
+  CHECK(values<col::ids>(changed(ids({0, 1}), [](node& it) { it.null_count = -1; })) == lists{{0}});
+  CHECK(fault<col::ids>(changed(ids({0, 1}), [](node& it) { it.null_count = 1; })) ==
+        "the Arrow array's count of 1 nulls can't be right");
+}
+
+TEST_CASE_FIXTURE(arrow, "offsets and lengths must stay inside what they refer to") {
+  CHECK(fault<col::ids>(ids({0, 3, 2})) == "row 1: the offsets fall from 3 to 2");
+  CHECK(fault<col::ids>(ids({-1, 3})) == "row 0: the offset -1 is negative");
+  CHECK(fault<col::ids>(ids({0, 6, 7, 8})) == "row 1: the offset 7 is past the 6 values");
+  CHECK(fault<col::text>(structs({strings({0, 9, 2}, "ab").named("text")}).sliced(0, 1)) ==
+        "row 0: the offset 9 is past the 2 values");
+  CHECK(fault<col::choices>(ids({0, 1, 3}, ids({0, 1, 2, 1}))) == "row 1: the offsets fall from 2 to 1");
+  CHECK(fault<col::ids>(fixed_list(2, counting(4)).sliced(1, 2)) ==
+        "the Arrow array has 4 items, but its parent needs 6");
+  CHECK(fault<col::ids>(structs({ids({0, 1})}).sliced(1, 1)) == "the Arrow array has 1 items, but its parent needs 2");
+  CHECK(fault<col::ids>(ids({0, 1}).sliced(-1, 1)) == "the Arrow array has the offset -1 and the length 1");
+  CHECK(fault<col::ids>(ids({0, 1}).sliced(0, -1)) == "the Arrow array has the offset 0 and the length -1");
+  CHECK(code_of(read<col::ids>(ids({0, 1}).sliced(INT64_MAX, 1))) == uj::errc::bad_offsets);
+  CHECK(code_of(read<col::ids>(ids({0, 1}).sliced(PTRDIFF_MAX - 1, 1))) == uj::errc::overflow);
+  CHECK(code_of(read<col::ids>(fixed_list(8, counting(8)).sliced(PTRDIFF_MAX - 1, 1))) == uj::errc::overflow);
+}
+
+TEST_CASE_FIXTURE(arrow, "structs that contradict their format are refused") {
+  const node good = ids({0, 1});
+  const auto with = [&](void (*change)(node&)) { return fault<col::ids>(changed(good, change)); };
+  CHECK(with([](node& it) { it.children.clear(); }) == "0 Arrow children where 1 are needed");
+  CHECK(with([](node& it) { it.buffers.pop_back(); }) == "1 Arrow buffers where 2 are needed");
+  CHECK(with([](node& it) { it.buffers[1] = {}; }) == "Arrow buffer 1 is absent");
+  CHECK(with([](node& it) { it.children[0].buffers[1] = {}; }) == "Arrow buffer 1 is absent");
+  CHECK(with([](node& it) { it.children[0].dictionary = true; }) == "the Arrow column is dictionary-encoded");
+  for (const char* format : {"", "+w:", "+w:-1", "+w:2x", "+w:99999999999", "+m", "+vl", "vu", "tsu:", "ii"}) {
+    CHECK(fault<col::ids>({format}).starts_with("the Arrow type is not"));
+  }
+  CHECK(fault<col::ids>(counting(1)) == "the field needs an Arrow list here");
+  CHECK(fault<col::text>(good) == "the field needs an Arrow string here");
+  CHECK(fault<col::label>(good) == "the field needs Arrow numbers here");
+  CHECK(with([](node& it) { it.metadata = by_hand::raw<int>({1, -4}); }) == "the Arrow metadata has a negative length");
+
+  using S = ArrowSchema&;
+  using A = ArrowArray&;
+  CHECK(fault<col::ids>(good, [](S, A it) { it.n_children = 2; }) == "2 Arrow children where 1 are needed");
+  CHECK(fault<col::ids>(good, [](S, A it) { it.children = nullptr; }) == "Arrow child 0 is absent");
+  CHECK(fault<col::ids>(good, [](S it, A) { it.children[0] = nullptr; }) == "Arrow child 0 is absent");
+  CHECK(fault<col::ids>(good, [](S, A it) { it.buffers = nullptr; }) == "0 Arrow buffers where 2 are needed");
+  CHECK(fault<col::ids>(good, [](S, A it) { it.children[0]->release = nullptr; }) == "the Arrow array is released");
+  CHECK(fault<col::ids>(good, [](S it, A) { it.format = nullptr; }) == "the Arrow schema is absent or released");
+}
+
+TEST_CASE_FIXTURE(arrow, "columns are found by name or by path, and aligned ones compared") {
+  const node answer = structs({counting(4).named("start")}).sliced(1, 3).named("answer");
+  const auto nested = read<start>(structs({answer}).sliced(1, 2)).value();
+  CHECK(nested[1][start] == 3);
+  CHECK(fault<col::label>(structs({answer})) == "there is no such Arrow column");
+  CHECK(fault<col::ids>(structs({ids({0}), ids({0})})) == "several Arrow columns have this name");
+  CHECK(message_of(read<col::ids, col::tags>(ids({0}))) == "field 'input_ids': several fields need an Arrow struct");
+  CHECK(message_of(read<col::ids, col::tags>(structs({ids({0, 1, 3}), ids({0, 1, 2}).named("tags")}))) ==
+        "field 'tags', row 1: 1 items, but the field it is aligned with has 2");
+}
+
+TEST_CASE_FIXTURE(arrow, "a stream's chunks make one dataset, and stay where they are") {
+  ArrowArrayStream chunks = stream(ids({0}), {ids({0, 1, 3}), ids({0}), ids({0, 4, 6}).sliced(1, 1)});
+  const uj::arrow_table<col::ids> rows = uj::from_arrow<col::ids>(chunks);
+  CHECK(unreleased == 2);
+  CHECK(lists_of(rows, col::ids) == lists{{0}, {1, 2}, {4, 5}});
+  const auto batch = uj::collator{uj::padded(col::ids)}(rows.take({2, 0}));
+  CHECK(lists_of(batch[col::ids]) == lists{{4, 5}, {0, 0}});
+  CHECK(list_of(batch.source_rows()) == list{2, 0});
+  CHECK(code_of(uj::try_from_arrow<col::ids>(chunks)) == uj::errc::missing_value);
+}
+
+TEST_CASE_FIXTURE(arrow, "a stream's faults") {
+  const auto read_all = [&](ArrowArrayStream chunks, std::span<char> text = {}) {
+    return message_of(uj::try_from_arrow<col::ids>(chunks, {.stream_message = text}));
+  };
+  CHECK(read_all(stream(ids({0}), {})) == "no error");
+  CHECK(read_all(stream(counting(0), {})) == "field 'input_ids': the field needs an Arrow list here");
+  CHECK(read_all(stream(ids({0}), {ids({0, 1, 2}), ids({0, 2, 1})})) ==
+        "field 'input_ids', row 3: the offsets fall from 2 to 1");
+  char text[9];
+  CHECK(read_all(stream(ids({0}), {ids({0, 1})}, 5), text) == "the Arrow stream failed with error number 5");
+  CHECK(std::string(text) == "the disk");
+}
+
+TEST_CASE_FIXTURE(arrow, "a stream can be read a chunk at a time, and never skips a bad one") {
+  ArrowArrayStream chunks = stream(ids({0}), {ids({0, 1, 2}), ids({0, 3}), ids({1, 0}), ids({0, 1})});
+  auto rows = uj::stream_from_arrow<col::ids>(chunks);
+  CHECK(source_rows_of(*rows.try_next().value()) == list{0, 1});
+  CHECK(source_rows_of(*rows.try_next().value()) == list{2});
+  CHECK(unreleased == 2);  // the stream and its schema
+  CHECK(code_of(rows.try_next()) == uj::errc::bad_offsets);
+  CHECK(code_of(rows.try_next()) == uj::errc::bad_offsets);
+}
+
+TEST_CASE("an export shares a table's values, and a child outlives its parent") {
+  ArrowSchema type;
+  ArrowArray data;
+  const void* values = nullptr;
+  {
+    const auto rows = rows_of_lengths({1, 2, 3});
+    values = rows[0][col::ids].data();
+    uj::to_arrow(rows.slice(1), type, data);
+  }
+  CHECK(std::string(type.children[0]->name) == "input_ids");
+  ArrowSchema child_type = std::exchange(*type.children[0], {});
+  ArrowArray child = std::exchange(*data.children[0], {});
+  type.release(&type);
+  data.release(&data);
+  CHECK((type.release == nullptr && data.release == nullptr));
+  CHECK(child.children[0]->buffers[1] == values);
+  CHECK(lists_of(uj::from_arrow<col::ids>(child_type, child), col::ids) == lists{{100, 101}, {200, 201, 202}});
+}
+
+TEST_CASE("other rows are gathered, a chunk at a time") {
+  ArrowArrayStream chunks;
+  const auto cut = uj::truncate(rows_of_lengths({1, 3, 0}).take({1, 2, 0}), col::ids, {.max_length = 2});
+  CHECK(code_of(uj::try_to_arrow(cut, chunks, {.chunk_rows = 0})) == uj::errc::invalid_option);
+  uj::to_arrow(cut, chunks, {.chunk_rows = 2});
+  auto back = uj::stream_from_arrow<col::ids>(chunks);
+  CHECK(lists_of(*back.try_next().value(), col::ids) == lists{{100, 101}, {}});
+  CHECK(lists_of(*back.try_next().value(), col::ids) == lists{{0}});
+  CHECK(!back.try_next().value());
+}
+
+TEST_CASE("an exported stream reports bad rows and exceptions as codes") {
+  const std::vector<int> sizes{1, 2, 3};
+  const std::int32_t three[] = {7, 8, 9};
+  const auto first = [&](int size) { return size < 3 ? std::span(three, std::size_t(size)) : throw std::exception(); };
+  const auto rows = uj::borrow(sizes, col::ids = first, col::tags = [&](int) { return std::span(three, 1); });
+  char text[99];
+  for (const std::size_t row : {1U, 2U}) {
+    ArrowArrayStream chunks;
+    uj::to_arrow(rows.slice(row), chunks);
+    CHECK(uj::try_from_arrow<col::ids>(chunks, {.stream_message = text}).error().actual == EINVAL);
+    CHECK(std::string(text).starts_with(row == 1 ? "field 'tags', row 1: " : "the rows or their allocator threw"));
+  }
+}
+
+TEST_CASE_FIXTURE(arrow, "whichever allocation fails, everything is released") {
+  const node from = structs({ids({0, 1, 3}), ids({0, 1, 3}).named("tags")});
+  until_there_is_enough([&](uj::allocator memory) -> uj::status {
+    const auto rows = read<col::ids, col::tags>(from, nullptr, memory);
+    UNJAG_TRY(rows);
+    ArrowSchema type{};
+    ArrowArray data{};
+    const uj::status exported = uj::try_to_arrow(*rows, type, data);
+    CHECK((type.release != nullptr) == static_cast<bool>(exported));
+    CHECK((data.release != nullptr) == static_cast<bool>(exported));
+    UNJAG_TRY(exported);
+    CHECK(lists_of(uj::from_arrow<col::ids>(type, data), col::ids) == lists{{0}, {1, 2}});
+    ArrowArrayStream chunks = stream(from, {from, from});
+    UNJAG_TRY(uj::try_from_arrow<col::ids>(chunks, {.memory = memory}));
+    return {};
+  });
+}
