@@ -242,6 +242,20 @@ TEST_CASE("an export shares a table's values, and a child outlives its parent") 
   CHECK(lists_of(uj::from_arrow<col::ids>(child_type, child), col::ids) == lists{{100, 101}, {200, 201, 202}});
 }
 
+TEST_CASE("fixed shapes of several ranks, bools and strings come back from an export") {
+  static constexpr uj::field<"pair", uj::dense<bool, 2>> pair;
+  const uj::table rows{image = {{{1, 2, 3}, {4, 5, 6}}}, pair = {{false, true}}, col::text = {"é"}};
+  ArrowSchema type;
+  ArrowArray data;
+  uj::to_arrow(rows, type, data);
+  CHECK(std::string(type.children[0]->format) == "+w:6");
+  CHECK(type.children[1]->metadata == nullptr);
+  const auto back = uj::from_arrow<image, pair, col::text>(type, data);
+  CHECK(lists_of(back, image) == lists{{1, 2, 3, 4, 5, 6}});
+  CHECK(lists_of(back, pair) == lists{{0, 1}});
+  CHECK(std::string(back[0][col::text]) == "é");
+}
+
 TEST_CASE("other rows are gathered, a chunk at a time") {
   ArrowArrayStream chunks;
   const auto cut = uj::truncate(rows_of_lengths({1, 3, 0}).take({1, 2, 0}), col::ids, {.max_length = 2});

@@ -116,8 +116,9 @@ inline result<bool> match_tensor(const char* metadata, std::span<const std::size
 template <std::size_t Rank>
 auto tensor_metadata(const std::array<std::size_t, Rank>& extents) {
   constexpr std::size_t digits = 20;
-  std::array<char, 16 + Rank*(digits + 1)> json{R"({"shape":[)"};
-  char* end = json.data() + std::strlen(json.data());
+  constexpr std::string_view opening = R"({"shape":[)";
+  std::array<char, opening.size() + Rank*(digits + 1) + 2> json{};
+  char* end = std::copy(opening.begin(), opening.end(), json.data());
   for (const std::size_t extent : extents) {
     end = std::to_chars(end, end + digits, extent).ptr;
     *end++ = ',';
