@@ -129,6 +129,22 @@ TEST_CASE("map_into writes in place") {
         })) == uj::errc::wrong_shape);
 }
 
+TEST_CASE("map on an executor splices its parts in order") {
+  const auto backwards = [](std::size_t count, uj::task work) {
+    while (count != 0) work(--count);
+  };
+  const auto rows = uj::table{col::label = std::vector(130, 0)}.map(
+      [](auto, std::size_t index) {
+        const std::vector<std::string> texts(index / 3 % 3, std::to_string(index));
+        return uj::record{words = texts, col::label = static_cast<int>(index)};
+      },
+      backwards);
+  CHECK(rows[9][words].empty());
+  CHECK(rows[125][words][1] == "125");
+  CHECK(rows[129][words][0] == "129");
+  CHECK(rows[129][col::label] == 129);
+}
+
 TEST_CASE("map outgrows its guess of the size") {
   const auto rows = uj::table{col::label = std::vector(2000, 0)}.map(
       [](auto, std::size_t index) { return uj::record{col::ids = std::vector(index / 100, static_cast<int>(index))}; });

@@ -46,7 +46,7 @@ struct tally {
 };
 
 template <class C>
-UNJAG_INLINE constexpr void tally_rows(tally& out, const C& column, std::size_t rows) {
+UNJAG_FLATTEN UNJAG_INLINE constexpr void tally_rows(tally& out, const C& column, std::size_t rows) {
   tally all;
   if constexpr (segmented_column<C>) {
     for (std::size_t row = 0; row < rows; ++row) {
@@ -139,9 +139,10 @@ struct place {
 };
 
 /// Calls `on_segment(segment, place)` and `on_padding(cell, count)` for every cell of some lines.
+/// Flattened, so that a segment stays in registers on its way through the layers of a column.
 template <form Form, class C, class OnSegment, class OnPadding>
-constexpr void walk(const layout<Form>& shape, const C& column, consecutive lines, OnSegment on_segment,
-                    OnPadding on_padding) {
+UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, consecutive lines, OnSegment on_segment,
+                                  OnPadding on_padding) {
   place at;
   std::size_t documents = 0;
   // Flat cells are known only by counting from the start.

@@ -39,12 +39,15 @@
 #if defined(__GNUC__)
 #define UNJAG_NOINLINE [[gnu::noinline]]
 #define UNJAG_COLD [[gnu::noinline, gnu::cold]]
+#define UNJAG_FLATTEN [[gnu::flatten]]
 #elif defined(_MSC_VER)
 #define UNJAG_NOINLINE __declspec(noinline)
 #define UNJAG_COLD __declspec(noinline)
+#define UNJAG_FLATTEN
 #else
 #define UNJAG_NOINLINE
 #define UNJAG_COLD
+#define UNJAG_FLATTEN
 #endif
 
 #if defined(__GNUC__) && !defined(__OPTIMIZE_SIZE__)

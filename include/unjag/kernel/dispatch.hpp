@@ -12,12 +12,6 @@
 #include <intrin.h>
 #endif
 
-#if defined(__GNUC__)
-#define UNJAG_DETAIL_FLATTEN [[gnu::flatten]]
-#else
-#define UNJAG_DETAIL_FLATTEN
-#endif
-
 namespace unjag::detail::kernel {
 
 enum class path : std::uint8_t { automatic, scalar, portable, avx2, avx512 };
@@ -59,18 +53,18 @@ using passed = std::conditional_t<sizeof(T) <= sizeof(void*), T, const T&>;
 
 // Flattening inlines the generic loop, the caller's row accessor and the vector operations under one target.
 template <class Loop, class... Args>
-UNJAG_DETAIL_FLATTEN UNJAG_NOINLINE void enter(portable /*vectors*/, passed<Args>... args) {
+UNJAG_FLATTEN UNJAG_NOINLINE void enter(portable /*vectors*/, passed<Args>... args) {
   Loop::template run<portable>(args...);
 }
 
 #ifdef UNJAG_DETAIL_X86
 template <class Loop, class... Args>
-UNJAG_DETAIL_FLATTEN UNJAG_AVX2 void enter(avx2 /*vectors*/, passed<Args>... args) {
+UNJAG_FLATTEN UNJAG_AVX2 void enter(avx2 /*vectors*/, passed<Args>... args) {
   Loop::template run<avx2>(args...);
 }
 
 template <class Loop, class... Args>
-UNJAG_DETAIL_FLATTEN UNJAG_AVX512 void enter(avx512 /*vectors*/, passed<Args>... args) {
+UNJAG_FLATTEN UNJAG_AVX512 void enter(avx512 /*vectors*/, passed<Args>... args) {
   Loop::template run<avx512>(args...);
 }
 #endif

@@ -85,6 +85,7 @@ constexpr void for_each_adopted_segment(const C& column, const Model& model, std
 
 /// Visits the segments of some ascending ranges of a row's tokens.
 template <class C, class Visit, std::same_as<consecutive>... Ranges>
+  requires(segmented_column<C> || sizeof...(Ranges) > 1)
 constexpr void for_each_kept_segment(const C& column, std::size_t row, Visit&& visit, Ranges... kept) {
   std::size_t passed = 0;
   bool opens = true;
@@ -111,6 +112,13 @@ constexpr void for_each_kept_segment(const C& column, std::size_t row, Visit&& v
   nothing.length = 0;
   nothing.opens = true;
   visit(nothing);
+}
+
+template <class C, class Visit>
+  requires(!segmented_column<C>)
+UNJAG_INLINE constexpr void for_each_kept_segment(const C& column, std::size_t row, Visit&& visit, consecutive kept) {
+  const std::size_t start = kept.count == 0 ? 0 : kept.first;
+  visit(segment_of<C>{{.length = kept.count, .start = start}, column[row].data() + start * stride_of<C>});
 }
 
 /// Copies a row's elements to `out`.

@@ -113,11 +113,13 @@ class column_builder<Kind> {
     }
   }
 
-  status end_row() {
+  status end_row() { return end_row_at(items_.size()); }
+
+  status end_row_at(std::size_t item) {
     if (offsets_.size() == 0) {
       UNJAG_TRY(offsets_.push_back(0));
     }
-    return offsets_.push_back(static_cast<std::int64_t>(items_.size()));
+    return offsets_.push_back(static_cast<std::int64_t>(item));
   }
 
   status reserve(std::size_t rows, std::size_t items = 0) {

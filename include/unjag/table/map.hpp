@@ -9,8 +9,8 @@
 #include <utility>
 
 #include "../source/borrow.hpp"
-#include "copier.hpp"
 #include "overlay.hpp"
+#include "splice.hpp"
 #include "writer.hpp"
 
 namespace unjag::detail {
@@ -65,7 +65,6 @@ result<table_of<Schema>> build_columns(const D& rows, Write write) {
 /// The same in parallel. The first error in row order wins, as it would on one thread.
 template <class Schema, class D, class Write, class Executor>
 result<table_of<Schema>> build_columns(const D& rows, Write write, Executor& run) {
-  constexpr std::size_t most_tasks = 64;
   const std::size_t step = larger<std::size_t>(divide_up(rows.size(), most_tasks), 1);
   const std::size_t tasks = divide_up(rows.size(), step);
   std::optional<result<table_of<Schema>>> parts[most_tasks];
@@ -73,14 +72,19 @@ result<table_of<Schema>> build_columns(const D& rows, Write write, Executor& run
     parts[index].emplace(build_columns<Schema>(rows, {index * step, smaller(step, rows.size() - index * step)}, write));
   };
   run(tasks, task(work));
-  copier_for<table_of<Schema>> all(rows.memory());
   for (std::size_t index = 0; index < tasks; ++index) {
     if (!parts[index]) return fault(errc::missing_value, "the executor didn't run task %e", index);
     UNJAG_TRY(*parts[index]);
-    UNJAG_TRY(all.append(**parts[index]));
-    parts[index].reset();
   }
-  return std::move(all).finish(0);
+  table_builder<Schema> all(rows.memory());
+  const auto splice_field = [&]<class F>(F field) {
+    spliced_parts<typename F::kind> columns;
+    for (std::size_t i = 0; i < tasks; ++i) columns[i] = {column_of(**parts[i], field).rows, (*parts[i])->size()};
+    return splice(all[field], columns, run).at(F::name);
+  };
+  status outcome;
+  Schema::apply([&](auto... fields) { (void)(succeeds(outcome, splice_field(fields)) && ...); });
+  return if_valid(outcome, std::move(all).finish(rows.size()));
 }
 
 /// Appends a row of any kind, converting each element after checking that it fits.
