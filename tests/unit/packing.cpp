@@ -66,6 +66,16 @@ TEST_CASE("a field that map aligns with the packed one has its documents") {
   CHECK(packs[0].origin(doubled, 2) == uj::token_origin{.source_row = 1});
 }
 
+TEST_CASE("map can't merge the documents of a pack") {
+  const auto packs = uj::pack(rows_of_lengths({2, 1}), col::ids, {.capacity = 4});
+  const auto replace = [&](std::size_t length) {
+    return packs.try_map([&](auto) { return uj::record{col::ids = std::vector<std::int32_t>(length)}; });
+  };
+  const auto same_length = replace(3).value();
+  CHECK(same_length[0].origin(col::ids, 2) == uj::token_origin{.source_row = 1});
+  CHECK(code_of(replace(4)) == uj::errc::misaligned);
+}
+
 TEST_CASE("a row longer than a pack is an error, or is cut, split or dropped and counted") {
   const auto rows = rows_of_lengths({2, 5});
   const auto with = [&](uj::too_long policy) { return uj::pack(rows, col::ids, {.capacity = 3, .too_long = policy}); };

@@ -168,6 +168,16 @@ TEST_CASE("length_grouped pads little, differs between epochs and doesn't always
   CHECK(code_of(uj::try_plan(rows, padded, uj::length_grouped{.rows = 16, .jitter = 2})) == uj::errc::invalid_option);
 }
 
+TEST_CASE("a sorted plan is stable on many rows and long ones") {
+  auto lengths = dice(15).lengths(5000, 0, 3);
+  lengths[7] = 70000;
+  list wanted = numbers_below(lengths.size());
+  std::ranges::sort(wanted, {},
+                    [&](std::int64_t row) { return std::pair(lengths[static_cast<std::size_t>(row)], row); });
+  const uj::token_budget sorting{.max_rows = 64, .sort = true};
+  CHECK((joined_up(groups_of(uj::plan(rows_of_lengths(lengths), padded, sorting))) == wanted));
+}
+
 TEST_CASE("shards have equal counts, or repeat no row, however many there are") {
   for (std::size_t count = 0; count <= 7; ++count) {
     const auto plan = uj::plan(rows_of_lengths(std::vector(count, 1)), padded, uj::fixed_rows{1});

@@ -19,12 +19,13 @@ TEST_CASE("shuffle, sort and split are pinned") {
 }
 
 TEST_CASE("length_grouped is pinned") {
-  const auto grouped = [](int epoch) {
+  const auto grouped = [](uj::length_grouped policy) {
     const uj::collator collate{uj::padded(col::ids)};
-    return groups_of(uj::plan(ten_rows(), collate, uj::length_grouped{.rows = 3, .seed = 42, .epoch = epoch}));
+    return groups_of(uj::plan(ten_rows(), collate, policy));
   };
-  CHECK(grouped(0) == lists{{8, 3, 0}, {6, 9, 2}, {5, 1, 4}, {7}});
-  CHECK(grouped(1) == lists{{5, 1, 4}, {3, 8, 2}, {7}, {0, 9, 6}});
+  CHECK(grouped({.rows = 3, .seed = 42}) == lists{{8, 3, 0}, {6, 9, 2}, {5, 1, 4}, {7}});
+  CHECK(grouped({.rows = 4, .seed = 42, .epoch = 1, .jitter = 0, .drop_last = true}) ==
+        lists{{8, 0, 2, 6}, {5, 9, 1, 7}});
 }
 
 TEST_CASE("a stream's shuffle is pinned") {
@@ -41,7 +42,7 @@ TEST_CASE("corruption is pinned, and doesn't depend on the batch") {
       .mask_id = 7, .vocab_size = 30000, .probability = 0.5, .mask_share = 0.5, .random_share = 0.25, .seed = 42};
   const uj::collator collate{uj::corrupted(uj::padded(col::ids), options)};
   const auto rows = ten_rows().with_epoch(2);
-  const list wanted{300, 301, 302, 303, 304, 7, 306, 307, 308, 7, 310, 311, 312, 7, 314, 7, 316, 317, 318, 319};
+  const list wanted{7, 301, 302, 303, 7, 305, 7, 24184, 308, 309, 310, 311, 312, 313, 314, 315, 316, 7, 7, 319};
   for (const auto& batch : {collate(rows.take({3})), collate(rows.take({8, 0, 3}))}) {
     CHECK(lists_of(batch[col::ids]).back() == wanted);
   }

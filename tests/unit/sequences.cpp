@@ -101,7 +101,7 @@ TEST_CASE("a joined field is one part of the next pattern, and its tokens keep d
   CHECK(lists_of(outer, col::ids)[1] == list{14, 1, 14, 2, 23, 2});
   CHECK(outer[1].origin(col::ids, 2) == uj::token_origin{1, 1, 0});
   CHECK(outer[1].origin(col::ids, 4) == uj::token_origin{1, 1, 1});
-  const auto cut = uj::windows(inner, col::ids, uj::pattern{9, col::ids}, col::ids, {.max_length = 8});
+  const auto cut = uj::windows(inner, col::ids, uj::pattern{9, col::ids}, {.max_length = 8});
   CHECK(lists_of(cut, col::ids)[1] == list{9, 21, 22, 2});
   CHECK(cut[1].start(col::ids) == 5);
 }

@@ -151,4 +151,7 @@ TEST_CASE("the documents of a pack are pooled apart and go back to their source 
   CHECK(list_of(all) == list(8));
   uj::restore_order(batch, each, {all.data(), {4, 2}});
   CHECK(list_of(all) == list{0, 0, 0, 0, 204, -204, 302, -302});
+  list classes(4, -1);
+  uj::restore_order(batch, list{7, 8, 9}, classes);
+  CHECK(classes == list{8, -1, 7, 9});
 }

@@ -105,10 +105,12 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
     const auto room = static_cast<std::size_t>(std::ranges::size(all));
     const std::size_t planned = parts_.order.size();
     const std::size_t stride = planned == 0 ? 0 : room / planned;
-    if (stride * planned != room)
+    if (stride * planned != room) {
       return detail::fault(errc::wrong_row_count, "%a elements don't divide among %e rows", planned, room);
-    if (given != stride * rows())
+    }
+    if (given != stride * rows()) {
       return detail::fault(errc::wrong_row_count, "%a results where %e are needed", stride * rows(), given);
+    }
     if constexpr (std::ranges::contiguous_range<const Results> && std::ranges::contiguous_range<All>) {
       UNJAG_TRY(detail::validate_distinct(std::span(results), std::span(all)));
     }

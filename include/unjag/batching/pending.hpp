@@ -3,6 +3,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "../table/copier.hpp"
 #include "budget.hpp"
@@ -42,11 +43,13 @@ class pending_batch {
     auto work = detail::collator_access::engine_for(collate_, given);
     decltype(collate_.measure(given)) alone;
     UNJAG_TRY(work.measure(alone));
-    if (alone.cells() > limits_->cells)
+    if (alone.cells() > limits_->cells) {
       return detail::over_budget<decltype(work)>(alone.cells(), limits_->cells, given.source_row(0));
-    if (given.size() > limits_->rows)
+    }
+    if (given.size() > limits_->rows) {
       return detail::fault(errc::too_long, "the request has %a rows, over the limit of %e", limits_->rows,
                            given.size());
+    }
 
     auto together = empty() ? decltype(counted_){} : counted_;
     for (std::size_t row = 0; row < given.size(); ++row) work.add_row(together, row);
@@ -74,7 +77,7 @@ class pending_batch {
   void clear() { rows_.shrink_to(0); }
 
  private:
-  Collator collate_;
+  std::remove_const_t<Collator> collate_;
   result<detail::batch_limits> limits_;
   detail::copier<schema, decltype(detail::token_fields(schema{}))> rows_;
   // These two are stale while it is empty, whether cleared or moved from.

@@ -75,14 +75,14 @@ class planner {
     for (std::size_t row = 0; row < keys_.size(); ++row) {
       keys_[row] = saturating_multiply(keys_[row], one - spread + noise.with(row).below(2 * spread + 1));
     }
-    // One permutation of both, so that rows of equal length are shuffled even without jitter.
-    permute(keys_.data(), keys_.size(), key(random_use::shuffle));
-    permute(order_.data(), order_.size(), key(random_use::shuffle));
-    // The short batch is the last. Left to their lengths, the longest rows would be dropped in every epoch.
-    if (const std::size_t spare = keys_.size() % limits->rows; policy.drop_last && spare != 0) {
-      std::fill_n(keys_.end() - spare, spare, saturating_add(*std::ranges::max_element(keys_), 1));
-    }
+    if (policy.drop_last) sort_last_at_random(keys_.size() % limits->rows, key(random_use::split));
     UNJAG_TRY(sort_by_key(keys_, order_));
+    // Rows of equal weight are shuffled too, or without jitter they would stay in order.
+    const random_key ties = key(random_use::shuffle);
+    for (std::size_t first = 0, last = 0; first < keys_.size(); first = last) {
+      while (last < keys_.size() && keys_[last] == keys_[first]) ++last;
+      permute(order_.data() + first, last - first, ties.with(first));
+    }
     UNJAG_TRY(cut({0, order_.size()}, limits));
     permute(batches_.data(), batches_.size(), key(random_use::batch_order));
     return {};
@@ -108,6 +108,16 @@ class planner {
       UNJAG_TRY(cut({(*bounds)[i - 1], count}, batch_limits{.rows = count}));
     }
     return {};
+  }
+
+  /// Left to their lengths, the longest rows would make the short batch of every epoch. This is Floyd's sampling.
+  void sort_last_at_random(std::size_t count, random_key key) {
+    if (count == 0) return;
+    const std::uint64_t last = saturating_add(*std::ranges::max_element(keys_), 1);
+    for (std::size_t row = keys_.size() - count; row < keys_.size(); ++row) {
+      const auto drawn = static_cast<std::size_t>(key.with(row).below(row + 1));
+      keys_[keys_[drawn] == last ? row : drawn] = last;
+    }
   }
 
   /// Of a row alone. One that is too long is left for `cut` to report.

@@ -61,7 +61,7 @@ class prefill_cursor {
     const auto rows =
         detail::take_view(detail::lend_dataset(prompts_), detail::consecutive{at_.row, count}, prompts_.epoch());
     auto cut = detail::clip_group<Tokens>(rows, detail::chunk_cuts<decltype(starts())>{at_, end_, starts()});
-    return outcome ? result(std::move(cut)) : outcome.error();
+    return detail::if_valid(outcome, std::move(cut));
   }
   template <class = detail::this_build>
   [[nodiscard]] auto chunk() & {
@@ -108,8 +108,9 @@ class prefill_cursor {
     if (length == 0) return detail::fault(errc::missing_value, "the prompt is empty").at(Tokens::name, source_row);
     if constexpr (has_start) {
       const auto start = starts()[next.row];
-      if (!detail::fits<std::size_t>(start))
+      if (!detail::fits<std::size_t>(start)) {
         return detail::fault(errc::out_of_range, "%a is no start position", 0, start).at(Start::name, source_row);
+      }
     }
     return detail::validate_still_there({next.token, 1}, length).at(Tokens::name, source_row);
   }

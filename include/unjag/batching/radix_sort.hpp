@@ -1,6 +1,6 @@
 #pragma once
 
-#include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -17,9 +17,15 @@ inline status sort_by_key(buffer<std::uint64_t>& keys, buffer<std::size_t>& item
   UNJAG_TRY(next_items.resize(keys.size()));
   std::uint64_t all_bits = 0;
   for (const std::uint64_t key : keys) all_bits |= key;
-  for (unsigned shift = 0; shift < 64 && all_bits >> shift != 0; shift += 8) {
-    const auto digit = [&](std::uint64_t key) { return static_cast<std::size_t>(key >> shift & 255U); };
-    std::array<std::size_t, 257> starts{};
+  // Few passes, but no more counters than the keys are worth or the cache holds.
+  const auto bits = static_cast<std::size_t>(std::bit_width(all_bits));
+  const std::size_t passes = divide_up(bits, keys.size() < 4096 ? 6 : 12);
+  const std::size_t digit_bits = divide_up(bits, larger<std::size_t>(passes, 1));
+  const std::size_t digits = std::size_t{1} << digit_bits;
+  buffer<std::size_t> starts(keys.memory());
+  for (std::size_t shift = 0; shift < bits; shift += digit_bits) {
+    const auto digit = [=](std::uint64_t key) { return static_cast<std::size_t>(key >> shift) & (digits - 1); };
+    UNJAG_TRY(starts.assign(digits + 1, 0));
     for (const std::uint64_t key : keys) ++starts[digit(key) + 1];
     for (std::size_t i = 1; i < starts.size(); ++i) starts[i] += starts[i - 1];
     for (std::size_t i = 0; i < keys.size(); ++i) {

@@ -100,6 +100,11 @@ class row_stream {
     return fit(total, [=](const auto& chunk) { return try_windows(chunk, into, shape, over, options); });
   }
 
+  template <any_field F, class... Items>
+  auto windows(F into, const pattern<Items...>& shape, window_options options, fit_report* total = nullptr) && {
+    return std::move(*this).windows(into, shape, only_field_of(shape), options, total);
+  }
+
   /// Packs each chunk by itself.
   template <any_field F>
   auto pack(F field, pack_options options, fit_report* total = nullptr) && {
@@ -121,7 +126,7 @@ class row_stream {
   }
 
   /// A single-pass range of batches.
-  template <any_collator Collator, plan_policy Policy>
+  template <any_collator Collator, plan_policy Policy, class = this_build>
   auto batches(const Collator& collate, const Policy& policy) && {
     return batch_range(collate, planned_chunks<Stage, Collator, Policy>{{std::move(stage_), memory_}, collate, policy},
                        memory_);

@@ -5,6 +5,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <ranges>
 #include <tuple>
 #include <type_traits>
 
@@ -47,6 +48,14 @@ template <class Sequence, class T, std::size_t Rank>
 auto pooled_shape(const Sequence& sequence, tensor_view<T, Rank> output) {
   const auto inner = trailing<decltype(sequence.shape()){}.size()>(output.shape());
   return std::apply([&](auto... extent) { return std::array{sequence.documents(), extent...}; }, inner);
+}
+
+template <class R>
+concept plain_container = std::ranges::contiguous_range<R> && !requires(R values) { values.shape(); };
+
+template <class R>
+auto flat_view(R& values) {
+  return tensor_view(std::ranges::data(values), std::array{static_cast<std::size_t>(std::ranges::size(values))});
 }
 
 template <class From, class To>
@@ -129,6 +138,17 @@ status try_restore_order(const Batch& from, tensor_view<T, Rank> results,
 
 template <detail::traced Batch, class T, std::size_t Rank, class = detail::this_build>
 void restore_order(const Batch& from, tensor_view<T, Rank> results, tensor_view<std::remove_const_t<T>, Rank> all) {
+  try_restore_order(from, results, all).value();
+}
+
+/// The same for one value for each document, in containers.
+template <detail::traced Batch, std::ranges::contiguous_range Results, detail::plain_container All>
+status try_restore_order(const Batch& from, const Results& results, All&& all) {
+  return try_restore_order(from, detail::flat_view(results), detail::flat_view(all));
+}
+template <detail::traced Batch, std::ranges::contiguous_range Results, detail::plain_container All,
+          class = detail::this_build>
+void restore_order(const Batch& from, const Results& results, All&& all) {
   try_restore_order(from, results, all).value();
 }
 

@@ -44,8 +44,9 @@ class join_layout {
       problem_ = fault(errc::invalid_option, "a max_length of %a can't hold the %e special tokens", specials_, limit());
     }
     for (const auto& tokens : literals_) {
-      if (!tokens.valid)
+      if (!tokens.valid) {
         problem_ = bad_option("a special token doesn't fit the element type, or its part is not from 0 to 63");
+      }
     }
   }
 

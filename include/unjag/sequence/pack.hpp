@@ -77,8 +77,8 @@ auto merge_documents(const D& documents, const shared_array<std::size_t>& starts
       return make_entry<with_kind<G, list_of<typename G::kind>>>(
           gather_per_pack(column, starts, documents.memory(), outcome));
     } else {
-      static_assert(about < same_anchor<G, field_in<typename D::schema, F>> || std::same_as<typename G::kind, utf8>,
-                    typename G::key >,
+      static_assert(about<(same_anchor<G, field_in<typename D::schema, F>> || std::same_as<typename G::kind, utf8>),
+                          typename G::key>,
                     "unjag: this ragged field isn't aligned with the one being packed; drop it first");
       return make_entry<with_kind<G, typename packed<C, numbering>::kind>>(
           packed<C, numbering>{column, numbering_of(documents), starts});
@@ -87,7 +87,7 @@ auto merge_documents(const D& documents, const shared_array<std::size_t>& starts
   fitted packs(with_entries(documents, selected_numbering<numbering, pack_heads>{numbering_of(documents), {starts}},
                             access::parts(documents).shared, merge),
                report);
-  return outcome ? result(std::move(packs)) : outcome.error();
+  return if_valid(outcome, std::move(packs));
 }
 
 }  // namespace detail

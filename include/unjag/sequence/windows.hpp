@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "../source/aligned.hpp"
 #include "join.hpp"
 
 namespace unjag {
@@ -49,6 +50,13 @@ result<cut_plan> plan_windows(const D& rows, Fields read, window_options options
   return plan;
 }
 
+template <class Pattern>
+constexpr auto only_field_of(const Pattern& shape) {
+  using parts = decltype(fields_among(shape));
+  static_assert(about < parts::size == 1, Pattern >, "unjag: this pattern has several fields; name the one to window");
+  return decltype(first_of(parts{})){};
+}
+
 /// Applies a plan, then `finish` to the dataset.
 template <class F, class D, class Finish>
 auto cut_and_report(const D& rows, result<cut_plan> planned, Finish finish) {
@@ -88,6 +96,12 @@ auto try_windows(const D& rows, F into, const pattern<Items...>& shape, Over ove
   });
 }
 
+/// The same for a pattern with one field.
+template <detail::any_dataset D, detail::any_field F, class... Items>
+auto try_windows(const D& rows, F into, const pattern<Items...>& shape, window_options options) {
+  return try_windows(rows, into, shape, detail::only_field_of(shape), options);
+}
+
 template <detail::any_dataset D, detail::any_field F, class = detail::this_build>
 auto windows(const D& rows, F field, window_options options) {
   return try_windows(rows, field, options).value();
@@ -96,6 +110,10 @@ template <detail::any_dataset D, detail::any_field F, class... Items, detail::an
           class = detail::this_build>
 auto windows(const D& rows, F into, const pattern<Items...>& shape, Over over, window_options options) {
   return try_windows(rows, into, shape, over, options).value();
+}
+template <detail::any_dataset D, detail::any_field F, class... Items, class = detail::this_build>
+auto windows(const D& rows, F into, const pattern<Items...>& shape, window_options options) {
+  return try_windows(rows, into, shape, options).value();
 }
 
 }  // namespace unjag
