@@ -21,20 +21,20 @@ class Result:
 Results = dict[tuple[str, str], Result]
 
 
-def summarise(runs: list[dict[str, Any]]) -> Result:
+def summarise(runs: list[dict[str, Any]], clock: str) -> Result:
     workload, implementation = runs[0]["name"].split("/")[:2]
-    low, median, high = statistics.quantiles([run["real_time"] for run in runs], method="inclusive")
+    low, median, high = statistics.quantiles([run[clock] for run in runs], method="inclusive")
     allocations, peak = (int(runs[0][key]) if key in runs[0] else None for key in ("allocations", "peak_bytes"))
     return Result(workload, implementation, median, (high - low) / median, allocations, peak)
 
 
-def results_of(report: dict[str, Any]) -> list[Result]:
+def results_of(report: dict[str, Any], clock: str) -> list[Result]:
     """One workload's results in the order of registration, with the faster build of the hand loop also as `hand`."""
     repetitions = defaultdict(list)
     for run in report["benchmarks"]:
         if run["run_type"] == "iteration":
             repetitions[run["family_index"]].append(run)
-    results = [summarise(runs) for _, runs in sorted(repetitions.items())]
+    results = [summarise(runs, clock) for _, runs in sorted(repetitions.items())]
     if builds := [result for result in results if result.implementation.startswith("hand-")]:
         faster = min(builds, key=lambda result: result.ns_per_batch)
         results.insert(results.index(builds[0]), replace(faster, implementation="hand"))

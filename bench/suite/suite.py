@@ -55,7 +55,7 @@ def chosen(asked: argparse.Namespace) -> dict[str, list[str]]:
     return names
 
 
-def run_workload(workload: str, names: list[str]) -> list[Result]:
+def run_workload(workload: str, names: list[str], clock: str) -> list[Result]:
     with tempfile.TemporaryDirectory() as folder:
         report = Path(folder) / "report.json"
         measure(
@@ -63,7 +63,7 @@ def run_workload(workload: str, names: list[str]) -> list[Result]:
             "--benchmark_enable_random_interleaving",
             f"--benchmark_out={report}",
         )
-        return results_of(json.loads(report.read_text()))
+        return results_of(json.loads(report.read_text()), clock)
 
 
 def processor() -> str:
@@ -106,11 +106,13 @@ def main() -> None:
     asked = options.parse()
     if asked.quick:
         os.environ["BENCH_QUICK"] = "1"
-    print(f"{processor()}\n{LEGEND}", flush=True)
+    # Other programs disturb processor time less, but it leaves out a second thread or process.
+    clock = "real_time" if asked.peers or asked.scale else "cpu_time"
+    print(f"{processor()}; {clock.replace('_', ' ')}\n{LEGEND}", flush=True)
     results: Results = {}
     with python_peers() if asked.peers else nullcontext():
         for workload, names in chosen(asked).items():
-            measured = run_workload(workload, names)
+            measured = run_workload(workload, names, clock)
             print_workload(measured)
             results |= {(workload, one.implementation): one for one in measured}
     if not results:
