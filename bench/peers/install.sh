@@ -6,7 +6,7 @@ install_peers() {
   local venv=$root/.deps/peers pins=$root/bench/peers/requirements.txt
   if ! cmp -s "$pins" "$venv/pins"; then
     python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
-    echo "Installing into .deps/peers with pip: $(xargs <"$pins")"
+    echo "Installing into .deps/peers with pip: $(grep == "$pins" | xargs)"
     echo "On Linux, torch brings gigabytes of CUDA libraries, unless pip is set up to find PyTorch's CPU builds."
     python3 -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile --requirement "$pins"
@@ -19,7 +19,7 @@ install_peers() {
 use_peers() {
   [[ ${UNJAG_PYTHON:-} ]] || install_peers
   local torch
-  torch=$("$UNJAG_PYTHON" -c 'from importlib.metadata import distribution; print(distribution("torch").locate_file("torch"))')
+  torch=$("$UNJAG_PYTHON" -c 'import importlib.metadata as m; print(m.distribution("torch").locate_file("torch"))')
   export UNJAG_PYTHON BENCH_LIBTORCH=$1/libtorch_peer.so
   mkdir -p "$1/libtorch"
   cat >"$1/libtorch/build.ninja" <<END

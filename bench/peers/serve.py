@@ -84,6 +84,7 @@ def main() -> None:
                     send(tensor.tobytes())
             case _:
                 sys.exit(f"Unknown request: {request!r}")
+    gc.unfreeze()
 
 
 if __name__ == "__main__":

@@ -98,9 +98,9 @@ class trial {
     if (on_->work.read_back) runner_ = with_reader(std::move(runner_), data);
   }
 
-  /// Several batches, so that cells left over from the one before are found.
+  /// Every row of the pool, in batches that would show any cells left over from the one before.
   void check(const sample& data) {
-    const std::size_t count = std::min(data.batches(), std::max<std::size_t>(2048 / data.shape.rows, 2));
+    const std::size_t count = std::min(data.batches(), std::max<std::size_t>(data.shape.pool / data.shape.rows, 2));
     for (std::size_t index = 0; index < count; ++index) {
       if (index != 0) runner_->run(index, 1);
       const auto expected = [&] {

@@ -73,9 +73,8 @@ def tenfold(run: Figures, workload: str) -> Target:
     return Target(f"{workload}: time for 10 times the rows", run.growth(workload, larger), at_most=bound)
 
 
-def time_growth(run: Figures, small: str, large: str, name: str, factor: float | None) -> Target:
-    bound = None if factor is None else ABOUT * factor
-    return Target(f"{name}: time of {large} over {small}", run.growth(small, large, name), at_most=bound)
+def time_growth(run: Figures, small: str, large: str, name: str, factor: float) -> Target:
+    return Target(f"{name}: time of {large} over {small}", run.growth(small, large, name), at_most=ABOUT * factor)
 
 
 def memory_growth(run: Figures, small: str, large: str, name: str, factor: float) -> Target:
@@ -110,9 +109,10 @@ def candidates(run: Figures) -> Iterator[Callable[[], Target]]:
         yield partial(faster, run, "packing", ["trl", "trl-whole-table"], 20, ours)
 
     for packer in ("best_fit", "tightest"):
-        for large, factor in (("scale_packs_10M", 10), ("scale_packs_1M_long", 1)):
-            yield partial(time_growth, run, "scale_packs_1M", large, packer, factor)
-            yield partial(memory_growth, run, "scale_packs_1M", large, packer, factor)
+        # Ten times the rows; ten times the tokens; sixteen times the tokens and the capacity.
+        for small, large, factor in (("1M", "10M", 10), ("1M_short", "1M", 1), ("1M", "1M_long", 1)):
+            for growth in (time_growth, memory_growth):
+                yield partial(growth, run, f"scale_packs_{small}", f"scale_packs_{large}", packer, factor)
     for policy in ("token_budget", "length_grouped", "least_padding"):
         yield partial(like_sorting, run, policy)
     yield partial(memory_growth, run, "scale_stream_10M", "scale_stream_100M", "unjag", 1)

@@ -49,6 +49,7 @@ constexpr workload all[] = {
     {.name = "map", .job = job::add_specials, .shape = table(20'000), .with_peers = true},
 
     {"scale_packs_1M", job::plan_packs, table(1'000'000)},
+    {"scale_packs_1M_short", job::plan_packs, {1'000'000, 30, 0.9, 2048, 1'000'000}},
     {"scale_packs_1M_long", job::plan_packs, {1'000'000, 300 * 16, 0.9, 2048 * 16, 1'000'000}},
     {"scale_packs_10M", job::plan_packs, table(10'000'000)},
     {"scale_batches_1M", job::plan_batches, table(1'000'000)},
