@@ -6,7 +6,7 @@ install_peers() {
   local venv=$root/.deps/peers pins=$root/bench/peers/requirements.txt
   if ! cmp -s "$pins" "$venv/pins"; then
     python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
-    echo "Installing into .deps/peers with pip: $(grep == "$pins" | xargs)"
+    echo "Installing into .deps/peers with pip: $(grep '==' "$pins" | xargs)"
     echo "On Linux, torch brings gigabytes of CUDA libraries, unless pip is set up to find PyTorch's CPU builds."
     python3 -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile --requirement "$pins"

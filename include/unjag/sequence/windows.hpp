@@ -53,7 +53,7 @@ result<cut_plan> plan_windows(const D& rows, Fields read, window_options options
 template <class Pattern>
 constexpr auto only_field_of(const Pattern& shape) {
   using parts = decltype(fields_among(shape));
-  static_assert(about < parts::size == 1, Pattern >, "unjag: this pattern has several fields; name the one to window");
+  static_assert(about<(parts::size == 1), Pattern>, "unjag: this pattern has several fields; name the one to window");
   return decltype(first_of(parts{})){};
 }
 
