@@ -52,7 +52,7 @@ constexpr DLDataType dlpack_type(dtype type) {
 
 template <class T, class Subject>
 constexpr bool require_dtype() {
-  static_assert(about < dtype_of<T> != dtype::opaque, Subject >, "unjag: specialise dtype_of for this element type");
+  static_assert(about<(dtype_of<T> != dtype::opaque), Subject>, "unjag: specialise dtype_of for this element type");
   return true;
 }
 

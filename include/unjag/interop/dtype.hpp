@@ -87,7 +87,7 @@ namespace detail {
 
 template <class T>
 constexpr dtype checked_dtype() {
-  static_assert(about < dtype_of<T> == dtype::opaque || facts_of(dtype_of<T>).bytes == sizeof(T), T >,
+  static_assert(about<(dtype_of<T> == dtype::opaque || facts_of(dtype_of<T>).bytes == sizeof(T)), T>,
                 "unjag: dtype_of states a type of another size");
   return dtype_of<T>;
 }

@@ -5,6 +5,7 @@
 #include <ranges>
 #include <type_traits>
 
+#include "../schema/record.hpp"
 #include "../schema/traits.hpp"
 #include "column.hpp"
 
