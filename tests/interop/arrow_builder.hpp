@@ -133,7 +133,7 @@ class producer {
 
  private:
   template <class Struct>
-  struct memory {
+  struct holdings {
     producer* maker;
     std::list<std::vector<char>> blocks{};  ///< of exact sizes, for the address sanitizer
     std::list<std::vector<const void*>> buffer_lists{};
@@ -168,7 +168,7 @@ class producer {
       made.children = children.data();
       if (from.dictionary) made.dictionary = &build(int32s({7}));
       made.private_data = this;
-      made.release = [](Struct* self) { ++static_cast<memory*>(self->private_data)->maker->child_releases; };
+      made.release = [](Struct* self) { ++static_cast<holdings*>(self->private_data)->maker->child_releases; };
       return made;
     }
   };
@@ -176,9 +176,9 @@ class producer {
   template <class Struct>
   Struct root(const node& from) {
     ++unreleased;
-    Struct made = (new memory<Struct>{this})->build(from);
+    Struct made = (new holdings<Struct>{this})->build(from);
     made.release = [](Struct* self) {
-      const auto* held = static_cast<memory<Struct>*>(self->private_data);
+      const auto* held = static_cast<holdings<Struct>*>(self->private_data);
       --held->maker->unreleased;
       delete held;
       self->release = nullptr;
