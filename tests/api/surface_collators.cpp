@@ -110,7 +110,7 @@ struct shifted {
         [&](std::size_t cell, std::size_t count) { std::fill_n(out + cell, count, -1); });
   }
 };
-static_assert(uj::output<shifted> && !uj::output<int>);
+static_assert(uj::output<shifted> && shifted::splits && !uj::output<int>);
 
 }  // namespace
 
