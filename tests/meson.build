@@ -2,6 +2,7 @@
 #
 #   unit/*.cpp              doctest cases, linked into one program
 #   programs/*.cpp          a program each, as is ../docs/examples/*.cpp: it passes by exiting with 0, or skips with 77
+#   api/*.cpp               the same, for the programs that must keep working in every release
 #   conformance/*.cpp       linked into `replay`, which answers cases/*.jsonl
 #   compile_fail/*.cpp      mistakes and their messages; see structure/compile_fail.py
 #   ../README.md, ../docs/  their C++ blocks; see structure/docs.py
@@ -76,7 +77,7 @@ if not whole_suite
   subdir_done()
 endif
 
-foreach suite, pattern : {'programs': 'programs/*.cpp', 'examples': '../docs/examples/*.cpp'}
+foreach suite, pattern : {'programs': 'programs/*.cpp', 'api': 'api/*.cpp', 'examples': '../docs/examples/*.cpp'}
   foreach source : run_command(find, pattern, check: true).stdout().split()
     name = fs.stem(source)
     program = executable(suite + '_' + name, source, dependencies: test_dep, build_by_default: false)

@@ -38,5 +38,20 @@ void mistakes([[maybe_unused]] const uj::table<col::ids, col::answer>& rows,
 #elif CASE == 10
   // error: (convert|conversion).*tensor_view
   const uj::tensor_view<const std::int32_t, 2> a_row_is_no_batch = rows[0][col::ids];
+#elif CASE == 11
+  // error: holds a yes or no
+  uj::pending_batch pending(collate, {.cells = 8});
+  if (pending.try_add(rows)) return;
+#elif CASE == 12
+  // error: (?=.*negative fill)(?=.*"word_ids")
+  constexpr uj::field<"word_ids", uj::ragged<int>, uj::aligned_with<col::ids>> words;
+  (void)uj::word_labels(col::labels, words, col::answer);
+#elif CASE == 13
+  // error: view of a temporary
+  (void)uj::pad(std::vector<std::vector<int>>{})[0];
+#elif CASE == 14
+  // error: the destination goes first
+  auto batch = collate(rows);
+  collate.into(rows, batch);
 #endif
 }

@@ -27,7 +27,7 @@ void mistakes([[maybe_unused]] const uj::table<col::text, col::ids>& rows) {
   (void)uj::borrow(col::ids = std::vector<std::vector<std::int32_t>>{});
 #elif CASE == 8
   // error: view of a temporary
-  rows.slice(1)[0];
+  (void)rows.slice(1)[0].length(col::ids);
 #elif CASE == 9
   // error: (?=.*wrong type to borrow)(?=.*"input_ids")
   const std::vector<std::vector<std::int16_t>> narrow;
@@ -36,5 +36,12 @@ void mistakes([[maybe_unused]] const uj::table<col::text, col::ids>& rows) {
   // error: (?=.*view of a temporary)(?=.*"input_ids")
   const std::vector<int> requests;
   (void)uj::borrow(requests, col::ids = [](int id) { return std::vector{id}; });
+#elif CASE == 11
+  // error: (?=.*other fields are aligned with this name)(?=.*"input_ids")
+  (void)uj::table<col::tags, col::question>{}.rename(col::question, col::ids);
+#elif CASE == 12
+  // error: makes its rows on the fly
+  const auto made = std::views::iota(0, 2) | std::views::transform([](int id) { return std::vector{id}; });
+  (void)uj::borrow(made, col::ids = [](const std::vector<int>& ids) { return std::span(ids); });
 #endif
 }

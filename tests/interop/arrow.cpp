@@ -220,7 +220,7 @@ TEST_CASE_FIXTURE(arrow, "a stream can be read a chunk at a time, and never skip
   CHECK(source_rows_of(*rows.try_next().value()) == list{2});
   CHECK(unreleased == 2);  // the stream and its schema
   CHECK(code_of(rows.try_next()) == uj::errc::bad_offsets);
-  CHECK(code_of(rows.try_next()) == uj::errc::bad_offsets);
+  CHECK(!rows.try_next().value());
 }
 
 TEST_CASE("an export shares a table's values, and a child outlives its parent") {

@@ -11,7 +11,7 @@ import sys
 BUILD = re.compile(r"build_[01]_")
 LIBRARY = re.compile(r"_ZZ*N[KRO]*5unjag")
 FUNCTION = re.compile(r"^[0-9a-f]+ <(\S+)>:\n((?:.+\n)*)", re.MULTILINE)
-TARGET = re.compile(r"<(_Z\w+)[^+>]*>")
+TARGET = re.compile(r"<(_Z[^+>]*)>")
 
 
 def output_of(*command):

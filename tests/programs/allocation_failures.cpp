@@ -77,9 +77,9 @@ outcome served(const table& rows) {
     const std::size_t count = waiting.size();
     const digest before = digest_of(reused[col::ids]);
     const auto added = waiting.try_add(row);
-    expect(waiting.size() == count + (added ? 1 : 0));
+    expect(waiting.size() == count + (added.ok() ? 1 : 0));
     const uj::status written = collate.try_into(reused, waiting.rows());
-    expect((added && written) || digest_of(reused[col::ids]) == before);
+    expect((added.ok() && written) || digest_of(reused[col::ids]) == before);
     UNJAG_TRY(added);
     UNJAG_TRY(written);
   }
@@ -184,6 +184,32 @@ void throw_halfway(const table& rows) {
   expect(survives([&] { return rows.try_map(stumble, in_turn); }));
 }
 
+/// Whichever allocation of `add()` throws, `unchanged()` holds afterwards.
+void retry_until_added(auto add, auto unchanged) {
+  for (std::size_t failing = 0;; ++failing) {
+    heap::failing_request = heap::requests + failing;
+    try {
+      add();
+      heap::failing_request = heap::never;
+      return expect(failing > 1);
+    } catch (const std::bad_alloc&) {
+      expect(unchanged());
+    }
+  }
+}
+
+void survive_a_throwing_allocator(const table& rows) {
+  const uj::allocator throwing(*std::pmr::new_delete_resource());
+  uj::pending_batch waiting(collate, {.cells = 100}, throwing);
+  retry_until_added([&] { expect(waiting.add(rows)); }, [&] { return waiting.empty(); });
+  expect(waiting.size() == rows.size());
+
+  const batch made = collate(rows);
+  uj::row_collector<std::int64_t> collector(uj::part_set::all(), throwing);
+  retry_until_added([&] { collector.add(made, made[col::ids]); }, [&] { return collector.finish().empty(); });
+  expect(collector.finish().size() == rows.size());
+}
+
 /// What is moved from has no rows, is safe to use, and works again once it is given some.
 template <class T>
 void move_from(T object, auto use) {
@@ -206,8 +232,11 @@ void move_from_each(const table& rows) {
   move_from(uj::shuffle(rows), use_rows);
   move_from(uj::windows(rows, col::ids, {.max_length = 2}), use_rows);
   move_from(uj::pack(rows, col::ids, {.capacity = 6}), use_rows);
-  move_from(uj::plan(rows, collate, uj::token_budget{.cells = 8}),
-            [&](const uj::batch_plan& groups) { return drained(uj::batches(rows, collate, groups)).value(); });
+  move_from(uj::plan(rows, collate, uj::token_budget{.cells = 8}), [&](const uj::batch_plan& groups) {
+    const outcome result = drained(uj::batches(rows, collate, groups));
+    expect(result || result.error().code == uj::errc::wrong_row_count);
+    return result ? *result : 0;
+  });
   move_from(collate(rows), [](const batch& made) { return digest_of(made[col::ids], made.origin(0, 0) ? 1 : 2); });
   move_from(uj::tensor<int, 1>::try_allocate({3}).value(), [](const auto& made) { return digest{made.size()}; });
 
@@ -231,6 +260,7 @@ int main() {
     }
     for (const scenario& one : scenarios) stay_off_the_heap(one, rows);
     throw_halfway(rows);
+    survive_a_throwing_allocator(rows);
     move_from_each(rows);
   }
   expect(heap::live_blocks == live);

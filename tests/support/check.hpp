@@ -53,12 +53,12 @@ list source_rows_of(const Dataset& rows) {
 
 template <class Outcome>
 std::string message_of(const Outcome& outcome) {
-  return outcome ? "no error" : outcome.error().message().c_str();
+  return outcome.ok() ? "no error" : outcome.error().message().c_str();
 }
 
 template <class Outcome>
 uj::errc code_of(const Outcome& outcome) {
-  return outcome ? uj::errc{} : outcome.error().code;
+  return outcome.ok() ? uj::errc{} : outcome.error().code;
 }
 
 /// Row `r` has the tokens `100 * r`, `100 * r + 1`...

@@ -117,7 +117,7 @@ TEST_CASE("every plan holds each row once, keeps its limits and costs what colla
       CHECK(restored == numbers_below(rows.size()));
     };
     check_plan(uj::plan(rows, eights, uj::token_budget{budget, most, round % 2 == 0}), budget);
-    check_plan(uj::plan(rows, eights, uj::length_buckets{most, budget}), budget);
+    check_plan(uj::plan(rows, eights, uj::length_buckets{budget, most}), budget);
     check_plan(uj::plan(rows, eights, uj::fixed_rows{most}), 40 * most);
     check_plan(uj::plan(rows, eights, uj::length_grouped{.rows = most, .seed = round}), 40 * most);
     check_plan(uj::plan(rows, eights, uj::least_padding{.batch_cost = budget, .max_rows = most}), 40 * most);
@@ -251,4 +251,12 @@ TEST_CASE("sort is stable, and shuffle and split keep every row") {
   CHECK(uj::split(many, {.test = 1}).train.empty());
   CHECK(code_of(uj::try_split(many, {.test = 1.5})) == uj::errc::invalid_option);
   CHECK(code_of(uj::try_shuffle(many, {.seed = -1})) == uj::errc::invalid_option);
+}
+
+TEST_CASE("batches refuses a plan for other rows, and stays ended through later stages") {
+  const uj::batch_plan plan = uj::plan(rows_of_lengths({1}), padded, uj::token_budget{2});
+  auto range = uj::batches(rows_of_lengths({1, 2}), padded, plan);
+  decltype(padded)::batch_type batch;
+  CHECK(message_of(range.try_next(batch)) == "the plan is for 1 rows, but there are 2");
+  CHECK(!std::move(range).skip(0).try_next(batch).value());
 }

@@ -91,7 +91,7 @@ TEST_CASE("a static batch refuses bad rows whole, and stays as it was") {
   const agent good{{4}};
   const agent too_long{{1, 2, 3, 4}};
   const agent too_large{{40'000}};
-  CHECK(message_of(push(frame, {good, good, good})) == "the batch has room for 2 more rows, but 3 are given");
+  CHECK(message_of(push(frame, {good, good, good})) == "3 rows are given, but the batch has room for 2");
   CHECK(code_of(fill(frame, {good, good, good, good})) == uj::errc::no_room);
   for (const auto write : {push, fill}) {
     CHECK(code_of(write(frame, {good, too_long})) == uj::errc::too_long);
@@ -99,4 +99,13 @@ TEST_CASE("a static batch refuses bad rows whole, and stays as it was") {
           "field 'input_ids', row 1: 40000 doesn't fit the element type, which ends at 32767");
   }
   CHECK(contents(frame) == before);
+}
+
+TEST_CASE("unused rows name no source row") {
+  constexpr uj::collator numbers{uj::source_rows(col::label)};
+  uj::static_batch<decltype(numbers), 4> frame;
+  const std::vector<agent> agents(2);
+  CHECK(numbers.try_into(frame, uj::borrow(agents, place = &agent::place)));
+  CHECK(list_of(frame[col::label]) == list{0, 1, 0, 0});
+  CHECK(frame.shape(col::label)[0] == 4);
 }

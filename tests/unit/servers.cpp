@@ -81,7 +81,7 @@ TEST_CASE("a pending batch that runs out of memory stays as it was") {
     const auto outcome = pending.try_add(rows.slice(1));
     failures += code_of(outcome) == uj::errc::out_of_memory ? 1 : 0;
     memory.left = 100;
-    if (!outcome) CHECK(pending.add(rows.slice(1)));
+    if (!outcome.ok()) CHECK(pending.add(rows.slice(1)));
     CHECK(lists_of(pending.rows(), col::ids) == lists_of(rows, col::ids));
     CHECK(pending.cells() == 93);
   }

@@ -238,3 +238,9 @@ TEST_CASE("a table and what is made from it use its allocator") {
   CHECK(inside(rows[0][col::answer].data()));
   CHECK(inside(batch[col::ids].data()));
 }
+
+TEST_CASE("concat keeps the first epoch in both forms") {
+  const auto rows = rows_of_lengths({1});
+  CHECK(uj::concat(rows.with_epoch(3), rows).epoch() == 3);
+  CHECK(uj::concat(std::vector{rows.with_epoch(3), rows.with_epoch(4)}).epoch() == 3);
+}

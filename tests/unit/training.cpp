@@ -154,3 +154,26 @@ TEST_CASE("map keeps the documents of the tokens that it replaces, or refuses") 
   CHECK(message_of(packs.try_map(shorten(1))) ==
         "field 'input_ids', row 0: 9 tokens can't keep the documents of a pack of 10");
 }
+
+TEST_CASE("word labels are the same after joined rows are copied") {
+  constexpr uj::field<"words", uj::ragged<std::int32_t>, uj::aligned_with<col::answer, -1>> words;
+  constexpr uj::field<"word_tags", uj::ragged<std::int32_t>> word_tags;
+  const uj::table rows{col::question = {{10}}, col::answer = {{20, 21}}, words = {{0, 1}}, word_tags = {{7, 8}}};
+  const auto joined = uj::join(rows, col::ids, uj::pattern{1, col::question, 2, col::answer});
+  const uj::collator collate{uj::word_labels(a, words, word_tags)};
+  for (const auto& batch : {collate(joined), collate(uj::concat(joined))}) {
+    CHECK(lists_of(batch[a]) == lists{{x, x, x, 7, 8}});
+  }
+}
+
+TEST_CASE("parts that can't exist, and a pad value that can't be written, are refused") {
+  const auto rows = rows_of_lengths({2, 1});
+  CHECK(message_of(uj::collator{uj::causal_labels(a, col::ids, {.parts = {1}})}.try_measure(rows)) ==
+        "field 'a': the parts are numbered from 0 to 0");
+  CHECK(code_of(uj::collator{uj::causal_labels(a, col::ids, {.parts = {}})}.try_measure(rows)) ==
+        uj::errc::invalid_option);
+  CHECK(code_of(uj::join(rows, col::answer, uj::pattern{1, col::ids}, {.cut = uj::only_second}).validate()) ==
+        uj::errc::invalid_option);
+  CHECK(code_of(uj::collator{uj::document_ids<std::uint8_t>(a, col::ids)}.try_measure(rows)) ==
+        uj::errc::invalid_option);
+}

@@ -43,19 +43,20 @@ struct plan_parts {
   allocator memory;
 };
 
+struct plan_access;
+
 }  // namespace detail
 
 /// A range of `row_group`s, one for each batch. Copies share it.
 class batch_plan : public detail::indexed_range<batch_plan, row_group> {
  public:
   batch_plan() = default;
-  explicit batch_plan(detail::plan_parts parts) : parts_(std::move(parts)) {}
 
   [[nodiscard]] std::size_t size() const { return parts_.batches.size(); }
 
   row_group operator[](std::size_t index) const& {
     const detail::planned_batch& one = parts_.batches[index];
-    return {{parts_.order.data() + one.first, one.rows}, parts_.order.size(), parts_.epoch};
+    return {{parts_.order.data() + one.first, one.rows}, {parts_.order.size(), parts_.epoch}};
   }
   void operator[](std::size_t index) const&& = delete;
 
@@ -130,6 +131,8 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
   }
 
  private:
+  friend detail::plan_access;
+
   template <class Count>
   [[nodiscard]] Count total(Count detail::planned_batch::* member) const {
     Count sum = 0;
@@ -138,6 +141,16 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
   }
 
   detail::plan_parts parts_;
+};
+
+struct detail::plan_access {
+  static batch_plan make(plan_parts parts) {
+    batch_plan made;
+    made.parts_ = std::move(parts);
+    return made;
+  }
+  /// The size of the dataset that was planned.
+  static std::size_t rows(const batch_plan& groups) { return groups.parts_.order.size(); }
 };
 
 }  // namespace unjag

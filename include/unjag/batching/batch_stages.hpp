@@ -39,6 +39,20 @@ struct each_group {
   }
 };
 
+/// Gives nothing more after an error or an exception.
+template <class Stage>
+struct ending {
+  Stage upstream;
+  bool ended = false;
+
+  next_item<item_of_stage<Stage>> operator()() {
+    if (std::exchange(ended, true)) return std::optional<item_of_stage<Stage>>();
+    auto item = upstream();
+    ended = !item.ok();
+    return item;
+  }
+};
+
 template <class Stage>
 struct skipping {
   Stage upstream;
@@ -47,7 +61,7 @@ struct skipping {
   next_item<item_of_stage<Stage>> operator()() {
     for (;; --count) {
       auto item = upstream();
-      if (count == 0 || !item || !*item) return item;
+      if (count == 0 || !item.ok() || !*item) return item;
     }
   }
 };

@@ -56,8 +56,8 @@ class pulled_range {
 template <class Collator, class Stage>
 class batch_range : public pulled_range<batch_range<Collator, Stage>, typename Collator::batch_type> {
  public:
-  batch_range(const Collator& collate, Stage stage, allocator from)
-      : batch_range::pulled_range(from), collate_(collate), stage_(std::move(stage)), memory_(from) {}
+  batch_range(const Collator& outputs, Stage stage, allocator from, bool ended = false)
+      : batch_range::pulled_range(from), collate_(outputs), stage_(std::move(stage)), memory_(from), ended_(ended) {}
 
   /// Fills `out` with the next batch. False at the end. An error or an exception ends the range.
   template <class = this_build>
@@ -86,25 +86,33 @@ class batch_range : public pulled_range<batch_range<Collator, Stage>, typename C
  private:
   template <class Next>
   batch_range<Collator, Next> next_stage(Next stage) const {
-    return {collate_, std::move(stage), memory_};
+    return {collate_, std::move(stage), memory_, ended_};
   }
 
   Collator collate_;
   Stage stage_;
   allocator memory_;
-  bool ended_ = false;
+  bool ended_;
 };
+
+template <class R>
+inline constexpr bool is_batch_range = false;
+template <class Collator, class Stage>
+inline constexpr bool is_batch_range<batch_range<Collator, Stage>> = true;
 
 }  // namespace detail
 
 /// Collates each group of a plan in turn.
 template <detail::any_dataset D, detail::any_collator Collator>
 auto batches(const D& rows, const Collator& collate, batch_plan groups) {
-  return detail::batch_range(collate, detail::each_group<D>{rows, std::move(groups)}, rows.memory());
+  const status fits = detail::validate_planned(detail::plan_access::rows(groups), rows.size());
+  return detail::batch_range(collate, detail::each_group<D>{rows, detail::if_valid(fits, std::move(groups))},
+                             rows.memory());
 }
 
 /// Plans, then collates. An error in planning shows at the first step.
-template <detail::any_dataset D, detail::any_collator Collator, detail::plan_policy Policy, class = detail::this_build>
+template <detail::any_dataset D, detail::any_collator Collator, detail::plan_policy Policy = token_budget,
+          class = detail::this_build>
 auto batches(const D& rows, const Collator& collate, const Policy& policy) {
   return detail::batch_range(collate, detail::each_group<D>{rows, try_plan(rows, collate, policy)}, rows.memory());
 }

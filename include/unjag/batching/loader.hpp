@@ -18,13 +18,14 @@ inline namespace UNJAG_DETAIL_BUILD {
 /// The rows, their functions and their allocator are used from that thread. Destroying the loader waits only for the
 /// batch in progress.
 template <class Batches>
+  requires detail::is_batch_range<Batches>
 class loader : public detail::pulled_range<loader<Batches>, typename Batches::batch_type> {
   using batch = typename Batches::batch_type;
 
  public:
-  explicit loader(Batches upstream, std::size_t depth = 2)
+  explicit loader(Batches upstream, detail::size_option depth = 2)
       : loader::pulled_range(upstream.memory()), upstream_(std::move(upstream)) {
-    while (ring_.size() < detail::larger<std::size_t>(depth, 1)) ring_.emplace_back(upstream_.memory());
+    while (ring_.size() < *depth) ring_.emplace_back(upstream_.memory());
     worker_ = std::thread([this] { work(); });
   }
   loader(const loader&) = delete;
@@ -68,6 +69,7 @@ class loader : public detail::pulled_range<loader<Batches>, typename Batches::ba
   }
 
   status produce() {
+    if (ring_.empty()) return detail::bad_option("the depth must be at least 1");
     while (wait_for_room()) {
       const result<bool> more = upstream_.try_next(ring_[made_ % ring_.size()]);
       UNJAG_TRY(more);

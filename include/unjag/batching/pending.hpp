@@ -28,8 +28,8 @@ class pending_batch {
   using plan = decltype(detail::blueprint_of(std::declval<Collator>()));
 
  public:
-  pending_batch(const Collator& collate, token_budget budget, allocator memory = {})
-      : collate_(collate), limits_(detail::limits_from(budget.max_rows, budget.cells)), rows_(memory) {}
+  pending_batch(const Collator& outputs, token_budget budget, allocator memory = {})
+      : collate_(outputs), limits_(detail::limits_from(budget.max_rows, budget.cells)), rows_(memory) {}
 
   /// True if the request's rows were all added, false if they must wait for the next batch. A request that is bad or
   /// could never fit is an error. Only true changes anything.
@@ -56,7 +56,7 @@ class pending_batch {
     const auto cost = detail::price(work, together);
     UNJAG_TRY(cost);
     if (cost->cells > limits_->cells || cost->rows > limits_->rows) return false;
-    UNJAG_TRY(rows_.append(given, [first = size()](std::size_t row) { return first + row; }));
+    UNJAG_TRY(rows_.append_renumbered(given));
     counted_ = together;
     cells_ = cost->cells;
     return true;

@@ -41,17 +41,19 @@ inline status drop_open(plan_parts& parts) {
 }  // namespace detail
 
 /// Chooses the rows of each batch. A row that fits no batch is an error.
-template <source Rows, detail::any_collator Collator, detail::plan_policy Policy, class = detail::this_build>
+template <source Rows, detail::any_collator Collator, detail::plan_policy Policy = token_budget,
+          class = detail::this_build>
 result<batch_plan> try_plan(const Rows& rows, const Collator& collate, const Policy& policy) {
   auto parts = detail::plan_batches(detail::as_dataset(rows), collate, policy);
   UNJAG_TRY(parts);
   if (detail::drops_last(policy)) {
     UNJAG_TRY(detail::drop_open(*parts));
   }
-  return batch_plan(std::move(*parts));
+  return detail::plan_access::make(std::move(*parts));
 }
 
-template <source Rows, detail::any_collator Collator, detail::plan_policy Policy, class = detail::this_build>
+template <source Rows, detail::any_collator Collator, detail::plan_policy Policy = token_budget,
+          class = detail::this_build>
 batch_plan plan(const Rows& rows, const Collator& collate, const Policy& policy) {
   return try_plan(rows, collate, policy).value();
 }

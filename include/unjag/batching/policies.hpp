@@ -22,8 +22,8 @@ struct token_budget {
 /// Only rows that get the same width share a batch, so the collator's `widths` or `multiple_of` are the buckets.
 /// Give either limit, or both.
 struct length_buckets {
-  detail::size_option max_rows{};
   detail::size_option cells{};
+  detail::size_option max_rows{};
 };
 
 /// For training: rows of similar length, in batches that differ from epoch to epoch and come in random order.

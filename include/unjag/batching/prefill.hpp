@@ -47,6 +47,7 @@ struct from_zero {
 
 /// Cuts prompts into chunks of a token budget. `Start`, if given, is a scalar field with each prompt's first position.
 template <detail::any_dataset D, detail::any_field Tokens, class Start = detail::from_zero>
+  requires detail::any_field<Start> || std::same_as<Start, detail::from_zero>
 class prefill_cursor {
  public:
   prefill_cursor(const D& prompts, Tokens /*tokens*/, token_budget budget, Start /*start*/ = {})

@@ -16,15 +16,10 @@ namespace unjag::detail {
 template <class Stage>
 class row_stream {
  public:
-  row_stream(Stage stage, allocator memory) : stage_(std::move(stage)), memory_(memory) {}
+  row_stream(Stage stage, allocator memory) : stage_{std::move(stage)}, memory_(memory) {}
 
   /// The next chunk, or nothing at the end. An error or an exception ends the stream.
-  next_item<item_of_stage<Stage>> try_next() {
-    if (std::exchange(ended_, true)) return std::optional<item_of_stage<Stage>>();
-    auto chunk = stage_();
-    ended_ = !chunk;
-    return chunk;
-  }
+  next_item<item_of_stage<Stage>> try_next() { return stage_(); }
 
   /// Applies any operation: `change(chunk)` returns a dataset, or a `result` of one.
   template <class Change>
@@ -122,13 +117,14 @@ class row_stream {
 
   /// Shuffles through a buffer of about `buffer_rows`.
   auto shuffle(size_option buffer_rows, shuffle_options options = {}) && {
-    return next_stage(shuffled_chunks<Stage>{{std::move(stage_), memory_}, buffer_rows, options});
+    return next_stage(shuffled_chunks<ending<Stage>>{{std::move(stage_), memory_}, buffer_rows, options});
   }
 
   /// A single-pass range of batches.
-  template <any_collator Collator, plan_policy Policy, class = this_build>
+  template <any_collator Collator, plan_policy Policy = token_budget, class = this_build>
   auto batches(const Collator& collate, const Policy& policy) && {
-    return batch_range(collate, planned_chunks<Stage, Collator, Policy>{{std::move(stage_), memory_}, collate, policy},
+    return batch_range(collate,
+                       planned_chunks<ending<Stage>, Collator, Policy>{{std::move(stage_), memory_}, collate, policy},
                        memory_);
   }
 
@@ -159,9 +155,8 @@ class row_stream {
     }
   }
 
-  Stage stage_;
+  ending<Stage> stage_;
   allocator memory_;
-  bool ended_ = false;
 };
 
 }  // namespace unjag::detail

@@ -162,7 +162,7 @@ struct planned_chunks {
     if (!waiting.ended() || drops_last(policy)) {
       UNJAG_TRY(drop_open(*parts));
     }
-    current.emplace(each_group<pool>{std::move(*rows), batch_plan(std::move(*parts))});
+    current.emplace(each_group<pool>{std::move(*rows), plan_access::make(std::move(*parts))});
     return {};
   }
 };

@@ -219,6 +219,15 @@ class batch : public batch_view<Outputs...> {
     return view::operator[](field);
   }
 
+  [[nodiscard]] auto source_rows() const& { return view::source_rows(); }
+  void source_rows() const&& = delete;
+  template <detail::any_field... F>
+  [[nodiscard]] auto sequence(F... field) const& {
+    return view::sequence(field...);
+  }
+  template <detail::any_field... F>
+  void sequence(F... field) const&& = delete;
+
  private:
   friend detail::batch_access;
 

@@ -19,12 +19,6 @@ struct collator_access {
   }
 };
 
-template <class... Outputs>
-void is_collator(const collator<Outputs...>*);
-
-template <class C>
-concept any_collator = requires(const C& collate) { detail::is_collator(&collate); };
-
 }  // namespace detail
 
 /// A list of outputs that turns rows into a batch. It has no state, so threads can share it.
@@ -95,11 +89,17 @@ class collator {
     return try_finish(out, options);
   }
 
+  template <detail::any_dataset Rows, class Destination>
+  auto try_into(const Rows& /*rows*/, const Destination& /*out*/) const {
+    static_assert(detail::about<false, Destination>, "unjag: the destination goes first, then the rows");
+    return status();
+  }
+
   template <class Destination, source Rows, class Extra = finish_options, class = detail::this_build>
   auto into(Destination&& out, const Rows& rows, Extra&& extra) const {
     return try_into(std::forward<Destination>(out), rows, std::forward<Extra>(extra)).value();
   }
-  template <class Destination, source Rows, class = detail::this_build>
+  template <class Destination, class Rows, class = detail::this_build>
   UNJAG_INLINE auto into(Destination&& out, const Rows& rows) const {
     return try_into(std::forward<Destination>(out), rows).value();
   }

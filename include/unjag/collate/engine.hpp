@@ -160,7 +160,7 @@ class engine : public sizer_for<D, Outputs...> {
   template <class O>
   UNJAG_INLINE constexpr bool validate_output([[maybe_unused]] const batch_shape<Outputs...>& shape,
                                               [[maybe_unused]] status& outcome) const {
-    if constexpr (requires(const O& one, const job_for<O>& work) { one.validate(work); }) {
+    if constexpr (requires(O& one, const job_for<O>& work) { one.validate(work); }) {
       const status step =
           this->template output<O>().validate(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
       if (!step) outcome = step.error().at(O::field::name);

@@ -90,6 +90,17 @@ constexpr bool require_single_values() {
   return true;
 }
 
+/// `join` gives the tokens of other parts the fill, which must not pass for a word.
+template <class F>
+constexpr bool require_word_ids() {
+  static_assert(about<(std::same_as<typename F::kind, ragged<element_of<F>>> && std::signed_integral<element_of<F>>),
+                      typename F::key>,
+                "unjag: word ids are a ragged of signed integers, negative on special tokens");
+  static_assert(about<(std::same_as<typename F::anchor, typename F::key> || F::alignment::fill < 0), typename F::key>,
+                "unjag: word ids need a negative fill: aligned_with<tokens, -1>");
+  return true;
+}
+
 template <class... T>
 constexpr status validate_values(const option<T>&... values) {
   return (values.valid() && ...) ? status() : bad_option("a value in the options doesn't fit the element type");

@@ -125,7 +125,7 @@ class sizer {
 
   UNJAG_COLD static constexpr error overflow_in(std::array<std::size_t, sizeof...(Outputs)> bytes) {
     const std::array<std::string_view, sizeof...(Outputs)> names{Outputs::field::name...};
-    const error overflow = fault(errc::overflow, "the size in bytes overflows");
+    const error overflow = size_overflow();
     for (std::size_t slot = 0; slot < names.size(); ++slot) {
       if (bytes[slot] > largest_size) return overflow.at(names[slot]);
     }

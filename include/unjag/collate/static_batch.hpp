@@ -20,6 +20,12 @@ struct finish_options {
 
 namespace detail {
 
+template <class... Outputs>
+void is_collator(const collator<Outputs...>*);
+
+template <class C>
+concept any_collator = requires(const C& collate) { detail::is_collator(&collate); };
+
 template <std::size_t Rows, class... Outputs>
 struct static_memory {
   using plan = blueprint<Outputs...>;
@@ -80,6 +86,10 @@ struct blank_column {
   }
 };
 
+struct blank_numbering : fixed_numbering {
+  constexpr std::size_t operator[](std::size_t /*row*/) const { return 0; }
+};
+
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// Writes `rows` from row `first` on, and makes that the end.
@@ -87,7 +97,7 @@ template <std::size_t Rows, class D, class... Outputs>
 status write_static(static_memory<Rows, Outputs...>& out, std::size_t first, engine<D, Outputs...> work,
                     const D& rows) {
   if (rows.size() > Rows - first) {
-    return fault(errc::no_room, "the batch has room for %a more rows, but %e are given", rows.size(), Rows - first);
+    return fault(errc::no_room, "%e rows are given, but the batch has room for %a", rows.size(), Rows - first);
   }
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
@@ -102,7 +112,7 @@ template <std::size_t Rows, class... Outputs>
 status finish_static(static_memory<Rows, Outputs...>& out,
                      const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
   const auto blanks = blueprint<Outputs...>::inputs::apply([&]<class... F>(F... /*fields*/) {
-    return access::assemble(fixed_numbering{.count = Rows - out.size}, {},
+    return access::assemble(blank_numbering{{.count = Rows - out.size}}, {},
                             make_entry<F>(blank_column<typename F::kind>{})...);
   });
   engine<std::remove_const_t<decltype(blanks)>, Outputs...> work(outputs, blanks);
@@ -118,7 +128,7 @@ status finish_static(static_memory<Rows, Outputs...>& out,
 }  // namespace detail
 
 /// Room for `Rows` rows inside the object. `clear` it, `push` rows with the collator, then `finish`.
-template <class Collator, std::size_t Rows>
+template <detail::any_collator Collator, std::size_t Rows>
   requires(Rows > 0)
 class static_batch {
   using memory = decltype(detail::static_memory_for<Rows>(std::declval<Collator>()));
@@ -144,6 +154,11 @@ class static_batch {
   }
   template <detail::any_field F>
   void operator[](F /*field*/) const&& = delete;
+
+  template <detail::any_field F>
+  [[nodiscard]] constexpr auto shape(F field) const {
+    return (*this)[field].shape();
+  }
 
   /// Calls `visit(field, (*this)[field])` for each output, in the collator's order.
   template <class Visit>

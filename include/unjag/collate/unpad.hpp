@@ -25,10 +25,14 @@ class ragged_rows : public detail::indexed_range<ragged_rows<T, Rank>, tensor_vi
     shape[0] = rows_[index].length;
     return {values_.data() + rows_[index].first, shape};
   }
-  void operator[](std::size_t index) const&& = delete;
+  template <class Index>
+  auto operator[](Index index) const&& {
+    static_assert(detail::about<false, Index>, "unjag: view of a temporary: name the rows before taking one");
+    return (*this)[static_cast<std::size_t>(index)];
+  }
 
  private:
-  template <class, std::size_t>
+  template <element, std::size_t>
   friend class row_collector;
 
   struct row {
@@ -46,7 +50,7 @@ class ragged_rows : public detail::indexed_range<ragged_rows<T, Rank>, tensor_vi
 
 /// Gathers outputs from any number of batches, in any order. Padding and the special tokens that `join` added are left
 /// out, and parts follow each other. Where windows overlap, each gives the half in which it has more context.
-template <class T, std::size_t Rank = 1>
+template <element T, std::size_t Rank = 1>
 class row_collector {
  public:
   explicit row_collector(part_set parts = part_set::all(), allocator memory = {})
@@ -61,14 +65,16 @@ class row_collector {
     static_assert(leading <= 2, "unjag: a ragged of ragged can be pooled, but not unpadded");
     static_assert(OutputRank + 1 == leading + Rank,
                   "unjag: the output's rank doesn't match the batch and the collector");
-    if (!parts_.valid()) return detail::bad_option("parts are numbered from 0 to 63");
+    UNJAG_TRY(detail::validate_choice(parts_));
     UNJAG_TRY(detail::validate_leading(output.shape(), sequence.shape()));
     const auto shape = detail::trailing<leading - 1>(output.shape());
     if (stretches_.size() == 0) shape_ = shape;
     UNJAG_TRY(detail::validate_leading(detail::trailing<1>(shape), detail::trailing<1>(shape_)));
 
-    const std::size_t stretches_before = stretches_.size();
-    const std::size_t values_before = values_.size();
+    detail::rollback undo([&, stretches = stretches_.size(), values = values_.size()] {
+      stretches_.shrink_to(stretches);
+      values_.shrink_to(values);
+    });
     status outcome;
     sequence.for_each_stretch([&](token_origin origin, std::size_t cell, std::size_t length) {
       // Left-out tokens still leave an empty stretch, so that their row appears.
@@ -77,11 +83,7 @@ class row_collector {
       (void)(outcome && detail::succeeds(outcome, stretches_.push_back({origin, copy, length, values_.size()})) &&
              detail::succeeds(outcome, values_.append(output.data() + cell * stride(), length * stride())));
     });
-    if (!outcome) {
-      stretches_.shrink_to(stretches_before);
-      values_.shrink_to(values_before);
-    }
-    return outcome;
+    return undo.unless(outcome);
   }
   template <detail::traced Batch, class Value, std::size_t OutputRank, class = detail::this_build>
   void add(const Batch& from, tensor_view<Value, OutputRank> output) {

@@ -105,6 +105,8 @@ constexpr error fault(errc code, const char* reason, Expected expected = 0, Actu
 
 constexpr error bad_option(const char* reason) { return {errc::invalid_option, reason}; }
 
+constexpr error size_overflow() { return {errc::overflow, "the size in bytes overflows"}; }
+
 template <class To, class From>
 constexpr error narrowing_fault(From value) {
   if constexpr (std::integral<From> && std::integral<To>) {

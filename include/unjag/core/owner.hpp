@@ -31,7 +31,7 @@ class owner {
 
   static result<owner> of_bytes(std::size_t bytes, allocator memory) {
     const std::size_t total = saturating_add(bytes, sizeof(header) + slack);
-    if (total > largest_size) return fault(errc::overflow, "the size in bytes overflows");
+    if (total > largest_size) return size_overflow();
     void* block = memory.acquire(total);
     if (block == nullptr) return fault(errc::out_of_memory, "no memory for %e bytes", total);
     owner made;

@@ -4,16 +4,19 @@
 #include <cstdlib>
 #include <exception>
 #include <optional>
+#include <type_traits>
 #include <utility>
 
 #include "build.hpp"
 #include "error.hpp"
 
 /// Returns early with the error of a failed status or result.
-#define UNJAG_TRY(...)                                  \
-  if (auto&& tried = (__VA_ARGS__); tried) [[likely]] { \
-  } else /* NOLINT(readability-else-after-return) */    \
-    return tried.error()
+#define UNJAG_TRY(...)                                                        \
+  do {                                                                        \
+    if (auto&& unjag_tried = (__VA_ARGS__); !unjag_tried.ok()) [[unlikely]] { \
+      return unjag_tried.error();                                             \
+    }                                                                         \
+  } while (false)
 
 namespace unjag {
 
@@ -35,6 +38,13 @@ class exception : public std::exception {
 };
 
 namespace detail {
+
+/// `while (range.try_next(batch))` would never end.
+template <class T>
+inline constexpr bool yes_or_no = std::is_same_v<T, bool>;
+template <class T>
+inline constexpr bool yes_or_no<std::optional<T>> = true;
+
 inline namespace UNJAG_DETAIL_BUILD {
 
 [[noreturn]] UNJAG_NOINLINE inline void raise([[maybe_unused]] const error& cause) {
@@ -54,6 +64,7 @@ class [[nodiscard]] status {
   UNJAG_INLINE constexpr status() : nothing_() {}
   constexpr status(const unjag::error& failure) : error_(failure), failed_(true) {}
 
+  [[nodiscard]] UNJAG_INLINE constexpr bool ok() const { return !failed_; }
   UNJAG_INLINE constexpr explicit operator bool() const { return !failed_; }
   /// Only after a failure.
   [[nodiscard]] constexpr const unjag::error& error() const { return error_; }
@@ -87,7 +98,11 @@ class [[nodiscard]] result {
   constexpr result(T held) : value_(std::move(held)) {}
   constexpr result(const unjag::error& failure) : status_(failure) {}
 
-  constexpr explicit operator bool() const { return value_.has_value(); }
+  [[nodiscard]] constexpr bool ok() const { return value_.has_value(); }
+  constexpr explicit operator bool() const {
+    static_assert(!detail::yes_or_no<T>, "unjag: this result holds a yes or no itself; test ok(), and then *result");
+    return ok();
+  }
   /// Only after a failure.
   [[nodiscard]] constexpr const unjag::error& error() const { return status_.error(); }
 
@@ -141,6 +156,27 @@ UNJAG_INLINE constexpr bool succeeds(status& outcome, const status& step) {
   if (!step) outcome = step;
   return static_cast<bool>(step);
 }
+
+/// Undoes a change when the scope ends, by an error or an exception, unless it was kept.
+template <class Undo>
+class rollback {
+ public:
+  explicit rollback(Undo undo) : undo_(std::move(undo)) {}
+  rollback(const rollback&) = delete;
+  rollback& operator=(const rollback&) = delete;
+  ~rollback() {
+    if (!kept_) undo_();
+  }
+
+  status unless(const status& outcome) {
+    kept_ = outcome.ok();
+    return outcome;
+  }
+
+ private:
+  Undo undo_;
+  bool kept_ = false;
+};
 
 }  // namespace detail
 }  // namespace unjag

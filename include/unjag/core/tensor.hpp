@@ -23,6 +23,12 @@ class tensor : public tensor_view<T, Rank> {
   }
   ~tensor() = default;
 
+  decltype(auto) operator[](std::size_t index) const& { return view::operator[](index); }
+  auto operator[](std::size_t index) const&& {
+    static_assert(Rank == 1, "unjag: view of a temporary: name the tensor before taking a row");
+    return view::operator[](index);
+  }
+
   /// The elements are uninitialised.
   static result<tensor> try_allocate(const typename view::shape_type& shape, allocator memory = {}) {
     auto block = detail::owner::of_bytes(detail::saturating_multiply(detail::element_count(shape), sizeof(T)), memory);

@@ -107,11 +107,16 @@ class onnx_inputs {
             .at(input.name);
       }
     }
-    names_.clear();
-    values_.clear();
+    std::vector<const char*> names;
+    std::vector<Ort::Value> values;
     for (const detail::onnx_input& input : model_) {
-      if (const descriptor* given = find(tensors, input)) add(input, *given);
+      if (const descriptor* given = find(tensors, input)) {
+        names.push_back(input.name.c_str());
+        values.push_back(value_over(*given));
+      }
     }
+    names_ = std::move(names);
+    values_ = std::move(values);
     return {};
   }
 
@@ -142,12 +147,10 @@ class onnx_inputs {
     return found == tensors.rend() ? nullptr : &*found;
   }
 
-  void add(const detail::onnx_input& input, const descriptor& given) {
-    names_.push_back(input.name.c_str());
+  [[nodiscard]] Ort::Value value_over(const descriptor& given) const {
     // The runtime has one tensor type, but never writes to an input.
-    values_.push_back(Ort::Value::CreateTensor(cpu_, const_cast<void*>(given.data()), given.bytes(),
-                                               given.shape().data(), given.shape().size(),
-                                               detail::onnx_types[static_cast<std::size_t>(given.type())]));
+    return Ort::Value::CreateTensor(cpu_, const_cast<void*>(given.data()), given.bytes(), given.shape().data(),
+                                    given.shape().size(), detail::onnx_types[static_cast<std::size_t>(given.type())]);
   }
 
   std::vector<detail::onnx_input> model_;

@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <type_traits>
 #include <utility>
+#include <vector>
 
 #if __has_include(<xtensor/containers/xadapt.hpp>)
 #include <xtensor/containers/xadapt.hpp>
@@ -34,7 +35,8 @@ concept xtensor_row_major = xtensor_container<E> && E::static_layout == xt::layo
 template <class T, class Shape>
 struct xtensor_kind {
   // Not xt::eval's choice: in 0.24 it mistakes a dynamic shape's inline capacity for its rank.
-  using container = xt::xarray<T>;
+  // Nor xt::xarray, whose shape type in 0.24 doesn't compile with Clang 19.
+  using container = xt::xarray_container<xt::uvector<T>, xt::layout_type::row_major, std::vector<std::size_t>>;
 };
 
 template <class T, std::size_t... N>

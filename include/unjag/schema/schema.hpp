@@ -73,7 +73,7 @@ using group_of = decltype(group_in<field_in<List, F>>(List{}));
 
 template <class Key, bool Unique>
 struct require_unique {
-  static_assert(about<Unique, Key>, "unjag: duplicate field name");
+  static_assert(about<Unique, Key>, "unjag: duplicate field name (an output takes its own name first)");
 };
 
 template <class... Fields>
@@ -85,7 +85,7 @@ struct unique_names {
 /// Whether `List` has `F`, with the kind that `F` declares. If not, compilation fails here with the field's name.
 template <class List, class F>
 constexpr bool require_field() {
-  static_assert(about<lists<List, F>, typename F::key>, "unjag: unknown field");
+  static_assert(about<lists<List, F>, typename F::key>, "unjag: unknown field: there is none of this name here");
   if constexpr (lists<List, F>) {
     constexpr bool agrees =
         std::same_as<typename F::kind, deduced> || std::same_as<typename F::kind, typename field_in<List, F>::kind>;

@@ -39,7 +39,7 @@ class join_layout {
       : literals_(literals), names_(names), options_(options), parts_(std::move(parts)...) {
     for (const auto& tokens : literals_) specials_ += tokens.length;
     if (!options.max_length.valid()) problem_ = bad_option("max_length must not be negative");
-    if (!options.cut.valid()) problem_ = bad_option("parts are numbered from 0 to 63");
+    succeeds(problem_, options.cut.validate(count));
     if (specials_ > limit()) {
       problem_ = fault(errc::invalid_option, "a max_length of %a can't hold the %e special tokens", specials_, limit());
     }

@@ -162,12 +162,16 @@ template <class R>
 concept lent_indices = std::same_as<R, row_group> || std::same_as<R, std::span<const std::size_t>> ||
                        std::same_as<R, std::span<std::size_t>>;
 
+constexpr status validate_planned(std::size_t planned, std::size_t rows) {
+  if (planned == rows) return {};
+  return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", planned, rows);
+}
+
 template <lent_indices Indices>
 UNJAG_INLINE constexpr status validate_lent(const Indices& indices, std::size_t rows) {
   if constexpr (std::same_as<Indices, row_group>) {
-    if (indices.planned_rows > rows) {
-      return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", indices.planned_rows, rows);
-    }
+    // Borrowed rows may have grown since.
+    if (facts_of(indices).rows > rows) return validate_planned(facts_of(indices).rows, rows);
   } else {
     for (const std::size_t index : indices) {
       UNJAG_TRY(validate_index(index, rows));
@@ -180,7 +184,7 @@ UNJAG_INLINE constexpr status validate_lent(const Indices& indices, std::size_t 
 template <class D, lent_indices Indices>
 UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices) {
   std::uint64_t epoch = rows.epoch();
-  if constexpr (std::same_as<Indices, row_group>) epoch = indices.epoch.value_or(epoch);
+  if constexpr (std::same_as<Indices, row_group>) epoch = facts_of(indices).epoch.value_or(epoch);
   return take_view(rows, std::span<const std::size_t>(indices.data(), indices.size()), epoch);
 }
 

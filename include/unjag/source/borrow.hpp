@@ -79,9 +79,14 @@ struct member_reader {
   Projection projection;
 
   UNJAG_INLINE constexpr decltype(auto) operator()(std::size_t index) const {
+    using row = decltype(rows(index));
+    using value = std::invoke_result_t<const Projection&, row>;
+    // A row that is made on the fly is gone when this returns. One that owns nothing can still hand out a view.
+    static_assert(about<(std::is_lvalue_reference_v<row> || number<value> ||
+                         (std::is_trivially_copyable_v<row> && !std::is_rvalue_reference_v<value>)),
+                        Projection>,
+                  "unjag: view of a temporary: the range makes its rows on the fly");
     if constexpr (std::is_member_object_pointer_v<Projection> && requires { rows(index).*projection; }) {
-      static_assert(about<std::is_lvalue_reference_v<decltype(rows(index))>, Projection>,
-                    "unjag: view of a temporary: the range makes its rows on the fly");
       return (rows(index).*projection);
     } else {
       return std::invoke(projection, rows(index));
@@ -122,7 +127,7 @@ constexpr auto borrow_members(Rows rows, const Bindings&... members) {
 
 template <class Binding>
 constexpr auto refer_to_column(Binding& column) {
-  if constexpr (requires { column.value.offsets; }) {
+  if constexpr (is_offset_rows<std::remove_cvref_t<decltype(column.value)>>) {
     return make_entry<typename Binding::field>(column.value);
   } else {
     return make_entry<typename Binding::field>(refer_to(std::forward<decltype(column.value)>(column.value)));
@@ -140,7 +145,7 @@ template <source S>
 UNJAG_INLINE constexpr decltype(auto) as_dataset(const S& rows) {
   if constexpr (any_dataset<S>) {
     return (rows);
-  } else if constexpr (requires { rows.as_dataset(); }) {
+  } else if constexpr (is_row<S>) {
     return rows.as_dataset();
   } else if constexpr (record_like<S>) {
     return S::record_schema::apply([&]<class... F>(F... /*fields*/) {

@@ -74,8 +74,9 @@ class dataset
     return {*this, index};
   }
   template <class Index>
-  void operator[](Index /*index*/) const&& {
+  auto operator[](Index index) const&& {
     static_assert(detail::about<false, Index>, "unjag: view of a temporary: name the dataset before taking a row");
+    return (*this)[static_cast<std::size_t>(index)];
   }
 
   /// Finds what collation would: rows that are misaligned, misshapen or too long for a `join`.
@@ -168,6 +169,11 @@ class dataset
   template <detail::any_field From, detail::any_field To>
   [[nodiscard]] constexpr auto rename(From /*from*/, To /*to*/) const {
     if constexpr (detail::require_field<schema, From>()) {
+      static_assert(detail::about<(detail::same_anchor<detail::field_in<schema, From>, field<To::key::letters>> ||
+                                   detail::lists<schema, To> ||
+                                   decltype(detail::group_in<field<To::key::letters>>(schema{}))::size == 0),
+                                  typename To::key>,
+                    "unjag: other fields are aligned with this name; drop them first, or set it with map");
       auto renamed = detail::with_entries(*this, []<class F>(F /*field*/, const auto& column) {
         return detail::make_entry<detail::renamed_field<F, From, To>>(column);
       });

@@ -18,6 +18,11 @@ struct offset_rows {
   [[nodiscard]] constexpr std::size_t size() const { return larger<std::size_t>(offsets.size(), 1) - 1; }
 };
 
+template <class T>
+inline constexpr bool is_offset_rows = false;
+template <class Values, class Offsets>
+inline constexpr bool is_offset_rows<offset_rows<Values, Offsets>> = true;
+
 template <class Kind, class Rows>
 struct offset_column {
   using kind = Kind;

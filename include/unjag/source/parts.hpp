@@ -5,6 +5,7 @@
 #include <initializer_list>
 
 #include "../core/options.hpp"
+#include "../core/result.hpp"
 
 namespace unjag {
 
@@ -28,12 +29,25 @@ class part_set {
   }
 
   [[nodiscard]] constexpr bool contains(std::size_t part) const { return part < capacity && (bits_ >> part & 1U) != 0; }
-  [[nodiscard]] constexpr bool valid() const { return valid_; }
   constexpr bool operator==(const part_set&) const = default;
+
+  /// Whether `all()`, or only parts below `count`, were given.
+  [[nodiscard]] constexpr status validate(std::size_t count) const {
+    if (valid_ && (*this == all() || count >= capacity || bits_ >> count == 0)) return {};
+    return detail::fault(errc::invalid_option, "the parts are numbered from 0 to %e", count - 1);
+  }
 
  private:
   std::uint64_t bits_ = 0;
   bool valid_ = true;
 };
 
+namespace detail {
+
+/// Choosing no part is a mistake: `{}` looks like the default, which is all.
+constexpr status validate_choice(part_set parts, std::size_t count = part_set::capacity) {
+  return parts == part_set{} ? bad_option("at least one part must be chosen") : parts.validate(count);
+}
+
+}  // namespace detail
 }  // namespace unjag

@@ -131,6 +131,11 @@ class row {
   Scratch* scratch_;
 };
 
+template <class T>
+inline constexpr bool is_row = false;
+template <class Dataset, class Scratch>
+inline constexpr bool is_row<row<Dataset, Scratch>> = true;
+
 template <class Dataset>
 using scratch_row = row<Dataset, gather_scratch<Dataset>>;
 

@@ -7,10 +7,30 @@
 
 namespace unjag {
 
-/// The row numbers of one planned batch, for `take`. It refers to its plan.
-struct row_group : std::span<const std::size_t> {
-  std::size_t planned_rows = 0;        ///< the size of the dataset that was planned; every number is below it
+class batch_plan;
+
+namespace detail {
+
+struct plan_facts {
+  std::size_t rows = 0;                ///< the size of the dataset that was planned; every number is below it
   std::optional<std::uint64_t> epoch;  ///< of a shuffled plan
+};
+
+}  // namespace detail
+
+/// The row numbers of one planned batch, for `take`, which needn't check them. It refers to its plan.
+class row_group : public std::span<const std::size_t> {
+ public:
+  constexpr row_group() = default;
+
+ private:
+  friend batch_plan;
+  friend constexpr detail::plan_facts facts_of(const row_group& group) { return group.plan_; }
+
+  constexpr row_group(std::span<const std::size_t> numbers, detail::plan_facts plan)
+      : std::span<const std::size_t>(numbers), plan_(plan) {}
+
+  detail::plan_facts plan_;
 };
 
 }  // namespace unjag

@@ -7,30 +7,20 @@
 #include <string_view>
 #include <utility>
 
-#include "../kernel/write.hpp"
 #include "../schema/traits.hpp"
 #include "stored.hpp"
 
 namespace unjag::detail {
 
-template <class T, class In>
-status append_elements(buffer<T>& values, const In* first, std::size_t count) {
-  if constexpr (std::same_as<T, In>) {
+template <class T, std::input_iterator Iterator>
+status append_elements(buffer<T>& values, Iterator first, std::size_t count) {
+  if constexpr (std::convertible_to<Iterator, const T*>) {
     return values.append(first, count);
   } else {
     UNJAG_TRY(values.grow_by(count));
-    kernel::write_run(values.end() - count, kernel::convert<T, In>{first}, count);
+    for (T *out = values.end() - count, *end = values.end(); out != end; ++out, ++first) *out = static_cast<T>(*first);
     return {};
   }
-}
-
-template <class T, std::input_iterator Iterator>
-status append_elements(buffer<T>& values, Iterator first, std::size_t count)
-  requires(!std::is_pointer_v<Iterator>)
-{
-  UNJAG_TRY(values.grow_by(count));
-  for (T* out = values.end() - count; out != values.end(); ++out, ++first) *out = static_cast<T>(*first);
-  return {};
 }
 
 /// Appends the elements of a value of a fixed or flat list kind.

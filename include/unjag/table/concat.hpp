@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 #include <ranges>
 #include <utility>
 
@@ -10,19 +12,13 @@
 namespace unjag {
 namespace detail {
 
-/// Rows of several sources are a new source, numbered from 0.
-template <class Copier, class D>
-status append_renumbered(Copier& all, const D& rows) {
-  return all.append(rows, [first = all.size()](std::size_t row) { return first + row; });
-}
-
 template <class First, class... Rest>
 auto concat_datasets(const First& first, const Rest&... rest)
     -> result<decltype(std::declval<copier_for<First, Rest...>>().finish(0))> {
   static_assert((require_same_names(typename First::schema{}, typename Rest::schema{}) && ...));
   copier_for<First, Rest...> all(first.memory());
-  status outcome = append_renumbered(all, first);
-  (void)(outcome && (succeeds(outcome, append_renumbered(all, rest)) && ...));
+  status outcome = all.append_renumbered(first);
+  (void)(outcome && (succeeds(outcome, all.append_renumbered(rest)) && ...));
   UNJAG_TRY(outcome);
   auto made = std::move(all).finish(first.epoch());
   UNJAG_TRY(validate_alignment(made, typename First::schema{}));
@@ -43,10 +39,12 @@ template <std::ranges::input_range Range>
   requires(!source<std::remove_cvref_t<Range>> && detail::any_dataset<std::ranges::range_value_t<Range>>)
 auto try_concat(Range&& parts, allocator memory = {}) -> result<detail::copy_of<std::ranges::range_value_t<Range>>> {
   detail::copier_for<std::ranges::range_value_t<Range>> all(memory);
+  std::optional<std::uint64_t> epoch;
   for (const auto& part : parts) {
-    UNJAG_TRY(detail::append_renumbered(all, part));
+    UNJAG_TRY(all.append_renumbered(part));
+    epoch = epoch.value_or(part.epoch());
   }
-  return std::move(all).finish(0);
+  return std::move(all).finish(epoch.value_or(0));
 }
 
 template <class... Arguments, class = detail::this_build>

@@ -61,7 +61,6 @@ class column_copier<Kind, true> {
     return pieces_.end_row();
   }
 
-  status reserve(std::size_t rows, std::size_t items) { return tokens_.reserve(rows, items); }
   void shrink_to(std::size_t rows) {
     tokens_.shrink_to(rows);
     pieces_.shrink_to(rows);
@@ -97,7 +96,7 @@ class copier<field_list<Fields...>, Segmented> {
   template <class D, class Number>
   status append(const D& rows, Number number) {
     UNJAG_TRY(validate_fields(rows, field_list<Fields...>{}));
-    const std::size_t before = size();
+    rollback undo([&, before = size()] { shrink_to(before); });
     status outcome;
     for (std::size_t row = 0; row < rows.size() && outcome; ++row) {
       (void)(succeeds(outcome, source_rows_.push_back(number(row))) &&
@@ -105,13 +104,18 @@ class copier<field_list<Fields...>, Segmented> {
                        column(Fields{}).copy(column_of(rows, Fields{}), row).at(Fields::name, rows.source_row(row))) &&
               ...));
     }
-    if (!outcome) shrink_to(before);
-    return outcome;
+    return undo.unless(outcome);
   }
 
   template <class D>
   status append(const D& rows) {
     return append(rows, [&](std::size_t row) { return rows.source_row(row); });
+  }
+
+  /// As rows of a new source, numbered from 0.
+  template <class D>
+  status append_renumbered(const D& rows) {
+    return append(rows, [first = size()](std::size_t row) { return first + row; });
   }
 
   void shrink_to(std::size_t rows) {
@@ -120,8 +124,8 @@ class copier<field_list<Fields...>, Segmented> {
   }
 
   /// The rows so far, until the next change.
-  [[nodiscard]] auto view(std::uint64_t epoch = 0) const {
-    return access::assemble(fixed_numbering{source_rows_.data(), 0, size()}, {source_rows_.memory(), epoch},
+  [[nodiscard]] auto view() const {
+    return access::assemble(fixed_numbering{source_rows_.data(), 0, size()}, {source_rows_.memory()},
                             make_entry<Fields>(value_at<typename Fields::key>(columns_).view())...);
   }
 

@@ -37,7 +37,7 @@ struct causal_label_output : sequence_output<To, T, From> {
   label_options<T> options;
 
   constexpr status validate(const auto& job) const {
-    if (!options.parts.valid()) return bad_option("parts are numbered from 0 to 63");
+    UNJAG_TRY(validate_choice(options.parts, segmented_column<decltype(job.column(From{}))> ? part_set::capacity : 1));
     UNJAG_TRY(validate_values(options.ignore));
     return validate_tokens<T>(job, From{});
   }
@@ -90,10 +90,7 @@ struct decoder_input_output : sequence_output<To, T, From> {
 
 template <class To, class T, class WordIds, class Tags>
 struct word_label_output : sequence_output<To, T, WordIds> {
-  static_assert(about<(std::same_as<typename WordIds::kind, ragged<element_of<WordIds>>> &&
-                       std::signed_integral<element_of<WordIds>>),
-                      typename WordIds::key>,
-                "unjag: word ids are a ragged of signed integers, negative on special tokens");
+  static_assert(require_word_ids<WordIds>());
   static_assert(about<std::same_as<typename Tags::kind, ragged<element_of<Tags>>>, typename Tags::key>,
                 "unjag: word labels are a ragged of values");
 
@@ -143,7 +140,7 @@ struct word_label_output : sequence_output<To, T, WordIds> {
         [&](const auto& part, place at) {
           if (at.offset == 0) previous = -1;
           for (std::size_t i = 0; i < part.length; ++i, ++at.cell) {
-            const std::int64_t word = part.repeats || part.special ? -1 : part.data[i];
+            const std::int64_t word = part.special ? -1 : part[i];
             on_token(at, word, std::exchange(previous, word) != word);
           }
         },

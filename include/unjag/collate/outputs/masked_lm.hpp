@@ -88,6 +88,8 @@ struct corrupting : Base {
   static_assert(about<(std::integral<T> && same_anchor<Units, tokens>), typename Units::key>,
                 "unjag: corruption needs integer tokens, and word ids declared aligned with them");
   static_assert(require_single_values<tokens>() && require_single_values<Units>());
+  static_assert(about<(!by_word || Units::alignment::fill < 0), typename Units::key>,
+                "unjag: word ids need a negative fill: aligned_with<tokens, -1>");
 
   corruptor rules;
 
@@ -109,7 +111,7 @@ struct corrupting : Base {
           field_key.with(part.origin(0, job.source_row(at.line)).source_row).with(choice * 256 + part.part);
       for (std::size_t first = 0; first < part.length; first += block) {
         const std::size_t count = smaller(block, part.length - first);
-        amend(out + at.cell + first, count, choose(part, first, count, key), key, part.start + first);
+        amend(job, out + at.cell + first, count, choose(part, first, count, key), key, part.start + first);
       }
     });
   }
@@ -143,12 +145,12 @@ struct corrupting : Base {
     }
   }
 
-  void amend(T* cells, [[maybe_unused]] std::size_t count, std::uint64_t chosen, [[maybe_unused]] random_key key,
-             [[maybe_unused]] std::size_t start) const {
+  void amend([[maybe_unused]] const auto& job, T* cells, [[maybe_unused]] std::size_t count, std::uint64_t chosen,
+             [[maybe_unused]] random_key key, [[maybe_unused]] std::size_t start) const {
     [[maybe_unused]] T originals[block];
     if constexpr (Labels) {
       std::copy_n(cells, count, originals);
-      kernel::write_run(cells, kernel::fill<T>{static_cast<T>(*rules.options().ignore)}, count);
+      job.write_run(cells, kernel::fill<T>{static_cast<T>(*rules.options().ignore)}, count);
     }
     for (; chosen != 0; chosen &= chosen - 1) {
       const auto i = static_cast<std::size_t>(std::countr_zero(chosen));
@@ -162,7 +164,7 @@ struct corrupting : Base {
 }  // namespace detail
 
 /// A `padded` or `flat` output with some tokens masked or replaced. With word ids, whole words are chosen.
-template <output Tokens, detail::any_field Units = typename Tokens::along>
+template <detail::writes_tokens Tokens, detail::any_field Units = typename Tokens::along>
 constexpr auto corrupted(const Tokens& tokens, const masking& options, Units /*word_ids*/ = {}) {
   return detail::corrupting<Tokens, Units, false>{tokens, detail::corruptor(options)};
 }

@@ -57,6 +57,10 @@ struct flat_output : token_output<To, T, From> {
   static constexpr bool flattens = true;
 };
 
+template <class O>
+concept writes_tokens =
+    std::derived_from<O, token_output<typename O::field, typename O::element_type, typename O::along>>;
+
 template <class T, class To, class From>
 using token_element = element_for<T, To, element_for<void, From>>;
 

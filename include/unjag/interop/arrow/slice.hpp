@@ -87,7 +87,7 @@ class slice {
 
   /// The start of a buffer that must have `count` items of `width` bytes.
   [[nodiscard]] result<const std::byte*> buffer(std::size_t index, std::size_t count, std::size_t width) const {
-    if (saturating_multiply(count, width) > largest_size) return fault(errc::overflow, "the size in bytes overflows");
+    if (saturating_multiply(count, width) > largest_size) return size_overflow();
     if (array_->buffers[index] == nullptr) return fault(errc::missing_value, "Arrow buffer %a is absent", 0, index);
     return static_cast<const std::byte*>(array_->buffers[index]);
   }
