@@ -1,11 +1,11 @@
 // Each frame, the living characters of a game fill one static batch, with no heap.
 #include <array>
 #include <cstdint>
-#include <new>
 #include <span>
 #include <unjag/unjag.hpp>
 
 #include "expect.hpp"
+#include "support/counted_heap.hpp"
 
 namespace uj = unjag;
 
@@ -35,7 +35,6 @@ constexpr uj::collator observe{uj::stacked(col::position), uj::stacked<float>(co
                                uj::mask(col::event_mask, col::events)};
 
 constinit uj::static_batch<decltype(observe), most_characters> frame;
-std::size_t allocations = 0;
 
 uj::status observe_living(std::span<const character> cast) {
   const auto rows = uj::borrow(cast, col::position = &character::position, col::health = &character::health,
@@ -70,18 +69,10 @@ void expect_frame_of(std::span<const character> cast) {
 
 }  // namespace
 
-void* operator new(std::size_t bytes) {
-  ++allocations;
-  void* const block = std::malloc(bytes + 1);
-  if (block == nullptr) std::abort();
-  return block;
-}
-void operator delete(void* block) noexcept { std::free(block); }
-void operator delete(void* block, std::size_t) noexcept { std::free(block); }
-
 int main() {
+  if (!heap::is_counted()) return 77;
   std::array<character, 5> cast{{{{0, 1}, 9}, {{2, 3}, 2}, {{4, 5}, 0}, {{6, 7}, 5}, {{8, 9}, 20}}};
-  const std::size_t before = allocations;
+  const std::size_t before = heap::requests;
 
   for (std::size_t tick = 0; tick < 12; ++tick) {
     EXPECT(observe_living(cast));
@@ -96,5 +87,5 @@ int main() {
 
   for (character& one : cast) one.health = 1;
   EXPECT(fails(observe_living(cast), uj::errc::no_room));
-  EXPECT(allocations == before);
+  EXPECT(heap::requests == before);
 }

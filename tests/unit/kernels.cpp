@@ -71,7 +71,7 @@ struct three_rows {
 template <class Out, class Maker, class Write>
 bool runs_match(Maker& make, Write write) {
   fenced<Out> out(400);
-  for (std::size_t count = 0; count <= 3 * line_bytes / sizeof(Out) + 2; ++count) {
+  for (std::size_t count = 0; count <= 5 * line_bytes / sizeof(Out) + 2; ++count) {
     for (const unsigned variant : {0U, 1U, 2U, 3U}) {
       const bool at_end = (variant & 1U) != 0;
       const auto run = make(count, at_end);
@@ -91,9 +91,10 @@ bool runs_match(Maker& make, Write write) {
 
 template <class Out, class Maker, class Write>
 bool grids_match(Maker& make, Write write) {
-  fenced<Out> out(3 * 140);
-  for (const std::size_t width : {0U, 1U, 7U, 8U, 9U, 15U, 16U, 17U, 33U, 128U, 129U, 140U}) {
-    for (std::size_t length = 0; length <= width; length += length < 18 || length + 18 > width ? 1 : 13) {
+  fenced<Out> out(3 * (narrow_width + 1));
+  constexpr std::size_t widths[] = {0, 1, 7, 8, 9, 15, 16, 17, 33, 64, 65, 129, narrow_width, narrow_width + 1};
+  for (const std::size_t width : widths) {
+    for (std::size_t length = 0; length <= width; length += length < 18 || length + 18 > width ? 1 : 37) {
       for (unsigned variant = 0; variant < 8; ++variant) {
         const bool at_end = (variant & 1U) != 0;
         const bool left = (variant & 2U) != 0;

@@ -68,7 +68,7 @@ UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_sha
   }
   batch_access::copy_layouts(shape, view);
   work.write_traces(shape, slots);
-  work.write(shape, slots, run...);
+  work.template write<true>(shape, slots, run...);
 }
 
 template <class D, class... Outputs, class... Executor>

@@ -64,25 +64,27 @@ class engine : public sizer_for<D, Outputs...> {
     return outcome;
   }
 
+  /// `Traced` says that `write_traces` came first.
+  template <bool Traced = false>
   UNJAG_INLINE void write(const batch_shape<Outputs...>& shape, const slots& to) const {
-    (write_output<Outputs>(shape, to, {0, rows_.size()}), ...);
+    (write_output<Outputs, Traced>(shape, to, {0, rows_.size()}), ...);
     if (shape.bytes() >= bypass_bytes) kernel::finish_bypass();
   }
 
-  template <class Executor>
+  template <bool Traced = false, class Executor>
   void write(const batch_shape<Outputs...>& shape, const slots& to, Executor& run) const {
     const std::size_t tasks = smaller(smaller<std::size_t>(shape.bytes() / task_bytes, 16), rows_.size());
-    if (tasks < 2) return write(shape, to);
+    if (tasks < 2) return write<Traced>(shape, to);
     const auto work = [&](std::size_t index) {
       const auto boundary = [&](std::size_t of) {
         return rows_.size() / tasks * of + smaller(of, rows_.size() % tasks);
       };
       const consecutive part{boundary(index), boundary(index + 1) - boundary(index)};
-      ((splittable<Outputs> ? write_output<Outputs>(shape, to, part) : void()), ...);
+      ((splittable<Outputs> ? write_output<Outputs, Traced>(shape, to, part) : void()), ...);
       kernel::finish_bypass();
     };
     run(tasks, task(work));
-    ((splittable<Outputs> ? void() : write_output<Outputs>(shape, to, {0, rows_.size()})), ...);
+    ((splittable<Outputs> ? void() : write_output<Outputs, Traced>(shape, to, {0, rows_.size()})), ...);
     kernel::finish_bypass();
   }
 
@@ -169,10 +171,25 @@ class engine : public sizer_for<D, Outputs...> {
     return true;
   }
 
-  template <class O>
+  template <class O, bool Traced>
+  UNJAG_INLINE static auto lengths_for([[maybe_unused]] const slots& to) {
+    if constexpr (Traced && follows_field<O>) {
+      using A = field_in<axes, axis<along_of<O>>>;
+      if constexpr (!segmented_column<column_in<D, typename A::along>>) {
+        return noted_lengths{static_cast<const std::size_t*>(to[base::template trace_slot<A>])};
+      } else {
+        return nullptr;
+      }
+    } else {
+      return nullptr;
+    }
+  }
+
+  template <class O, bool Traced>
   UNJAG_INLINE void write_output(const batch_shape<Outputs...>& shape, const slots& to, consecutive part) const {
     this->template output<O>().write(
-        job(rows_, base::template layout_of<O>(shape), part, shape.bytes() >= bypass_bytes), memory_of<O>(to));
+        job(rows_, base::template layout_of<O>(shape), part, shape.bytes() >= bypass_bytes, lengths_for<O, Traced>(to)),
+        memory_of<O>(to));
   }
 
   const D& rows_;

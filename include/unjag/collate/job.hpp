@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 #include <utility>
 
 #include "../kernel/write.hpp"
@@ -25,13 +26,44 @@ struct unnested {
   }
 };
 
+/// The lengths that a batch has just noted. They are in the cache, where the rows' own offsets may no longer be.
+struct noted_lengths {
+  static constexpr bool segmented = true;
+
+  const std::size_t* lengths;
+
+  [[nodiscard]] UNJAG_INLINE std::size_t length(std::size_t line) const { return lengths[line]; }
+};
+
+// Row accessors are named by their column alone, so fields of one type share a kernel.
+
+template <class T, class C>
+struct token_rows {
+  C column;
+
+  UNJAG_INLINE auto operator()(std::size_t line) const {
+    const auto row = column[line];
+    using run = kernel::convert<T, typename C::kind::element_type>;
+    return kernel::row<run>{{row.data()}, list_length(row) * stride_of<C>};
+  }
+};
+
+template <class Run, class C>
+struct same_run_rows {
+  Run run;
+  C column;
+
+  UNJAG_INLINE kernel::row<Run> operator()(std::size_t line) const { return {run, row_length(column, line)}; }
+};
+
 inline namespace UNJAG_DETAIL_BUILD {
 
-template <class D, form Form>
+template <class D, form Form, class Noted = std::nullptr_t>
 class job {
  public:
-  constexpr job(const D& from, const detail::layout<Form>& shape, consecutive range, bool bypass_cache = false)
-      : layout(shape), rows(range), source_(from), bypass_cache_(bypass_cache) {}
+  constexpr job(const D& from, const detail::layout<Form>& shape, consecutive range, bool bypass_cache = false,
+                Noted noted = {})
+      : layout(shape), rows(range), source_(from), bypass_cache_(bypass_cache), noted_(noted) {}
 
   const detail::layout<Form>& layout;
   consecutive rows;  ///< all of them, unless the output `splits`
@@ -111,32 +143,22 @@ class job {
     }
   }
 
+  /// The same run on the tokens of each line.
+  template <class F, class T, class Run>
+  UNJAG_INLINE void write_along([[maybe_unused]] F field, T* out, T pad, Run run) const {
+    if constexpr (std::is_null_pointer_v<Noted>) {
+      write_lines(out, pad, same_run_rows<Run, decltype(column(field))>{run, column(field)});
+    } else {
+      write_lines(out, pad, same_run_rows<Run, Noted>{run, noted_});
+    }
+  }
+
  private:
   const D& source_;
   bool bypass_cache_;
+  Noted noted_;
 };
 
 }  // namespace UNJAG_DETAIL_BUILD
-
-// Row accessors are named by their column alone, so fields of one type share a kernel.
-
-template <class T, class C>
-struct token_rows {
-  C column;
-
-  UNJAG_INLINE auto operator()(std::size_t line) const {
-    const auto row = column[line];
-    using run = kernel::convert<T, typename C::kind::element_type>;
-    return kernel::row<run>{{row.data()}, list_length(row) * stride_of<C>};
-  }
-};
-
-template <class Run, class C>
-struct same_run_rows {
-  Run run;
-  C column;
-
-  UNJAG_INLINE kernel::row<Run> operator()(std::size_t line) const { return {run, row_length(column, line)}; }
-};
 
 }  // namespace unjag::detail

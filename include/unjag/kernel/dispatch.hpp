@@ -86,7 +86,7 @@ UNJAG_INLINE bool dispatch_wide([[maybe_unused]] const Args&... args) {
 }
 
 template <path Path, class Run, class Loop, class... Args>
-UNJAG_NOINLINE void dispatch(Args... args) {
+UNJAG_INLINE void dispatch(Args... args) {
   if constexpr (tuned<Run>) {
     if (dispatch_wide<Path, Loop>(args...)) return;
   }

@@ -21,14 +21,14 @@ inline constexpr bool for_speed = false;
 inline constexpr bool for_speed = true;
 #endif
 
-template <class Vectors, bool BypassCache = false, class Out, class Run>
+template <class Vectors, class Out, class Run>
 UNJAG_INLINE void store_line(Out* out, const Run& run, std::size_t index) {
   constexpr std::size_t lanes = Vectors::bytes / sizeof(Out);
-  Vectors::template store<BypassCache>(out + index, run, index);
-  if constexpr (Vectors::bytes <= 32) Vectors::template store<BypassCache>(out + index + lanes, run, index + lanes);
+  Vectors::store(out + index, run, index);
+  if constexpr (Vectors::bytes <= 32) Vectors::store(out + index + lanes, run, index + lanes);
   if constexpr (Vectors::bytes <= 16) {
-    Vectors::template store<BypassCache>(out + index + 2 * lanes, run, index + 2 * lanes);
-    Vectors::template store<BypassCache>(out + index + 3 * lanes, run, index + 3 * lanes);
+    Vectors::store(out + index + 2 * lanes, run, index + 2 * lanes);
+    Vectors::store(out + index + 3 * lanes, run, index + 3 * lanes);
   }
 }
 
@@ -37,30 +37,59 @@ UNJAG_INLINE void store_cells(Out* out, const Run& run, std::size_t first, std::
   for (std::size_t index = first; index < last; ++index) out[index] = run[index];
 }
 
+/// The cells before the next cache line.
+template <class Out>
+UNJAG_INLINE std::size_t cells_to_line(const Out* out) {
+  return (0 - reinterpret_cast<std::uintptr_t>(out)) % line_bytes / sizeof(Out);
+}
+
 struct run_loop {
   template <class Vectors, class Out, class Run>
-  UNJAG_INLINE static void run(Out* out, Run run, std::size_t count, bool bypass_cache) {
+  UNJAG_INLINE static void run(Out* out, Run run, std::size_t count) {
     if constexpr (Vectors::bytes == 0 || !lane<Out>) {
       store_cells(out, run, 0, count);
     } else {
       constexpr std::size_t line = line_bytes / sizeof(Out);
       if (count < line) return store_cells(out, run, 0, count);
-      const auto address = reinterpret_cast<std::uintptr_t>(out);
-      std::size_t index = (0 - address) % line_bytes / sizeof(Out);
-      if (for_speed && bypass_cache && address % sizeof(Out) == 0) {
-        // Streaming pays only for whole cache lines that no ordinary store touches.
-        store_cells(out, run, 0, index);
-        for (; index + line <= count; index += line) store_line<Vectors, true>(out, run, index);
-        store_cells(out, run, index, count);
-      } else {
-        // The unaligned ends overlap the aligned middle, so there is no remainder loop to mispredict.
-        store_line<Vectors>(out, run, 0);
-        for (; index + line < count; index += line) store_line<Vectors>(out, run, index);
-        store_line<Vectors>(out, run, count - line);
+      // The unaligned ends overlap the aligned middle, so there is no remainder loop to mispredict.
+      store_line<Vectors>(out, run, 0);
+      constexpr std::size_t step = for_speed ? 2 * line : line;
+      std::size_t index = cells_to_line(out);
+      for (; index + step < count; index += step) {
+        store_line<Vectors>(out, run, index);
+        if constexpr (for_speed) store_line<Vectors>(out, run, index + line);
       }
+      if constexpr (for_speed) store_line<Vectors>(out, run, smaller(index, count - line));
+      store_line<Vectors>(out, run, count - line);
     }
   }
 };
+
+#ifdef UNJAG_DETAIL_X86
+/// The ends bypass the cache too: one ordinary store would fetch the line that two runs share.
+struct stream_loop {
+  template <class Vectors, class Out, class Run>
+  UNJAG_INLINE static void run(Out* out, Run run, std::size_t count) {
+    constexpr std::size_t lanes = Vectors::bytes / sizeof(Out);
+    std::size_t index = 0;
+    for (const std::size_t head = smaller(cells_to_line(out), count); index < head; ++index) {
+      stream_cell(out + index, run[index]);
+    }
+    for (; index + lanes <= count; index += lanes) Vectors::template store<true>(out + index, run, index);
+    for (; index < count; ++index) stream_cell(out + index, run[index]);
+  }
+};
+#endif
+
+template <path Path, class Out, class Run>
+UNJAG_NOINLINE void write_many(Out* out, Run run, std::size_t count, [[maybe_unused]] bool bypass_cache) {
+#ifdef UNJAG_DETAIL_X86
+  if constexpr (for_speed && tuned<Run> && alignof(Out) == sizeof(Out) && Path != path::scalar) {
+    if (bypass_cache) return dispatch<Path, Run, stream_loop>(out, run, count);
+  }
+#endif
+  dispatch<Path, Run, run_loop>(out, run, count);
+}
 
 /// Writes the first `count` values of `run`.
 template <path Path = path::UNJAG_KERNEL, class Out, class Run>
@@ -68,7 +97,7 @@ UNJAG_INLINE void write_run(Out* out, Run run, std::size_t count, bool bypass_ca
   if (for_speed && count == 1) {  // a special token isn't worth a call
     *out = run[0];
   } else if (count != 0) {
-    dispatch<Path, Run, run_loop>(out, run, count, bypass_cache);
+    write_many<Path>(out, run, count, bypass_cache);
   }
 }
 
@@ -86,7 +115,7 @@ UNJAG_INLINE void prefetch([[maybe_unused]] const row<convert<Out, In>>& line) {
 }
 
 /// Up to this width, a mispredicted loop exit for each run costs more than writing every cell alike.
-inline constexpr std::size_t narrow_width = 128;
+inline constexpr std::size_t narrow_width = 256;
 
 #ifdef UNJAG_DETAIL_X86
 struct masked_loop {
@@ -116,11 +145,28 @@ UNJAG_INLINE bool write_masked([[maybe_unused]] const grid<Out>& to, [[maybe_unu
   return false;
 }
 
+/// Without masked loads, short rows can still all take the same number of steps: those past the end repeat the last.
+template <path Path, class Out, class Run>
+UNJAG_INLINE bool write_clamped([[maybe_unused]] Out* out, [[maybe_unused]] const row<Run>& line,
+                                [[maybe_unused]] std::size_t width) {
+  if constexpr (for_speed && Path != path::scalar && portable::bytes != 0 && tuned<Run>) {
+    constexpr std::size_t lanes = portable::bytes / sizeof(Out);
+    if (width > 32 * lanes || line.length < 2 * lanes) return false;
+    for (std::size_t column = 0; column < width; column += 2 * lanes) {
+      const std::size_t at = smaller(column, line.length - 2 * lanes);
+      portable::store(out + at, line.run, at);
+      portable::store(out + at + lanes, line.run, at + lanes);
+    }
+    return true;
+  }
+  return false;
+}
+
 template <path Path, class Out, class RowAt>
 UNJAG_NOINLINE void write_row_by_row(const grid<Out>& to, const RowAt& row_at) {
   // Narrow rows are padded all at once and then overwritten, which halves the runs.
   const bool narrow = for_speed && to.width <= narrow_width && !to.bypass_cache;
-  constexpr std::size_t rows_at_once = 16;
+  constexpr std::size_t rows_at_once = 8;
   for (std::size_t index = to.first; index < to.last; ++index) {
     Out* const out = to.cells + index * to.width;
     if (narrow && (index - to.first) % rows_at_once == 0) {
@@ -129,8 +175,11 @@ UNJAG_NOINLINE void write_row_by_row(const grid<Out>& to, const RowAt& row_at) {
     if (for_speed && !narrow && index + 2 < to.last) prefetch(row_at(index + 2));
     const auto line = row_at(index);
     const std::size_t gap = to.width - line.length;
-    write_run<Path>(out + (to.pad_left ? gap : 0), line.run, line.length, to.bypass_cache);
-    if (!narrow) write_run<Path>(out + (to.pad_left ? 0 : line.length), fill<Out>{to.pad}, gap, to.bypass_cache);
+    Out* const tokens = out + (to.pad_left ? gap : 0);
+    if (narrow && write_clamped<Path>(tokens, line, to.width)) continue;
+    if (!narrow && to.pad_left) write_run<Path>(out, fill<Out>{to.pad}, gap, to.bypass_cache);
+    write_run<Path>(tokens, line.run, line.length, to.bypass_cache);
+    if (!narrow && !to.pad_left) write_run<Path>(out + line.length, fill<Out>{to.pad}, gap, to.bypass_cache);
   }
 }
 
@@ -142,7 +191,7 @@ UNJAG_INLINE void write_grid(const grid<Out>& to, const RowAt& row_at) {
 
 /// Orders stores that bypassed the cache before those that follow, so another thread can be told of them.
 inline void finish_bypass() {
-#if defined(UNJAG_DETAIL_X86) || XSIMD_WITH_SSE2
+#ifdef UNJAG_DETAIL_X86
   _mm_sfence();
 #endif
 }

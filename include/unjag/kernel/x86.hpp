@@ -65,6 +65,18 @@ UNJAG_INLINE const int* loose_address(convert<Out, In> run, std::size_t index) {
   return reinterpret_cast<const int*>(reinterpret_cast<std::uintptr_t>(run.from) + index * sizeof(In));
 }
 
+/// Stores one cell past the cache, if there is an instruction for its size.
+template <lane Out>
+UNJAG_INLINE void stream_cell(Out* out, Out value) {
+  if constexpr (sizeof(Out) == 8) {
+    _mm_stream_si64(reinterpret_cast<long long*>(out), std::bit_cast<long long>(value));
+  } else if constexpr (sizeof(Out) == 4) {
+    _mm_stream_si32(reinterpret_cast<int*>(out), std::bit_cast<int>(value));
+  } else {
+    *out = value;
+  }
+}
+
 struct avx2 {
   static constexpr std::size_t bytes = 32;
 

@@ -30,8 +30,7 @@ struct mask_output : sequence_output<To, T, Along> {
   constexpr status validate(const auto& /*job*/) const { return validate_values(options.attend, options.ignore); }
 
   UNJAG_INLINE void write(const auto& job, T* out) const {
-    job.write_lines(out, *options.ignore,
-                    same_run_rows<kernel::fill<T>, decltype(job.column(Along{}))>{{attend()}, job.column(Along{})});
+    job.write_along(Along{}, out, *options.ignore, kernel::fill<T>{attend()});
   }
 
   /// Turns on one cell of each empty row.

@@ -44,8 +44,7 @@ struct position_output : sequence_output<To, T, Along> {
         }
       });
     } else {
-      job.write_lines(out, *options.value,
-                      same_run_rows<kernel::count_up<T>, column>{{*options.start}, job.column(Along{})});
+      job.write_along(Along{}, out, *options.value, kernel::count_up<T>{*options.start});
     }
   }
 };
@@ -99,8 +98,7 @@ struct property_output : sequence_output<To, T, Along> {
 template <class To, class T, class Along>
 struct last_token_output : sequence_output<To, T, Along> {
   void write(const auto& job, T* out) const {
-    job.write_lines(out, T{},
-                    same_run_rows<kernel::fill<T>, decltype(job.column(Along{}))>{{T{}}, job.column(Along{})});
+    job.write_along(Along{}, out, T{}, kernel::fill<T>{});
     job.for_each_document(Along{}, [&](const piece& head, const place& at, std::size_t length) {
       if (length != 0 && !head.continues) out[at.cell + length - 1] = static_cast<T>(1);
     });
