@@ -60,8 +60,10 @@ class Probes:
         output_of(*self.compiler, *self.flags, *flags, "-c", HERE / "probes" / f"{probe}.cpp", "-o", self.object)
         return children_seconds() - before
 
-    def seconds(self, probe: str, *flags: str) -> float:
-        return min(self.compile(probe, "-O2", *flags) for _ in range(self.repetitions))
+    def seconds(self, *variants: tuple[str, ...]) -> list[float]:
+        """Return the least time for each (probe, flags...). They take turns, so a slow spell touches all alike."""
+        rounds = [[self.compile(*variant, "-O2") for variant in variants] for _ in range(self.repetitions)]
+        return [min(times) for times in zip(*rounds, strict=True)]
 
     def frame_times(self, level: str) -> dict[str, dict[str, float]]:
         program = f"bench/embed/frame_{level}"
@@ -93,17 +95,21 @@ def size(probes: Probes) -> list[Figure]:
 
 
 def compile_time(probes: Probes) -> list[Figure]:
-    yardstick, typical = probes.seconds("only_xsimd"), probes.seconds("typical")
+    yardstick, intrinsics, header, typical = probes.seconds(
+        ("only_xsimd",), ("only_xsimd", "-DWITH_INTRINSICS"), ("only_unjag",), ("typical",)
+    )
     return [
         Figure("compiling only xsimd's header at -O2", yardstick, "s"),
-        Figure("compiling only unjag's header", probes.seconds("only_unjag"), "s"),
+        Figure("  with <immintrin.h>, on x86-64", intrinsics, "s"),
+        Figure("compiling only unjag's header", header, "s"),
         Figure("compiling one schema, a map and a collator", typical, "s"),
         Figure("  against xsimd's header", typical / yardstick, "x", COMPILE_RATIO),
     ]
 
 
 def fields(probes: Probes) -> list[Figure]:
-    seconds = {count: probes.seconds("many_fields", f"-DFIELDS={count}") for count in FIELD_COUNTS}
+    times = probes.seconds(*(("many_fields", f"-DFIELDS={count}") for count in FIELD_COUNTS))
+    seconds = dict(zip(FIELD_COUNTS, times, strict=True))
     fewest, *_, middle, most = FIELD_COUNTS
     early = (seconds[middle] - seconds[fewest]) / (middle - fewest)
     late = (seconds[most] - seconds[middle]) / (most - middle)

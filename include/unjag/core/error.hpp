@@ -48,7 +48,7 @@ class error_text {
     const auto bits = static_cast<std::uint64_t>(value);
     append_digits(value < 0 ? 0 - bits : bits);
   }
-  constexpr void append_digits(std::uint64_t value) {
+  UNJAG_COLD constexpr void append_digits(std::uint64_t value) {
     if (value >= 10) append_digits(value / 10);
     append(static_cast<char>('0' + value % 10));
   }
@@ -68,7 +68,7 @@ struct error {
   std::size_t row = no_row;  ///< the index in the original source
 
   /// For example: `field 'input_ids', row 3: 9 tokens don't fit a width of 8`.
-  [[nodiscard]] constexpr error_text message() const {
+  [[nodiscard]] UNJAG_COLD constexpr error_text message() const {
     error_text text;
     if (!field.empty()) {
       text.append("field '");

@@ -77,6 +77,12 @@ constexpr auto find_leader() {
 template <class List, class F>
 using leader_of = decltype(find_leader<List, F>());
 
+/// If not, there is nothing to compare, and much less to compile.
+template <class... Fields>
+constexpr bool any_aligned(field_list<Fields...> /*fields*/) {
+  return !(std::same_as<typename Fields::anchor, typename Fields::key> && ...);
+}
+
 /// Ties to its leader each aligned column for which `Needs::of<Field, Leader>` holds.
 template <class Needs, class D>
 constexpr auto tie_aligned(const D& rows) {

@@ -115,7 +115,11 @@ struct every_field {
 
 template <class Numbering, class... Entries>
 constexpr auto borrowed(Numbering numbering, Entries... columns) {
-  return tie_aligned<every_field>(access::assemble(std::move(numbering), {}, std::move(columns)...));
+  if constexpr (any_aligned(field_list<typename Entries::field...>{})) {
+    return tie_aligned<every_field>(access::assemble(std::move(numbering), {}, std::move(columns)...));
+  } else {
+    return access::assemble(std::move(numbering), {}, std::move(columns)...);
+  }
 }
 
 template <class Rows, class... Bindings>

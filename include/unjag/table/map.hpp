@@ -207,7 +207,11 @@ struct mapping {
   template <class Added>
   static auto lay_over(const D& rows, result<Added> added) {
     return and_then(std::move(added), [&](const Added& columns) {
-      return and_then(keep_segments(rows, columns), [&](const auto& kept) { return overlay(rows, kept); });
+      if constexpr (replaces_any_segments<D>(typename Added::schema{})) {
+        return and_then(keep_segments(rows, columns), [&](const auto& kept) { return overlay(rows, kept); });
+      } else {
+        return overlay(rows, columns);
+      }
     });
   }
 

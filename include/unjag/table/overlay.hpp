@@ -48,6 +48,11 @@ template <class D, class F>
 concept replaces_segments = lists<typename D::schema, F> && token_kind<typename F::kind> &&
                             segmented_column<column_in<D, field_in<typename D::schema, F>>>;
 
+template <class D, class... Fields>
+constexpr bool replaces_any_segments(field_list<Fields...> /*added*/) {
+  return (replaces_segments<D, Fields> || ...);
+}
+
 template <class D, class Added>
 auto keep_segments(const D& rows, const Added& added) {
   auto kept = with_entries(added, slice_numbering(numbering_of(rows), {0, added.size()}), {},
@@ -99,12 +104,14 @@ auto touched(field_list<Fields...>)
 
 template <class D, class Added>
 auto overlay(const D& rows, const Added& added) {
-  const auto merged = merge_columns(rows, added);
-  using merged_type = std::remove_const_t<decltype(merged)>;
-  using schema = typename merged_type::schema;
-  const status outcome = validate_alignment(merged, decltype(touched<schema, typename Added::schema>(schema{})){});
-  auto tied = tie_aligned<changed_and_unstored<merged_type, typename Added::schema>>(merged);
-  return if_valid(outcome, std::move(tied));
+  auto merged = merge_columns(rows, added);
+  using schema = typename decltype(merged)::schema;
+  if constexpr (any_aligned(schema{})) {
+    const status outcome = validate_alignment(merged, decltype(touched<schema, typename Added::schema>(schema{})){});
+    return if_valid(outcome, tie_aligned<changed_and_unstored<decltype(merged), typename Added::schema>>(merged));
+  } else {
+    return result(std::move(merged));
+  }
 }
 
 }  // namespace unjag::detail

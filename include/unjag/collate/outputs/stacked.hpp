@@ -40,8 +40,12 @@ struct stacked_output {
     const auto column = job.column(From{});
     for (std::size_t i = 0; i < job.rows.count; ++i) {
       const auto value = column[job.rows[i]];
-      job.write_run(out + job.rows[i] * item::stride, kernel::convert<T, element_of<From>>{elements(value)},
-                    item::stride);
+      if constexpr (scalar_kind<item>) {
+        out[job.rows[i]] = static_cast<T>(value);
+      } else {
+        job.write_run(out + job.rows[i] * item::stride, kernel::convert<T, element_of<From>>{value.data()},
+                      item::stride);
+      }
     }
   }
 
