@@ -20,7 +20,7 @@ std::size_t count_rows(Batches batches) {
 void policies(const table& rows) {
   EXPECT(uj::plan(rows, collate, uj::fixed_rows{.rows = 3, .drop_last = true}).rows_dropped() == 1);
   EXPECT(uj::plan(rows, collate, uj::token_budget{.cells = 8, .max_rows = 2, .sort = true}).padding() == 0);
-  EXPECT(uj::plan(rows, collate, uj::length_buckets{.max_rows = 4, .cells = 8}).size() == 2);
+  EXPECT(uj::plan(rows, collate, uj::length_buckets{.cells = 8, .max_rows = 4}).size() == 2);
   EXPECT(uj::plan(rows, collate, uj::length_grouped{.rows = 2, .seed = 1, .epoch = 2, .jitter = 0.1, .drop_last = true})
              .cells() == 10);
   EXPECT(uj::plan(rows, collate, uj::least_padding{.batches = 2, .max_rows = 4}).cells() == 10);
