@@ -22,7 +22,7 @@ namespace col {
 inline constexpr uj::field<"ids", uj::ragged<std::int32_t>> ids;
 inline constexpr uj::field<"other", uj::ragged<std::int32_t>> other;
 inline constexpr uj::field<"tags", uj::ragged<std::int32_t>, uj::aligned_with<ids, -100>> tags;
-inline constexpr uj::field<"words", uj::ragged<std::int32_t>, uj::aligned_with<ids>> words;
+inline constexpr uj::field<"words", uj::ragged<std::int32_t>, uj::aligned_with<ids, -1>> words;
 inline constexpr uj::field<"mask", uj::ragged<std::int64_t>> mask;
 inline constexpr uj::field<"label", uj::scalar<std::int64_t>> label;
 inline constexpr uj::field<"box", uj::dense<float, 2>> box;
