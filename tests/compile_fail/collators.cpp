@@ -51,7 +51,7 @@ void mistakes([[maybe_unused]] const uj::table<col::ids, col::answer>& rows,
   (void)uj::pad(std::vector<std::vector<int>>{})[0];
 #elif CASE == 14
   // error: the destination goes first
-  auto batch = collate(rows);
-  collate.into(rows, batch);
+  auto reused = collate(rows);
+  collate.into(rows, reused);
 #endif
 }

@@ -1,6 +1,8 @@
 // What differs between two objects of one program: the error mode, the instruction set and a forced kernel path.
 #pragma once
 
+#include <type_traits>
+
 #if defined(__cpp_exceptions) || defined(_CPPUNWIND)
 #define UNJAG_DETAIL_EXCEPTIONS 1
 #else
@@ -68,6 +70,10 @@ inline namespace UNJAG_DETAIL_BUILD {
 /// between AVX and SSE code. Functions that depend on the build live in this namespace or take this type as a defaulted
 /// template argument; either puts the build into their symbol. Data types do neither, so they pass between objects.
 struct this_build {};
+
+/// For a function that can fail only for some of its types.
+template <bool CanFail>
+using this_build_if = std::conditional_t<CanFail, this_build, void>;
 
 }  // namespace UNJAG_DETAIL_BUILD
 }  // namespace unjag::detail

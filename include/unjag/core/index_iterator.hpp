@@ -10,7 +10,7 @@
 namespace unjag::detail {
 
 /// A random-access iterator over anything whose `operator[]` returns a `Value`.
-template <class Indexed, class Value>
+template <class Indexed, class Value, bool CanFail>
 class index_iterator {
  public:
   using iterator_concept = std::random_access_iterator_tag;
@@ -23,11 +23,11 @@ class index_iterator {
   constexpr index_iterator(const Indexed* range, std::size_t index)
       : range_(range), index_(static_cast<difference_type>(index)) {}
 
-  template <class = this_build>
+  template <class = this_build_if<CanFail>>
   constexpr Value operator[](difference_type steps) const {
     return (*range_)[static_cast<std::size_t>(index_ + steps)];
   }
-  template <class = this_build>
+  template <class = this_build_if<CanFail>>
   constexpr Value operator*() const {
     return (*this)[0];
   }
@@ -55,10 +55,10 @@ class index_iterator {
 };
 
 /// Gives `begin`, `end` and `empty` to a class with `size` and `operator[]`.
-template <class Derived, class Value>
+template <class Derived, class Value, bool CanFail = false>
 class indexed_range {
  public:
-  using iterator = index_iterator<Derived, Value>;
+  using iterator = index_iterator<Derived, Value, CanFail>;
 
   [[nodiscard]] constexpr iterator begin() const { return {&self(), 0}; }
   [[nodiscard]] constexpr iterator end() const { return {&self(), self().size()}; }

@@ -48,7 +48,7 @@ using renamed_field = with_anchor<F, renamed_key<typename F::anchor, From, To>, 
 
 template <class Numbering, class... Entries>
 class dataset
-    : public detail::indexed_range<dataset<Numbering, Entries...>, detail::row<dataset<Numbering, Entries...>>> {
+    : public detail::indexed_range<dataset<Numbering, Entries...>, detail::row<dataset<Numbering, Entries...>>, true> {
   using parts = detail::dataset_parts<Numbering, Entries...>;
   using mapping = detail::mapping<dataset>;
 

@@ -67,7 +67,7 @@ class row {
       : rows_(&rows), index_(position), scratch_(scratch) {}
 
   /// The field's value, or a contiguous view of it.
-  template <any_field F, class = this_build>
+  template <any_field F, class = this_build_if<std::is_void_v<Scratch>>>
   constexpr auto operator[](F /*field*/) const {
     if constexpr (require_field<record_schema, F>()) return read(field_in<record_schema, F>{});
   }
@@ -108,7 +108,7 @@ class row {
   }
 
  private:
-  template <class F, class = this_build>
+  template <class F, class = this_build_if<std::is_void_v<Scratch>>>
   [[nodiscard]] constexpr auto read(F field) const {
     const auto& column = column_of(*rows_, field);
     using C = std::remove_cvref_t<decltype(column)>;
