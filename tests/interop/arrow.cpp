@@ -127,6 +127,7 @@ TEST_CASE_FIXTURE(arrow, "a null is an error in its row, wherever the slice reac
     CHECK(fault<col::ids>(holed) == "row 2: a value is null");
     CHECK(fault<col::ids>(node(holed).sliced(2, 1)) == "row 0: a value is null");
     CHECK(values<col::ids>(node(holed).sliced(0, 2)).size() == 2);
+    CHECK(fault<col::ids>(ids({3, 10}, counting(10).with_nulls("1111111101", count))) == "row 0: a value is null");
     CHECK(fault<col::ids>(ids({0, 1, 2}).with_nulls("10", count)) == "row 1: a value is null");
     CHECK(fault<col::ids>(structs({ids({0, 1, 2})}).with_nulls("01", count)) == "row 0: a value is null");
   }

@@ -159,6 +159,8 @@ TEST_CASE("map_batches keeps the number of rows") {
   CHECK(labels_of(reviews().map_batches(2, sizes)) == list{2, 2, 1});
   CHECK(code_of(reviews().try_map_batches(2, [](const auto&) { return uj::table{col::label = {1}}; })) ==
         uj::errc::wrong_row_count);
+  CHECK(code_of(reviews().try_map_batches(1, [](const auto&) { return uj::table{col::label = {1, 2}}; })) ==
+        uj::errc::wrong_row_count);
   CHECK(code_of(reviews().try_map_batches(0, sizes)) == uj::errc::invalid_option);
 }
 
@@ -243,4 +245,12 @@ TEST_CASE("concat keeps the first epoch in both forms") {
   const auto rows = rows_of_lengths({1});
   CHECK(uj::concat(rows.with_epoch(3), rows).epoch() == 3);
   CHECK(uj::concat(std::vector{rows.with_epoch(3), rows.with_epoch(4)}).epoch() == 3);
+}
+
+TEST_CASE("columns that were chosen at different times each keep their own order") {
+  const auto labelled = rows_of_lengths({1, 1, 1}).take({2, 1, 0}).map(
+      [](auto row) { return uj::record{col::label = row[col::ids][0]}; });
+  const auto again = labelled.take({1, 0, 2}).take({1, 2});
+  CHECK(lists_of(again, col::ids) == lists{{200}, {0}});
+  CHECK(labels_of(again) == list{200, 0});
 }

@@ -155,3 +155,10 @@ TEST_CASE("the documents of a pack are pooled apart and go back to their source 
   uj::restore_order(batch, list{7, 8, 9}, classes);
   CHECK(classes == list{8, -1, 7, 9});
 }
+
+TEST_CASE("a question that every window repeats comes back from the first") {
+  const uj::table rows{col::question = {{1, 2}}, col::answer = {{3, 4}}};
+  const auto batch = flat(uj::windows(rows, col::ids, pair, col::answer, {.max_length = 6}));
+  const list cells = numbers_below(batch.cells());
+  CHECK(lists_of(uj::unpad(batch, uj::tensor_view(cells.data(), batch.shape(col::ids)), {0})) == lists{{1, 2}});
+}
