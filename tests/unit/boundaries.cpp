@@ -12,9 +12,8 @@ TEST_CASE("a float fits an integer up to its highest value, and no further") {
   constexpr uj::field<"value", uj::scalar<std::int8_t>> narrow;
   CHECK(uj::table{wide = {-128.F, 127.F}}.try_cast(narrow));
   CHECK(code_of(uj::table{wide = {128.F}}.try_cast(narrow)) == uj::errc::narrowing);
-  // Converting this one is undefined, and ARM would give a value that converts back to it.
-  constexpr uj::field<"value", uj::scalar<std::int32_t>> integer;
-  CHECK(code_of(uj::table{wide = {0x1p31F}}.try_cast(integer)) == uj::errc::narrowing);
+  // Converting this one is undefined, which only a constant expression shows everywhere.
+  static_assert(!uj::detail::fits<std::int32_t>(0x1p31F));
 }
 
 TEST_CASE("a workspace refuses an alignment above 64, and lends a large block to a small request") {
