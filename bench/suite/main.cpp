@@ -1,7 +1,7 @@
 // Registers WORKLOAD/IMPLEMENTATION with Google Benchmark, whose options this program takes. suite.py runs it for one
 // workload at a time, and may set:
 //
-//   BENCH_QUICK      fewer and shorter repetitions
+//   BENCH_QUICK      fewer repetitions
 //   BENCH_LIBTORCH   the shared object built from bench/peers/libtorch.cpp
 //   BENCH_PYTHON     a socket to bench/peers/serve.py
 #include <dlfcn.h>
@@ -128,12 +128,14 @@ class trial {
 
 void enter(const std::shared_ptr<stage>& on, const implementation& who, role as) {
   const bool quick = std::getenv("BENCH_QUICK") != nullptr;
-  const bool slow = on->work.shape.rows >= 100'000;  // up to seconds for one batch
+  // Many short turns, since a shared machine changes speed within seconds. But a large batch may itself take seconds.
+  const std::size_t rows = on->work.shape.rows;
+  const int repetitions = quick || rows >= 100'000 ? 3 : rows >= 10'000 ? 11 : 41;
   const auto entry = std::make_shared<trial>(on, who, as);
   benchmark::RegisterBenchmark(entry->name().c_str(), [entry](benchmark::State& state) { entry->time(state); })
       ->UseRealTime()
-      ->MinTime(quick ? 0.01 : 0.03)
-      ->Repetitions(quick || slow ? 3 : 11);
+      ->MinTime(0.01)
+      ->Repetitions(repetitions);
 }
 
 void enter_all() {

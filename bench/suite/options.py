@@ -29,7 +29,7 @@ def parse() -> argparse.Namespace:
     group = parser.add_mutually_exclusive_group()
     group.add_argument("--peers", action="store_true", help="install and add libtorch and the Python libraries")
     group.add_argument("--scale", action="store_true", help="measure planning, streams and threads instead")
-    parser.add_argument("--quick", action="store_true", help="fewer and shorter repetitions")
+    parser.add_argument("--quick", action="store_true", help="three repetitions")
     parser.add_argument(
         "--filter", type=pattern, default="", metavar="REGEX", help="only where WORKLOAD/IMPLEMENTATION matches"
     )
