@@ -91,7 +91,8 @@ def candidates(run: Figures) -> Iterator[Callable[[], Target]]:
     for workload, bound in zip(BATCHES, (1.5, 2, 2, 1.5, 1.5), strict=True):
         yield partial(near_floor, run, workload, bound)
     for workload, bound in zip(BATCHES, (2, 1.5, 1, 1, 1), strict=True):
-        yield partial(faster, run, workload, ["hand"], bound)
+        yield partial(faster, run, workload, ["hand-O2"], bound)
+        yield partial(faster, run, workload, ["hand"], 1)
     yield partial(mean_speedup, run, "unjag", 2)
     for forced in ("unjag-avx2", "unjag-sse2"):
         yield partial(mean_speedup, run, forced, None)
@@ -116,7 +117,7 @@ def candidates(run: Figures) -> Iterator[Callable[[], Target]]:
     for policy in ("token_budget", "length_grouped", "least_padding"):
         yield partial(like_sorting, run, policy)
     yield partial(memory_growth, run, "scale_stream_10M", "scale_stream_100M", "unjag", 1)
-    for workload in ("scale_loader", "scale_executor_pad", "scale_executor_map"):
+    for workload in ("scale_loader", "scale_executor_pad", "scale_executor_map", "scale_executor_hash"):
         yield partial(faster, run, workload, ["one-thread"], None, "two-threads")
 
 

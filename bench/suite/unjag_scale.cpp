@@ -135,11 +135,19 @@ auto shared_pad(auto... executor) {
   };
 }
 
-auto shared_map(auto... executor) {
+/// A few nanoseconds of work for each token, which is still far less than a tokenizer's.
+constexpr auto write_hashed = [](const auto& row, auto& out) {
+  std::uint32_t state = 0;
+  for (const std::int32_t id : row[col::ids]) {
+    state = (state * 31 + static_cast<std::uint32_t>(id)) % 30'011;
+    out[col::ids].push_back(static_cast<std::int32_t>(state));
+  }
+};
+
+auto shared_map(auto write, auto... executor) {
   return [=](const sample& data) {
-    return mapping(data, [=](const token_table& rows) {
-      return rows.map_into(uj::schema<col::ids>{}, write_with_specials, executor...);
-    });
+    return mapping(data,
+                   [=](const token_table& rows) { return rows.map_into(uj::schema<col::ids>{}, write, executor...); });
   };
 }
 
@@ -157,8 +165,10 @@ implementations unjag_scale() {
           {job::epoch, "two-threads", epoch(true)},
           {job::shared_pad, "one-thread", shared_pad()},
           {job::shared_pad, "two-threads", shared_pad(two_threads)},
-          {job::shared_map, "one-thread", shared_map()},
-          {job::shared_map, "two-threads", shared_map(two_threads)}};
+          {job::shared_map, "one-thread", shared_map(write_with_specials)},
+          {job::shared_map, "two-threads", shared_map(write_with_specials, two_threads)},
+          {job::shared_hash, "one-thread", shared_map(write_hashed)},
+          {job::shared_hash, "two-threads", shared_map(write_hashed, two_threads)}};
 }
 
 }  // namespace bench

@@ -59,6 +59,7 @@ constexpr workload all[] = {
     {"scale_loader", job::epoch, {65536, 140, 0.6, 512, 65536}},
     {"scale_executor_pad", job::shared_pad, bulk},
     {"scale_executor_map", job::shared_map, table(20'000)},
+    {"scale_executor_hash", job::shared_hash, table(20'000)},
 };
 
 /// Too many for a branch predictor to learn their lengths.

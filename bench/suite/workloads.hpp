@@ -31,6 +31,7 @@ enum class job : std::uint8_t {
   epoch,         ///< collate every batch of a table for a consumer
   shared_pad,    ///< `pad` with and without an executor
   shared_map,    ///< `add_specials` with and without an executor
+  shared_hash,   ///< the same for a function that works on each token
 };
 
 inline constexpr std::int32_t first_word = 1000, vocab_size = 30522, cls_id = 101, sep_id = 102, mask_id = 103;
