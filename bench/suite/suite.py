@@ -37,7 +37,7 @@ def measure(*arguments: str) -> str:
 def python_peers() -> Iterator[None]:
     ours, theirs = socket.socketpair()
     serve = Path(__file__).parent.parent / "peers" / "serve.py"
-    with subprocess.Popen([os.environ["UNJAG_PYTHON"], str(serve)], stdin=theirs), ours:
+    with subprocess.Popen([os.environ["UNJAG_PYTHON"], serve], stdin=theirs.fileno()), ours:
         theirs.close()
         os.environ["BENCH_PYTHON"] = str(ours.fileno())
         yield

@@ -111,6 +111,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
       auto tags = pick_by_hand(values, tag_offsets, picked);
       const bool same_rows = std::max<std::size_t>(offsets.size(), 1) == std::max<std::size_t>(tag_offsets.size(), 1);
       if (!same_rows) {
+        // NOLINTNEXTLINE(bugprone-assert-side-effect): a binding is no assignment
         assert(!uj::borrow(col::ids = uj::values_and_offsets(values, offsets),
                            col::tags = uj::values_and_offsets(values, tag_offsets))
                     .validate());

@@ -55,7 +55,7 @@ class fenced {
     ASAN_POISON_MEMORY_REGION(margin_, margin);
   }
 
-  [[nodiscard]] T* data() const { return static_cast<T*>(static_cast<void*>(data_)); }
+  [[nodiscard]] T* data() const { return reinterpret_cast<T*>(data_); }
 
   [[nodiscard]] bool surroundings_intact() const {
     ASAN_UNPOISON_MEMORY_REGION(margin_, margin_bytes_);

@@ -36,8 +36,8 @@ class pending_batch {
   template <source Request, class = detail::this_build>
   result<bool> try_add(const Request& request) {
     const auto& given = detail::as_dataset(request);
-    static_assert(plan::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema> ==
-                      plan::template width_groups<schema>,
+    constexpr auto groups = plan::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema>;
+    static_assert(groups == plan::template width_groups<schema>,
                   "unjag: declare the collator's fields aligned as they are in the request");
     UNJAG_TRY(limits_);
     auto work = detail::collator_access::engine_for(collate_, given);

@@ -26,7 +26,9 @@ struct collator_access {
 template <output... Outputs>
 class collator {
   using plan = detail::blueprint<Outputs...>;
-  static_assert(sizeof(typename plan::stored_outputs) > 0 && (plan::template require_one_form<Outputs>() && ...));
+  // Completing `stored_outputs` first reports a duplicate name before what follows from it.
+  static_assert(plan::stored_outputs::fields::size == sizeof...(Outputs) &&
+                (plan::template require_one_form<Outputs>() && ...));
 
  public:
   using batch_type = batch<Outputs...>;

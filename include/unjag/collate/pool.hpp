@@ -22,7 +22,7 @@ namespace detail {
 
 template <form Form>
 const sequence_map<Form>& as_sequence(const sequence_map<Form>& sequence) {
-  return sequence;
+  return sequence;  // NOLINT(bugprone-return-const-ref-from-parameter): callers copy it at once
 }
 template <class... Outputs>
 auto as_sequence(const batch_view<Outputs...>& whole) {

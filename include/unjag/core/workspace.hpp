@@ -11,7 +11,7 @@
 namespace unjag {
 
 /// A memory resource that keeps what is returned to it. A loop that takes its memory from one stops allocating once
-/// it has seen its largest input. For one thread at a time.
+/// it has seen inputs of each size. For one thread at a time.
 class workspace {
  public:
   workspace() = default;

@@ -4,6 +4,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 #include "../core/arithmetic.hpp"
 #include "dispatch.hpp"
@@ -146,16 +147,16 @@ UNJAG_INLINE bool write_masked([[maybe_unused]] const grid<Out>& to, [[maybe_unu
 }
 
 /// Without masked loads, short rows can still all take the same number of steps: those past the end repeat the last.
-template <path Path, class Out, class Run>
+template <class Vectors, class Out, class Run>
 UNJAG_INLINE bool write_clamped([[maybe_unused]] Out* out, [[maybe_unused]] const row<Run>& line,
                                 [[maybe_unused]] std::size_t width) {
-  if constexpr (for_speed && Path != path::scalar && portable::bytes != 0 && tuned<Run>) {
-    constexpr std::size_t lanes = portable::bytes / sizeof(Out);
+  if constexpr (for_speed && Vectors::bytes != 0 && tuned<Run>) {
+    constexpr std::size_t lanes = Vectors::bytes / sizeof(Out);
     if (width > 32 * lanes || line.length < 2 * lanes) return false;
     for (std::size_t column = 0; column < width; column += 2 * lanes) {
       const std::size_t at = smaller(column, line.length - 2 * lanes);
-      portable::store(out + at, line.run, at);
-      portable::store(out + at + lanes, line.run, at + lanes);
+      Vectors::store(out + at, line.run, at);
+      Vectors::store(out + at + lanes, line.run, at + lanes);
     }
     return true;
   }
@@ -176,7 +177,8 @@ UNJAG_NOINLINE void write_row_by_row(const grid<Out>& to, const RowAt& row_at) {
     const auto line = row_at(index);
     const std::size_t gap = to.width - line.length;
     Out* const tokens = out + (to.pad_left ? gap : 0);
-    if (narrow && write_clamped<Path>(tokens, line, to.width)) continue;
+    if (narrow && write_clamped<std::conditional_t<Path == path::scalar, scalar, portable>>(tokens, line, to.width))
+      continue;
     if (!narrow && to.pad_left) write_run<Path>(out, fill<Out>{to.pad}, gap, to.bypass_cache);
     write_run<Path>(tokens, line.run, line.length, to.bypass_cache);
     if (!narrow && !to.pad_left) write_run<Path>(out + line.length, fill<Out>{to.pad}, gap, to.bypass_cache);

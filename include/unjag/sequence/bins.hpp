@@ -28,7 +28,8 @@ class number_set {
   }
 
   void erase(std::size_t number) {
-    if ((words_[number / 64] &= ~bit(number)) == 0) summary_[number / 4096] &= ~bit(number / 64);
+    words_[number / 64] &= ~bit(number);
+    if (words_[number / 64] == 0) summary_[number / 4096] &= ~bit(number / 64);
   }
 
   /// The least member from `number` up, or `none`.

@@ -134,7 +134,8 @@ struct projected {
     if constexpr (tensor_like<value>) {
       return tensor_traits<value>::elements(given);
     } else {
-      return static_cast<const element_type*>(static_cast<const void*>(std::ranges::data(given)));
+      const void* const first = std::ranges::data(given);  // the items may be arrays of elements
+      return static_cast<const element_type*>(first);
     }
   }
 

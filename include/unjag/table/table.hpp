@@ -33,7 +33,7 @@ status append_column(Builder& builder, Binding& column) {
     }
     UNJAG_TRY(rows.reserve(count, items).at(F::name));
   }
-  for (const value& one : column.value) {
+  for (const value& one : column.value) {  // NOLINT(performance-implicit-conversion-in-loop): a proxy must convert
     const std::size_t row = rows.size();
     UNJAG_TRY(builder.append(F{}, one).at(F::name, row));
   }
