@@ -115,8 +115,8 @@ inline void fuzz_plan(drawer& draw) {
     case 1: {
       uj::token_budget policy{.sort = draw.ConsumeBool()};
       const number max_rows = draw.set(policy.max_rows);
-      const std::int64_t cells = draw.set(policy.cells).value_or(0);
-      check(policy, false, max_rows, cells);
+      const number cells = draw.set(policy.cells);
+      check(policy, !max_rows && !cells, max_rows, cells);
       break;
     }
     case 2: {
