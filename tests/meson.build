@@ -50,6 +50,8 @@ doctest_main = static_library('doctest_main', 'setup/doctest_main.cpp', dependen
 only = meson.get_external_property('unit_tests', [])
 whole_suite = only.length() == 0
 
+precompiled = whole_suite ? {'cpp_pch': 'setup/precompiled/library.hpp'} : {}
+
 patterns = []
 foreach name : whole_suite ? ['*'] : only
   patterns += 'unit' / name + '.cpp'
@@ -60,6 +62,7 @@ unit = executable(
   link_whole: doctest_main,
   dependencies: doctest_dep,
   build_by_default: false,
+  kwargs: precompiled,
 )
 test('unit', unit, suite: 'unit', timeout: 1800, priority: 1)
 
@@ -77,12 +80,25 @@ if not whole_suite
   subdir_done()
 endif
 
+programs = {}
 foreach suite, pattern : {'programs': 'programs/*.cpp', 'api': 'api/*.cpp', 'examples': '../docs/examples/*.cpp'}
   foreach source : run_command(find, pattern, check: true).stdout().split()
-    name = fs.stem(source)
-    program = executable(suite + '_' + name, source, dependencies: test_dep, build_by_default: false)
-    test(name, program, suite: suite, timeout: 600)
+    programs += {source: suite}
   endforeach
+endforeach
+
+# Only the sources of one target can share a precompiled header.
+compiled = static_library('programs', programs.keys(), dependencies: test_dep, build_by_default: false, kwargs: precompiled)
+foreach source, suite : programs
+  name = fs.stem(source)
+  program = executable(
+    suite + '_' + name,
+    objects: compiled.extract_objects(source),
+    dependencies: test_dep,
+    link_language: 'cpp',
+    build_by_default: false,
+  )
+  test(name, program, suite: suite, timeout: 600)
 endforeach
 
 subdir('structure')

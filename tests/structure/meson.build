@@ -16,7 +16,8 @@ engine_headers = {
 }
 
 include_root = meson.project_source_root() / 'include'
-alone = []
+lower = []
+upper = []
 all_includes = ''
 foreach header : run_command(python, '../setup/find.py', include_root, '**/*.hpp', check: true).stdout().split()
   absent = []
@@ -31,7 +32,12 @@ foreach header : run_command(python, '../setup/find.py', include_root, '**/*.hpp
   endif
   # Included twice, to show that it has a guard.
   line = '#include <@0@>\n'.format(header)
-  alone += configure_file(input: 'includes.cpp.in', output: header.underscorify() + '.cpp', configuration: {'includes': line + line})
+  alone = configure_file(input: 'includes.cpp.in', output: header.underscorify() + '.cpp', configuration: {'includes': line + line})
+  if header.split('/')[1] in ['core', 'kernel', 'schema']
+    lower += alone
+  else
+    upper += alone
+  endif
   all_includes += line
 endforeach
 
@@ -40,8 +46,10 @@ together = []
 foreach name : ['all_headers.cpp', 'all_headers_again.cpp']
   together += configure_file(input: 'includes.cpp.in', output: name, configuration: {'includes': all_includes})
 endforeach
-foreach name, sources : {'headers_alone': alone, 'one_definition': together}
-  test(name, executable(name, 'linked.cpp', sources, dependencies: test_dep, build_by_default: false), suite: 'structure')
+foreach name, sources : {'lower_headers_alone': lower, 'upper_headers_alone': upper, 'one_definition': together}
+  extra = name == 'upper_headers_alone' ? {'cpp_pch': '../setup/precompiled/system.hpp'} : {}
+  program = executable(name, 'linked.cpp', sources, dependencies: test_dep, build_by_default: false, kwargs: extra)
+  test(name, program, suite: 'structure')
 endforeach
 
 # Without `depends`, Meson 1.0 builds every other test before it runs one of these alone.
