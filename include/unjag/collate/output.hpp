@@ -91,12 +91,9 @@ constexpr bool require_single_values() {
 }
 
 /// `join` gives the tokens of other parts the fill, which must not pass for a word.
-template <class F>
-constexpr bool require_word_ids() {
-  static_assert(about<(std::same_as<typename F::kind, ragged<element_of<F>>> && std::signed_integral<element_of<F>>),
-                      typename F::key>,
-                "unjag: word ids are a ragged of signed integers, negative on special tokens");
-  static_assert(about<(std::same_as<typename F::anchor, typename F::key> || F::alignment::fill < 0), typename F::key>,
+template <class F, bool Needed>
+constexpr bool require_negative_fill() {
+  static_assert(about<(!Needed || F::alignment::fill < 0), typename F::key>,
                 "unjag: word ids need a negative fill: aligned_with<tokens, -1>");
   return true;
 }

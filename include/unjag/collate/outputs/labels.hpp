@@ -90,7 +90,11 @@ struct decoder_input_output : sequence_output<To, T, From> {
 
 template <class To, class T, class WordIds, class Tags>
 struct word_label_output : sequence_output<To, T, WordIds> {
-  static_assert(require_word_ids<WordIds>());
+  static_assert(about<(std::same_as<typename WordIds::kind, ragged<element_of<WordIds>>> &&
+                       std::signed_integral<element_of<WordIds>>),
+                      typename WordIds::key>,
+                "unjag: word ids are a ragged of signed integers, negative on special tokens");
+  static_assert(require_negative_fill<WordIds, !std::same_as<typename WordIds::anchor, typename WordIds::key>>());
   static_assert(about<std::same_as<typename Tags::kind, ragged<element_of<Tags>>>, typename Tags::key>,
                 "unjag: word labels are a ragged of values");
 

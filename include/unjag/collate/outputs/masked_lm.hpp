@@ -88,8 +88,7 @@ struct corrupting : Base {
   static_assert(about<(std::integral<T> && same_anchor<Units, tokens>), typename Units::key>,
                 "unjag: corruption needs integer tokens, and word ids declared aligned with them");
   static_assert(require_single_values<tokens>() && require_single_values<Units>());
-  static_assert(about<(!by_word || Units::alignment::fill < 0), typename Units::key>,
-                "unjag: word ids need a negative fill: aligned_with<tokens, -1>");
+  static_assert(require_negative_fill<Units, by_word>());
 
   corruptor rules;
 
