@@ -117,8 +117,7 @@ TEST_CASE("rows that share a source row are never merged as if they were windows
   };
   const lists both{{0, 1, 2}, {100, 101}};
   CHECK(lists_of(back(sentences).value()) == both);
-  CHECK(message_of(back(uj::pack(sentences, col::ids, {.capacity = 4}))) ==
-        "row 1: this row came twice; after flat_map or a repeat, use renumbered()");
+  CHECK(lists_of(back(uj::pack(sentences, col::ids, {.capacity = 4})).value()) == both);
   CHECK(lists_of(back(uj::pack(sentences.renumbered(), col::ids, {.capacity = 4})).value()) == both);
 }
 

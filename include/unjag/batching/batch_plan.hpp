@@ -40,6 +40,7 @@ struct plan_parts {
   shared_array<planned_batch> batches;
   std::size_t dropped = 0;
   std::optional<std::uint64_t> epoch;
+  std::optional<std::uint64_t> epoch_of_rows;
   allocator memory;
 };
 
@@ -56,7 +57,7 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
 
   row_group operator[](std::size_t index) const& {
     const detail::planned_batch& one = parts_.batches[index];
-    return {{parts_.order.data() + one.first, one.rows}, {parts_.order.size(), parts_.epoch}};
+    return {{parts_.order.data() + one.first, one.rows}, {parts_.order.size(), parts_.epoch, parts_.epoch_of_rows}};
   }
   void operator[](std::size_t index) const&& = delete;
 

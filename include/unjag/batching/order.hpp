@@ -39,6 +39,17 @@ inline result<buffer<std::size_t>> permutation(std::size_t count, random_key key
   return order;
 }
 
+template <class Key>
+constexpr bool has_nan(const Key& key) {
+  if constexpr (std::floating_point<Key>) {
+    return is_nan(key);
+  } else if constexpr (array_size<Key> != unknown_size) {
+    return std::any_of(key.begin(), key.end(), [](const auto& item) { return has_nan(item); });
+  } else {
+    return !(key <= Key(key));
+  }
+}
+
 template <class D>
 using taken_from = typename decltype(take_owned(std::declval<const D&>(), {}))::value_type;
 
@@ -72,7 +83,7 @@ result<detail::taken_from<D>> try_sort(const D& rows, KeyOf key_of) {
   UNJAG_TRY(keys.reserve(rows.size()));
   const auto note = [&](const auto& row) -> status {
     const key value = key_of(row);
-    if (!(value <= key(value))) return detail::fault(errc::missing_value, "the sort key is not a number");
+    if (detail::has_nan(value)) return detail::fault(errc::missing_value, "the sort key is not a number");
     return keys.push_back({value, row.index()});
   };
   UNJAG_TRY(detail::for_each_row(rows, detail::consecutive{0, rows.size()}, note));
@@ -92,7 +103,7 @@ auto sort(const D& rows, KeyOf key_of) {
 /// A random share of the rows and the rest, each in their present order.
 template <detail::any_dataset D>
 result<train_test<detail::taken_from<D>>> try_split(const D& rows, split_options options = {}) {
-  if (!(options.test >= 0 && options.test <= 1)) return detail::bad_option("the test share must be from 0 to 1");
+  if (!detail::is_share(options.test)) return detail::bad_option("the test share must be from 0 to 1");
   UNJAG_TRY(detail::validate_seed(options.seed));
   auto order = detail::permutation(rows.size(), {*options.seed, 0, detail::random_use::split}, rows.memory());
   UNJAG_TRY(order);

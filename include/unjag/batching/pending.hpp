@@ -29,7 +29,10 @@ class pending_batch {
 
  public:
   pending_batch(const Collator& outputs, token_budget budget, allocator memory = {})
-      : collate_(outputs), limits_(detail::limits_from(budget.max_rows, budget.cells)), rows_(memory) {}
+      : collate_(outputs),
+        limits_(detail::limits_from(budget.max_rows, budget.cells)),
+        rows_(memory),
+        shared_{memory} {}
 
   /// True if the request's rows were all added, false if they must wait for the next batch. A request that is bad or
   /// could never fit is an error. Only true changes anything.
@@ -56,7 +59,11 @@ class pending_batch {
     const auto cost = detail::price(work, together);
     UNJAG_TRY(cost);
     if (cost->cells > limits_->cells || cost->rows > limits_->rows) return false;
-    UNJAG_TRY(rows_.append_renumbered(given));
+    // Each batch numbers its rows from 0, so their lineage tells them from those of the batches before.
+    const detail::lineage own(batches_ == 0 ? detail::path() : detail::path().then_any(batches_));
+    const std::size_t before = size();
+    UNJAG_TRY(rows_.append(given, {before, before, own}));
+    if (before == 0) shared_ = {shared_.memory, given.epoch(), detail::context_of(given).has_epoch};
     counted_ = together;
     cells_ = cost->cells;
     return true;
@@ -70,16 +77,22 @@ class pending_batch {
   [[nodiscard]] bool empty() const { return size() == 0; }
   [[nodiscard]] std::uint64_t cells() const { return empty() ? 0 : cells_; }
 
-  /// The rows to collate, numbered in the order they were added. Valid until the next change.
-  [[nodiscard]] auto rows() const& { return rows_.view(); }
+  /// The rows to collate, numbered in the order they were added, with the first one's epoch. Valid until the next
+  /// change.
+  [[nodiscard]] auto rows() const& UNJAG_LIFETIME { return rows_.view(shared_); }
   void rows() const&& = delete;
 
-  void clear() { rows_.shrink_to(0); }
+  void clear() {
+    batches_ += empty() ? 0U : 1U;
+    rows_.shrink_to(0);
+  }
 
  private:
   std::remove_const_t<Collator> collate_;
   result<detail::batch_limits> limits_;
   detail::copier<schema, decltype(detail::token_fields(schema{}))> rows_;
+  detail::context shared_;
+  std::uint64_t batches_ = 0;
   // These two are stale while it is empty, whether cleared or moved from.
   std::array<detail::extents, plan::no_axis + 1> counted_{};
   std::uint64_t cells_ = 0;

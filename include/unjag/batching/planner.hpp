@@ -27,7 +27,8 @@ class planner {
     UNJAG_TRY(order);
     order_ = std::move(*order);
     UNJAG_TRY(apply(policy));
-    return plan_parts{std::move(order_).share(), std::move(batches_).share(), 0, epoch_, rows_.memory()};
+    const auto own_epoch = context_of(rows_).has_epoch ? std::optional(rows_.epoch()) : std::nullopt;
+    return plan_parts{std::move(order_).share(), std::move(batches_).share(), 0, epoch_, own_epoch, rows_.memory()};
   }
 
  private:
@@ -62,7 +63,7 @@ class planner {
   }
 
   status apply(const length_grouped& policy) {
-    if (!(policy.jitter >= 0 && policy.jitter <= 1)) return bad_option("jitter must be from 0 to 1");
+    if (!is_share(policy.jitter)) return bad_option("jitter must be from 0 to 1");
     UNJAG_TRY(validate_seed(policy.seed, policy.epoch));
     const auto limits = limits_from(policy.rows, {});
     UNJAG_TRY(limits);

@@ -24,13 +24,14 @@ class row_stream {
   /// Applies any operation: `change(chunk)` returns a dataset, or a `result` of one.
   template <class Change>
   auto then(Change change) && {
-    using changed = decltype(as_result(change(std::declval<const item_of_stage<Stage>&>())));
+    using changed = decltype(outlasting(as_result(change(std::declval<const item_of_stage<Stage>&>()))));
     using chunk = typename changed::value_type;
     return next_stage([stage = std::move(stage_), change = std::move(change)]() mutable -> next_item<chunk> {
       const auto given = stage();
       UNJAG_TRY(given);
       if (!*given) return std::optional<chunk>();
-      return transform(as_result(change(**given)), [](chunk made) { return std::optional<chunk>(std::move(made)); });
+      return transform(outlasting(as_result(change(**given))),
+                       [](chunk made) { return std::optional<chunk>(std::move(made)); });
     });
   }
 
@@ -144,6 +145,16 @@ class row_stream {
       *total += *report;
       return made;
     });
+  }
+
+  /// Copies rows that only refer to their chunk, as those of `take(span)` do.
+  template <class Made>
+  static auto outlasting(result<Made> made) {
+    if constexpr (std::remove_cvref_t<decltype(numbering_of(*made))>::lent) {
+      return and_then(std::move(made), copy_rows<Made>);
+    } else {
+      return made;
+    }
   }
 
   template <class Made>

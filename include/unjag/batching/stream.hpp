@@ -29,7 +29,7 @@ auto stream_elements(Range&& input, stream_options options, Append append) {
 }  // namespace detail
 
 /// Streams a range of structs, with a member pointer or function for each field as for `borrow`; or, with none, a range
-/// of records or of datasets. An lvalue range is referred to, and an rvalue moved in.
+/// of records, of datasets, or of rows, which a dataset is. An lvalue range is referred to, and an rvalue moved in.
 template <std::ranges::input_range Range, detail::any_binding... Members>
 auto stream(Range&& input, stream_options options, Members&&... members) {
   using namespace detail;
@@ -48,6 +48,10 @@ auto stream(Range&& input, stream_options options, Members&&... members) {
         });
   } else if constexpr (any_dataset<value>) {
     return row_stream(given_chunks<Range>{{std::forward<Range>(input), options.memory}}, options.memory);
+  } else if constexpr (is_row<value>) {
+    return row_stream(
+        row_chunks<Range>{{std::forward<Range>(input), options.memory}, options.chunk_rows, options.memory},
+        options.memory);
   } else {
     return stream_elements<record_schema_of<value>>(
         std::forward<Range>(input), options, [](auto& builder, const value& one) { return builder.append(one); });

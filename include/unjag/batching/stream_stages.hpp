@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <utility>
 
 #include "../table/copier.hpp"
@@ -13,12 +14,60 @@
 
 namespace unjag::detail {
 
-/// Gives a chunk's rows their numbers in the whole stream.
+/// Gives a chunk's rows their numbers in the whole stream. Packed documents keep theirs, so they are told apart by the
+/// chunk's own.
+template <class Base>
+struct chunk_numbering : renumbering<Base> {
+  path documents;
+
+  [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const {
+    return documents.at_root() ? renumbering<Base>::lineage_of(row)
+                               : lineage(documents.then(Base::lineage_of(row).identity(0, true))).renumbered();
+  }
+  [[nodiscard]] constexpr bool branches() const { return !documents.at_root() || Base::branches(); }
+};
+
 template <class D>
-auto numbered_from(const D& chunk, std::size_t first) {
-  return with_rows(chunk, stored_numbering({first, chunk.size()}), access::parts(chunk).shared,
-                   [](const auto& column) { return column; });
+auto numbered_from(const D& chunk, const new_source& as) {
+  using numbers = std::remove_cvref_t<decltype(numbering_of(chunk))>;
+  const auto same = [](const auto& column) { return column; };
+  if constexpr (any_structured<D>(typename D::schema{}) || numbers::lent) {
+    using slice = decltype(slice_numbering(numbering_of(chunk), {}));
+    const chunk_numbering<slice> counted{{slice_numbering(numbering_of(chunk), {0, chunk.size()}), as.first_row},
+                                         as.documents()};
+    return with_rows(chunk, counted, context_of(chunk), same);
+  } else {
+    return with_rows(chunk, stored_numbering({as.first_row, chunk.size()}), context_of(chunk), same);
+  }
 }
+
+/// Copies the rows of datasets, with all that they know of themselves.
+template <class Range>
+struct row_chunks {
+  using source = decltype(std::declval<const std::ranges::range_value_t<Range>&>().as_dataset());
+  using chunk = copy_of<source>;
+
+  range_reader<Range> input;
+  size_option chunk_rows;
+  allocator memory;
+  std::size_t read = 0;
+
+  next_item<chunk> operator()() {
+    if (!positive(chunk_rows)) return bad_option("chunk_rows must be at least 1");
+    copier_for<source> rows(memory);
+    context shared;
+    for (; rows.size() < *chunk_rows; ++read) {
+      const auto at = input.next();
+      UNJAG_TRY(at);
+      if (*at == nullptr) break;
+      const auto& row = ***at;
+      const source one = row.as_dataset();
+      shared = context_of(one);
+      UNJAG_TRY(rows.append(one, {read}));
+    }
+    return rows.size() == 0 ? std::optional<chunk>() : std::optional(rows.snapshot(shared));
+  }
+};
 
 /// Copies elements into tables. `append(builder, element)` adds one.
 template <class Schema, class Range, class Append>
@@ -40,7 +89,7 @@ struct element_chunks {
       UNJAG_TRY(append(builder, ***at).at({}, read));
     }
     if (read == first) return std::optional<table_of<Schema>>();
-    auto chunk = numbered_from(std::move(builder).finish(read - first), first);
+    auto chunk = numbered_from(std::move(builder).finish(read - first), {first});
     UNJAG_TRY(validate_alignment(chunk, Schema{}));
     return std::optional(std::move(chunk));
   }
@@ -49,10 +98,11 @@ struct element_chunks {
 /// A range whose elements are datasets already.
 template <class Range>
 struct given_chunks {
-  using chunk = decltype(numbered_from(std::declval<std::ranges::range_value_t<Range>>(), 0));
+  using chunk = decltype(numbered_from(std::declval<std::ranges::range_value_t<Range>>(), {}));
 
   range_reader<Range> input;
   std::size_t read = 0;
+  std::size_t chunks = 0;
 
   next_item<chunk> operator()() {
     const auto at = input.next();
@@ -60,43 +110,70 @@ struct given_chunks {
     if (*at == nullptr) return std::optional<chunk>();
     const auto& rows = ***at;
     UNJAG_TRY(validate_size(rows));
-    return std::optional(numbered_from(rows, std::exchange(read, read + rows.size())));
+    return std::optional(numbered_from(rows, {std::exchange(read, read + rows.size()), chunks++}));
   }
 };
 
-/// Rows held over from earlier chunks, topped up from upstream.
+/// Rows held over from earlier chunks, topped up from upstream. Those that wait stay where they are until most of the
+/// others have gone, so a row is copied a few times however long it waits.
 template <class Upstream>
 class row_pool {
+  using copies = copier_for<item_of_stage<Upstream>>;
+
  public:
-  using pool = copy_of<item_of_stage<Upstream>>;
+  using pool = taken_from<copy_of<item_of_stage<Upstream>>>;
 
-  row_pool(Upstream upstream, allocator memory) : upstream_(std::move(upstream)), held_(memory), memory_(memory) {}
+  row_pool(Upstream upstream, allocator memory) : upstream_(std::move(upstream)), store_(memory), waiting_(memory) {}
 
-  /// Reads at least one chunk, and on until there are `wanted` rows or no more.
+  /// The rows that wait, then at least one more chunk, and on until there are `wanted` rows or no more.
   result<pool> fill(std::size_t wanted) {
+    UNJAG_TRY(compact());
     while (!ended_) {
       const auto chunk = upstream_();
       UNJAG_TRY(chunk);
+      ++chunks_;
       ended_ = !*chunk;
       if (ended_) break;
-      epoch_ = (*chunk)->epoch();
-      UNJAG_TRY(held_.append(**chunk));
-      if (held_.size() >= wanted) break;
+      shared_ = context_of(**chunk);
+      std::size_t next = store_.size();
+      UNJAG_TRY(store_.append(**chunk));
+      for (; next < store_.size(); ++next) {
+        UNJAG_TRY(waiting_.push_back(next));
+      }
+      if (waiting_.size() >= wanted) break;
     }
-    return std::exchange(held_, copier_for<item_of_stage<Upstream>>(memory_)).finish(epoch_);
+    given_ = std::move(waiting_).share();
+    return take_owned(store_.snapshot(shared_), given_);
   }
 
-  status hold(const pool& rows, std::span<const std::size_t> numbers) {
-    return held_.append(take_view(lend_dataset(rows), numbers, 0));
+  /// Keeps these rows of the last filling for the next.
+  status hold(std::span<const std::size_t> numbers) {
+    for (const std::size_t row : numbers) {
+      UNJAG_TRY(waiting_.push_back(given_[row]));
+    }
+    return {};
   }
 
+  [[nodiscard]] std::size_t held() const { return waiting_.size(); }
+  [[nodiscard]] std::uint64_t chunks() const { return chunks_; }
   [[nodiscard]] bool ended() const { return ended_; }
 
  private:
+  status compact() {
+    if (2 * waiting_.size() > store_.size()) return {};
+    copies kept(waiting_.memory());
+    UNJAG_TRY(kept.append(take_view(store_.view({}), std::span<const std::size_t>(waiting_), {})));
+    store_ = std::move(kept);
+    for (std::size_t row = 0; row < waiting_.size(); ++row) waiting_[row] = row;
+    return {};
+  }
+
   Upstream upstream_;
-  copier_for<item_of_stage<Upstream>> held_;
-  allocator memory_;
-  std::uint64_t epoch_ = 0;
+  copies store_;
+  buffer<std::size_t> waiting_;  ///< rows of `store_`, as are the next
+  shared_array<std::size_t> given_;
+  context shared_;
+  std::uint64_t chunks_ = 0;
   bool ended_ = false;
 };
 
@@ -121,7 +198,7 @@ struct shuffled_chunks {
     auto order = permutation(rows->size(), key, rows->memory());
     UNJAG_TRY(order);
     const std::size_t kept = waiting.ended() ? 0 : *buffer_rows / 2;
-    UNJAG_TRY(waiting.hold(*rows, {order->end() - kept, kept}));
+    UNJAG_TRY(waiting.hold({order->end() - kept, kept}));
     order->shrink_to(order->size() - kept);
     return transform(take_owned(rows->with_epoch(epoch), std::move(*order).share()),
                      [](auto out) { return std::optional(std::move(out)); });
@@ -139,7 +216,6 @@ struct planned_chunks {
   Collator collate;
   Policy policy;
   std::optional<each_group<pool>> current{};
-  std::uint64_t round = 0;
 
   next_item<planned_rows<pool>> operator()() {
     while (!current || (current->next == current->groups->size() && !waiting.ended())) {
@@ -151,13 +227,15 @@ struct planned_chunks {
  private:
   status plan_next() {
     current.reset();
-    auto rows = waiting.fill(1);
+    // Planning goes over the rows that wait too, so once they are many it waits for a share of new ones.
+    constexpr std::size_t few = 1024;
+    auto rows = waiting.fill(waiting.held() > few ? waiting.held() + waiting.held() / 4 : 1);
     UNJAG_TRY(rows);
-    auto parts = plan_batches(*rows, collate, policy, round++);
+    auto parts = plan_batches(*rows, collate, policy, waiting.chunks() - 1);
     UNJAG_TRY(parts);
     for (const planned_batch& one : parts->batches) {
       if (!one.open || waiting.ended()) continue;
-      UNJAG_TRY(waiting.hold(*rows, {parts->order.data() + one.first, one.rows}));
+      UNJAG_TRY(waiting.hold({parts->order.data() + one.first, one.rows}));
     }
     if (!waiting.ended() || drops_last(policy)) {
       UNJAG_TRY(drop_open(*parts));

@@ -21,7 +21,7 @@ struct batch_access {
     return of.layouts_;
   }
   template <class Batch>
-  UNJAG_INLINE static constexpr auto& slots(Batch& of) {
+  UNJAG_INLINE static constexpr auto& per_slot(Batch& of) {
     return of.slots_;
   }
   template <class Batch>

@@ -55,20 +55,20 @@ inline status validate_address(const void* memory, std::size_t alignment) {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// Points `view` at consecutive slots from `memory`, and writes them.
+/// Points `view` at one slot after another from `memory`, and writes them.
 template <class D, class... Outputs, class... Executor>
 UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_shape<Outputs...>& shape, void* memory,
                               batch_view<Outputs...>& view, Executor&... run) {
   auto* next = static_cast<std::byte*>(memory);
-  typename engine<D, Outputs...>::slots slots;
+  typename engine<D, Outputs...>::addresses starts;
   UNJAG_UNROLL
-  for (std::size_t slot = 0; slot < slots.size(); ++slot) {
-    batch_access::slots(view)[slot] = slots[slot] = next;
-    next += whole_lines(batch_access::slots(shape)[slot]);
+  for (std::size_t slot = 0; slot < starts.size(); ++slot) {
+    batch_access::per_slot(view)[slot] = starts[slot] = next;
+    next += whole_lines(batch_access::per_slot(shape)[slot]);
   }
   batch_access::copy_layouts(shape, view);
-  work.write_traces(shape, slots);
-  work.template write<true>(shape, slots, run...);
+  work.write_traces(shape, starts);
+  work.template write<true>(shape, starts, run...);
 }
 
 template <class D, class... Outputs, class... Executor>
@@ -127,7 +127,7 @@ UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entrie
         return fault(errc::bad_destination, "the buffer overlaps another output's");
       }
     }
-    batch_access::slots(tensors)[slot] = memory.data();
+    batch_access::per_slot(tensors)[slot] = memory.data();
     return validate_apart(rows, typename plan::inputs{}, claimed[slot++]);
   };
   status outcome;
@@ -135,7 +135,7 @@ UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entrie
     return outcome.error();
   }
   batch_access::copy_layouts(shape, tensors);
-  work.write(shape, batch_access::slots(tensors), run...);
+  work.write(shape, batch_access::per_slot(tensors), run...);
   return tensors;
 }
 

@@ -28,7 +28,7 @@ class engine : public sizer_for<D, Outputs...> {
  public:
   using plan = blueprint<Outputs...>;
   using layouts = typename base::layouts;
-  using slots = std::array<void*, slot_count<Outputs...>>;
+  using addresses = std::array<void*, slot_count<Outputs...>>;
 
   UNJAG_INLINE constexpr engine(const typename plan::stored_outputs& outputs, const D& rows)
       : base(outputs), rows_(rows) {}
@@ -66,13 +66,13 @@ class engine : public sizer_for<D, Outputs...> {
 
   /// `Traced` says that `write_traces` came first.
   template <bool Traced = false>
-  UNJAG_INLINE void write(const batch_shape<Outputs...>& shape, const slots& to) const {
+  UNJAG_INLINE void write(const batch_shape<Outputs...>& shape, const addresses& to) const {
     (write_output<Outputs, Traced>(shape, to, {0, rows_.size()}), ...);
     if (shape.bytes() >= bypass_bytes) kernel::finish_bypass();
   }
 
   template <bool Traced = false, class Executor>
-  void write(const batch_shape<Outputs...>& shape, const slots& to, Executor& run) const {
+  void write(const batch_shape<Outputs...>& shape, const addresses& to, Executor& run) const {
     const std::size_t tasks = smaller(smaller<std::size_t>(shape.bytes() / task_bytes, 16), rows_.size());
     if (tasks < 2) return write<Traced>(shape, to);
     const auto work = [&](std::size_t index) {
@@ -89,7 +89,7 @@ class engine : public sizer_for<D, Outputs...> {
   }
 
   /// Writes what the way back needs.
-  UNJAG_INLINE void write_traces(const batch_shape<Outputs...>& shape, const slots& to) const {
+  UNJAG_INLINE void write_traces(const batch_shape<Outputs...>& shape, const addresses& to) const {
     write_traces(batch_access::layouts(shape), to, axes{});
     const auto& numbering = numbering_of(rows_);
     auto* __restrict const source_rows = static_cast<std::size_t*>(to.back());
@@ -97,11 +97,11 @@ class engine : public sizer_for<D, Outputs...> {
   }
 
   /// For rows that are all empty: gives each mask one live token.
-  void keep_alive(const batch_shape<Outputs...>& shape, const slots& to) const {
+  void keep_alive(const batch_shape<Outputs...>& shape, const addresses& to) const {
     const auto revive = [&]<class O>(const O& one) {
       const auto laid_out = base::template layout_of<O>(shape);
       const job work(rows_, laid_out, {0, rows_.size()});
-      if constexpr (requires { one.keep_alive(work, memory_of<O>(to)); }) one.keep_alive(work, memory_of<O>(to));
+      if constexpr (requires { one.keep_alive(work, tensor_of<O>(to)); }) one.keep_alive(work, tensor_of<O>(to));
     };
     (revive(this->template output<Outputs>()), ...);
   }
@@ -119,10 +119,11 @@ class engine : public sizer_for<D, Outputs...> {
   template <class... A>
   UNJAG_INLINE constexpr void count_rows([[maybe_unused]] layouts& shapes, field_list<A...> /*axes*/) const {
     (tally_rows(shapes[base::template index_of<A>], lend(column_of(rows_, typename A::along{})), rows_.size()), ...);
+    for (extents& one : shapes) one.identified |= one.pieces != 0 && numbering_of(rows_).branches();
   }
 
   template <class... A>
-  UNJAG_INLINE void write_traces([[maybe_unused]] const layouts& shapes, [[maybe_unused]] const slots& to,
+  UNJAG_INLINE void write_traces([[maybe_unused]] const layouts& shapes, [[maybe_unused]] const addresses& to,
                                  field_list<A...> /*axes*/) const {
     (trace::write(to[base::template trace_slot<A>],
                   job(rows_, base::template layout_at<base::template index_of<A>>(shapes), {0, rows_.size()}),
@@ -147,14 +148,14 @@ class engine : public sizer_for<D, Outputs...> {
   using job_for = job<D, plan::forms[plan::template axis_of<O>()]>;
 
   template <class O>
-  UNJAG_INLINE static auto* memory_of(const slots& to) {
+  UNJAG_INLINE static auto* tensor_of(const addresses& to) {
     return static_cast<typename O::element_type*>(to[base::template slot_of<O>]);
   }
 
   template <class O>
   UNJAG_INLINE constexpr void count_extra_bytes([[maybe_unused]] batch_shape<Outputs...>& shape) const {
     if constexpr (requires(const job_for<O>& work) { O::extra_bytes(work); }) {
-      batch_access::slots(shape)[base::template slot_of<O>] =
+      batch_access::per_slot(shape)[base::template slot_of<O>] =
           O::extra_bytes(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
     }
   }
@@ -162,7 +163,11 @@ class engine : public sizer_for<D, Outputs...> {
   template <class O>
   UNJAG_INLINE constexpr bool validate_output([[maybe_unused]] const batch_shape<Outputs...>& shape,
                                               [[maybe_unused]] status& outcome) const {
-    if constexpr (requires(O& one, const job_for<O>& work) { one.validate(work); }) {
+    if constexpr (names_validate<O> || requires(O& one, job_for<O>& work) { one.validate(work); }) {
+      static_assert(about<validates<O, job_for<O>>, typename O::field::key>,
+                    "unjag: an output's validate must be `status validate(const auto& job) const`");
+    }
+    if constexpr (validates<O, job_for<O>>) {
       const status step =
           this->template output<O>().validate(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
       if (!step) outcome = step.error().at(O::field::name);
@@ -172,10 +177,10 @@ class engine : public sizer_for<D, Outputs...> {
   }
 
   template <class O, bool Traced>
-  UNJAG_INLINE static auto lengths_for([[maybe_unused]] const slots& to) {
+  UNJAG_INLINE static auto lengths_for([[maybe_unused]] const addresses& to) {
     if constexpr (Traced && follows_field<O>) {
       using A = field_in<axes, axis<along_of<O>>>;
-      if constexpr (!segmented_column<column_in<D, typename A::along>>) {
+      if constexpr (!structured_column<column_in<D, typename A::along>>) {
         return noted_lengths{static_cast<const std::size_t*>(to[base::template trace_slot<A>])};
       } else {
         return nullptr;
@@ -186,10 +191,10 @@ class engine : public sizer_for<D, Outputs...> {
   }
 
   template <class O, bool Traced>
-  UNJAG_INLINE void write_output(const batch_shape<Outputs...>& shape, const slots& to, consecutive part) const {
+  UNJAG_INLINE void write_output(const batch_shape<Outputs...>& shape, const addresses& to, consecutive part) const {
     this->template output<O>().write(
         job(rows_, base::template layout_of<O>(shape), part, shape.bytes() >= bypass_bytes, lengths_for<O, Traced>(to)),
-        memory_of<O>(to));
+        tensor_of<O>(to));
   }
 
   const D& rows_;

@@ -16,6 +16,7 @@ namespace unjag::detail {
 template <class C>
 struct unnested {
   using kind = typename C::kind::item;
+  static constexpr column_traits traits{};
 
   C column;
   std::size_t lists;
@@ -28,11 +29,11 @@ struct unnested {
 
 /// The lengths that a batch has just noted. They are in the cache, where the rows' own offsets may no longer be.
 struct noted_lengths {
-  static constexpr bool segmented = true;
+  static constexpr column_traits traits{.structured = true};
 
-  const std::size_t* lengths;
+  const std::size_t* starts;
 
-  [[nodiscard]] UNJAG_INLINE std::size_t length(std::size_t line) const { return lengths[line]; }
+  [[nodiscard]] UNJAG_INLINE std::size_t length(std::size_t line) const { return starts[line + 1] - starts[line]; }
 };
 
 // Row accessors are named by their column alone, so fields of one type share a kernel.
@@ -73,6 +74,14 @@ class job {
   }
   [[nodiscard]] constexpr std::size_t source_row(std::size_t line) const {
     return source_.source_row(line / layout.lines_per_row());
+  }
+  [[nodiscard]] constexpr sequence_id sequence_of(const piece& part, std::size_t line) const {
+    return part.resolved(source_row(line), numbering_of(source_).lineage_of(line / layout.lines_per_row()));
+  }
+  /// An error that names the source row of a piece.
+  [[nodiscard]] constexpr status blame(const status& outcome, std::string_view field, const piece& part,
+                                       std::size_t line) const {
+    return outcome ? outcome : outcome.at(field, part.origin(0, source_row(line)).source_row);
   }
   [[nodiscard]] constexpr std::uint64_t epoch() const { return source_.epoch(); }
 

@@ -25,7 +25,8 @@ struct tally {
   std::size_t documents = 0;
   std::size_t longest_document = 0;
   std::size_t position_end = 0;  ///< one past the highest position
-  std::size_t pieces = 0;        ///< 0 unless the column is segmented
+  std::size_t pieces = 0;        ///< 0 unless the column is structured
+  bool identified = false;       ///< the row numbers alone don't say which sequence each piece is of
 
   /// Counts a row's lengths, which is all that its cost depends on.
   template <class C>
@@ -45,21 +46,32 @@ struct tally {
   }
 };
 
+/// Visits a row's segments, but no empty one unless the row is empty. A document opens where the offset is 0.
+template <class C, class Visit>
+UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t row, Visit visit) {
+  if constexpr (C::traits.pieces == 1 || C::traits.packed) {
+    for_each_segment(column, row, visit);
+  } else {
+    bool wants_empty = row_length(column, row) == 0;
+    for_each_segment(column, row, [&](const segment_of<C>& part) {
+      if (part.length != 0 || std::exchange(wants_empty, false)) visit(part);
+    });
+  }
+}
+
 template <class C>
 UNJAG_FLATTEN UNJAG_INLINE constexpr void tally_rows(tally& out, const C& column, std::size_t rows) {
   tally all;
-  if constexpr (segmented_column<C>) {
+  if constexpr (structured_column<C>) {
     for (std::size_t row = 0; row < rows; ++row) {
       std::size_t length = 0;
-      consecutive document;
-      for_each_segment(column, row, [&](const piece& at) {
-        if (at.opens) document = {at.position, 0};
-        all.documents += at.opens ? 1 : 0;
+      for_each_filled_segment(column, row, [&](const piece& at) {
+        all.documents += at.offset == 0 ? 1 : 0;
         ++all.pieces;
+        all.identified |= at.sequence != sequence_id{};
         length += at.length;
-        document.count += at.length;
-        all.longest_document = larger(all.longest_document, document.count);
-        all.position_end = larger(all.position_end, saturating_add(document.first, document.count));
+        all.longest_document = larger(all.longest_document, at.offset + at.length);
+        all.position_end = larger(all.position_end, saturating_add(at.position, at.offset + at.length));
       });
       all.add_length(length);
     }
@@ -85,6 +97,7 @@ struct extents : tally {
     longest_document = other.longest_document;
     position_end = other.position_end;
     pieces = other.pieces;
+    identified = other.identified;
     side = other.side;
     rows = other.rows;
     width = other.width;
@@ -156,8 +169,8 @@ UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, co
         at.cell += gap;
       }
     }
-    for_each_segment(column, at.line, [&](const auto& part) {
-      if (part.opens) at = {at.line, at.cell, documents++, 0, part.position};
+    for_each_filled_segment(column, at.line, [&](const auto& part) {
+      if (part.offset == 0) at = {at.line, at.cell, documents++, 0, part.position};
       if (at.line >= lines.first) on_segment(part, std::as_const(at));
       at.cell += part.length;
       at.offset += part.length;
@@ -174,7 +187,7 @@ constexpr void walk_documents(const layout<Form>& shape, const C& column, consec
   place start;
   std::size_t length = overflowed;
   const auto extend = [&](const piece& part, const place& at) {
-    if (part.opens) {
+    if (part.offset == 0) {
       if (length != overflowed) visit(head, start, length);
       head = part;
       start = at;

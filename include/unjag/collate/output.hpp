@@ -32,6 +32,25 @@ concept follows_field = requires { typename O::along; };
 template <class O>
 concept splittable = requires { requires O::splits; };
 
+template <class O, class Job>
+concept validates = requires(const O& one, const Job& job) {
+  { one.validate(job) } -> std::convertible_to<status>;
+};
+
+struct with_validate {
+  int validate;
+};
+
+template <class O>
+struct name_probe : O, with_validate {};
+
+/// Whether it has a member of this name, whatever the signature: two of them make the name ambiguous.
+template <class O>
+inline constexpr bool names_validate = !requires { &name_probe<O>::validate; };
+template <class O>
+  requires std::is_final_v<O>
+inline constexpr bool names_validate<O> = requires { &O::validate; } || requires(O& one) { one.validate(); };
+
 template <class O>
 using field_of = std::remove_const_t<typename O::field>;
 
@@ -48,7 +67,8 @@ constexpr auto fields_read() {
     }
   }();
   if constexpr (follows_field<O>) {
-    return field_list<along_of<O>>{} + others;
+    return decltype(field_list<along_of<O>>{} +
+                    without<std::remove_const_t<decltype(others)>, field_list<along_of<O>>>{}){};
   } else {
     return others;
   }
@@ -128,7 +148,7 @@ UNJAG_INLINE constexpr status validate_tokens([[maybe_unused]] const Job& job, [
       if (!outcome) return;
       const std::size_t count =
           part.repeats ? smaller<std::size_t>(part.length, 1) : part.length * leaf_of<typename F::kind>::stride;
-      outcome = validate_elements<T>(part.data, count).at(F::name, part.origin(0, job.source_row(at.line)).source_row);
+      outcome = job.blame(validate_elements<T>(part.data, count), F::name, part, at.line);
     });
     return outcome;
   }

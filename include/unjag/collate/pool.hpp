@@ -50,6 +50,18 @@ auto pooled_shape(const Sequence& sequence, tensor_view<T, Rank> output) {
   return std::apply([&](auto... extent) { return std::array{sequence.documents(), extent...}; }, inner);
 }
 
+/// The last token so far is what a decoder wants of a chunk. A mean or a first token would pass for the prompt's.
+template <class Sequence>
+status validate_whole(const Sequence& sequence, pooling how) {
+  status outcome;
+  sequence.visit_documents([&](const traced_document& one, consecutive /*pieces*/) {
+    if (!outcome || how == pooling::last || !(one.resumes || (one.continues && how == pooling::mean))) return;
+    outcome = bad_option("this chunk is only a piece of its sequence; pool the rows of a row_collector instead")
+                  .at({}, one.source_row);
+  });
+  return outcome;
+}
+
 template <class R>
 concept plain_container = std::ranges::contiguous_range<R> && !requires(R values) { values.shape(); };
 
@@ -80,6 +92,7 @@ status try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how,
   UNJAG_TRY(detail::validate_leading(output.shape(), sequence.shape()));
   UNJAG_TRY(detail::validate_leading(pooled.shape(), shape));
   UNJAG_TRY(detail::validate_distinct(output, pooled));
+  UNJAG_TRY(detail::validate_whole(sequence, how));
   const std::size_t stride = detail::element_count(detail::trailing<1>(shape));
   value* out = pooled.data();
   sequence.for_each_document([&](std::size_t /*source_row*/, std::size_t cell, std::size_t length) {
@@ -129,8 +142,9 @@ status try_restore_order(const Batch& from, tensor_view<T, Rank> results,
   UNJAG_TRY(outcome);
   const std::size_t stride = detail::element_count(inner);
   const T* next = results.data();
-  sequence.for_each_document([&](std::size_t row, auto... /*cells*/) {
-    std::copy_n(next, stride, all.data() + row * stride);
+  sequence.visit_documents([&](const detail::traced_document& one, detail::consecutive /*pieces*/) {
+    const bool only_padding = one.cells.count == 0 && one.line % sequence.lines_per_row() != 0;
+    if (!only_padding) std::copy_n(next, stride, all.data() + one.source_row * stride);
     next += stride;
   });
   return {};

@@ -10,55 +10,58 @@
 
 namespace unjag::detail {
 
-/// Whole rows leave only their lengths. Segmented ones leave the end of each line's pieces, then the pieces.
+/// Where a piece lies in a batch, and what the way back asks of it.
+struct traced_piece {
+  std::size_t cell = 0;
+  std::size_t length = 0;
+  std::size_t start = 0;
+  std::uint32_t line = 0;
+  std::uint8_t part = 0;
+  std::uint8_t parts = 1;
+  bool special : 1 = false;
+  bool opens : 1 = true;
+  bool resumes : 1 = false;
+  bool continues : 1 = false;
+};
+
+/// Whole rows leave the tokens before each line. Others leave their pieces, and then any `sequence_id`s.
 struct trace {
-  using kind = ragged<char>;
-  static constexpr bool segmented = true;
-
-  const std::size_t* marks = nullptr;
-  const piece* pieces = nullptr;
-
   template <form Form>
   UNJAG_INLINE static constexpr std::size_t bytes(const layout<Form>& shape) {
-    return saturating_add(saturating_multiply(shape.lines(), sizeof(std::size_t)),
-                          saturating_multiply(shape.pieces, sizeof(piece)));
+    if (shape.lines() == 0) return 0;
+    if (shape.pieces == 0) return saturating_multiply(saturating_add(shape.lines(), 1), sizeof(std::size_t));
+    if (!fits<std::uint32_t>(shape.lines())) return overflowed;
+    return saturating_multiply(shape.pieces, sizeof(traced_piece) + (shape.identified ? sizeof(sequence_id) : 0));
   }
 
   template <class Job, class F>
   UNJAG_INLINE static void write(void* memory, const Job& job, F field) {
-    const auto column = job.column(field);
-    const std::size_t lines = job.layout.lines();
-    auto* const marks = static_cast<std::size_t*>(memory);
-    [[maybe_unused]] std::size_t count = 0;
-    for (std::size_t line = 0; line < lines; ++line) {
-      if constexpr (segmented_column<decltype(job.column(field))>) {
-        for_each_segment(column, line, [&](const piece& part) {
-          ::new (reinterpret_cast<piece*>(marks + lines) + count++) piece(part);
-        });
-        marks[line] = count;
-      } else {
-        marks[line] = row_length(column, line);
-      }
+    if constexpr (structured_column<decltype(job.column(field))>) {
+      auto* pieces = static_cast<traced_piece*>(memory);
+      auto* ids = reinterpret_cast<sequence_id*>(pieces + job.layout.pieces);
+      job.for_each_segment(field, [&](const piece& part, const place& at) {
+        ::new (pieces++) traced_piece{at.cell,      part.length,   part.start,   static_cast<std::uint32_t>(at.line),
+                                      part.part,    part.parts,    part.special, part.offset == 0,
+                                      part.resumes, part.continues};
+        if (job.layout.identified) ::new (ids++) sequence_id(job.sequence_of(part, at.line));
+      });
+    } else {
+      const auto column = job.column(field);
+      auto* const starts = static_cast<std::size_t*>(memory);
+      if (job.layout.lines() == 0) return;
+      std::size_t total = starts[0] = 0;
+      for (std::size_t line = 0; line < job.layout.lines(); ++line)
+        starts[line + 1] = total += row_length(column, line);
     }
   }
+};
 
-  template <form Form>
-  static trace read(const void* memory, const layout<Form>& shape) {
-    const auto* const marks = static_cast<const std::size_t*>(memory);
-    return {marks, shape.pieces == 0 ? nullptr : reinterpret_cast<const piece*>(marks + shape.lines())};
-  }
-
-  [[nodiscard]] std::size_t length(std::size_t line) const {
-    std::size_t total = 0;
-    for_each_segment(*this, line, [&](const piece& part) { total += part.length; });
-    return total;
-  }
-
-  template <class Visit>
-  void segments(std::size_t line, Visit& visit) const {
-    if (pieces == nullptr) return visit(piece{.length = marks[line]});
-    for (std::size_t i = line == 0 ? 0 : marks[line - 1]; i < marks[line]; ++i) visit(pieces[i]);
-  }
+struct traced_document {
+  std::size_t source_row = 0;
+  std::size_t line = 0;
+  consecutive cells;
+  bool resumes = false;
+  bool continues = false;
 };
 
 /// Where each token of one axis of a batch came from. It refers to the batch.
@@ -66,9 +69,7 @@ template <form Form>
 class sequence_map {
  public:
   sequence_map(const extents& shape, const void* trace_memory, const void* source_rows)
-      : layout_{shape},
-        trace_(trace::read(trace_memory, layout_)),
-        source_rows_(static_cast<const std::size_t*>(source_rows)) {}
+      : layout_{shape}, trace_(trace_memory), source_rows_(static_cast<const std::size_t*>(source_rows)) {}
 
   [[nodiscard]] std::size_t documents() const { return layout_.documents; }
 
@@ -83,43 +84,66 @@ class sequence_map {
       if (one >= shape[next]) return std::nullopt;
       cell = cell * shape[next++] + one;
     }
-    std::optional<token_origin> found;
-    const auto look = [&](const piece& part, const place& at) {
-      if (cell - at.cell < part.length) found = part.origin(cell - at.cell, source_row(at.line));
-    };
-    walk(layout_, trace_, Form == form::flat ? all_lines() : consecutive{cell / layout_.width, 1}, look, no_padding);
-    return found;
+    std::size_t found = 0;
+    for (std::size_t count = pieces(); count > 1;) {  // the last piece that starts at the cell or before
+      const std::size_t half = count / 2;
+      if (piece_at(found + half).cell <= cell) found += half;
+      count -= half;
+    }
+    const traced_piece part = piece_at(found);
+    if (cell - part.cell >= part.length) return std::nullopt;
+    return token_origin{id_at(found).source_row, part.part, part.special ? 0 : part.start + cell - part.cell,
+                        part.special};
   }
 
   /// Calls `visit(source row, first cell, length)` for each document, in the batch's order.
   template <class Visit>
   void for_each_document(Visit visit) const {
-    walk_documents(layout_, trace_, all_lines(), [&](const piece& head, const place& at, std::size_t length) {
-      visit(head.origin(0, source_row(at.line)).source_row, at.cell, length);
+    visit_documents([&](const traced_document& one, consecutive /*pieces*/) {
+      visit(one.source_row, one.cells.first, one.cells.count);
     });
-  }
-
-  /// Calls `visit(origin of the first token, first cell, length)` for each stretch of consecutive tokens.
-  template <class Visit>
-  void for_each_stretch(Visit visit) const {
-    walk(
-        layout_, trace_, all_lines(),
-        [&](const piece& part, const place& at) { visit(part.origin(0, source_row(at.line)), at.cell, part.length); },
-        no_padding);
   }
 
   /// The leading axes of a per-token tensor.
   [[nodiscard]] auto shape() const { return layout_.per_token(); }
-  /// Whether the rows were collated as they were stored: not cut, joined or packed.
-  [[nodiscard]] bool whole_rows() const { return layout_.pieces == 0; }
+
+  // What the rest of the way back is built on.
+
+  /// Calls `visit(document, the numbers of its pieces)`.
+  template <class Visit>
+  void visit_documents(Visit visit) const {
+    for (std::size_t first = 0, last = 0; first < pieces(); first = last) {
+      const traced_piece head = piece_at(first);
+      traced_document one{
+          id_at(first).source_row, line_of(first), {head.cell, head.length}, head.resumes, head.continues};
+      while (++last < pieces() && !piece_at(last).opens) one.cells.count += piece_at(last).length;
+      visit(one, consecutive{first, last - first});
+    }
+  }
+
+  [[nodiscard]] traced_piece piece_at(std::size_t index) const {
+    if (layout_.pieces != 0) return static_cast<const traced_piece*>(trace_)[index];
+    const std::size_t* const starts = static_cast<const std::size_t*>(trace_) + index;
+    const std::size_t length = starts[1] - starts[0];
+    if (Form == form::flat) return {starts[0], length};
+    return {index * layout_.width + (layout_.side == side::left ? layout_.width - length : 0), length};
+  }
+
+  [[nodiscard]] sequence_id id_at(std::size_t index) const {
+    if (!layout_.identified) return {source_rows_[line_of(index) / layout_.lines_per_row()], {}};
+    return reinterpret_cast<const sequence_id*>(static_cast<const traced_piece*>(trace_) + layout_.pieces)[index];
+  }
+
+  [[nodiscard]] std::size_t lines_per_row() const { return layout_.lines_per_row(); }
 
  private:
-  static void no_padding(std::size_t /*cell*/, std::size_t /*count*/) {}
-  [[nodiscard]] consecutive all_lines() const { return {0, layout_.lines()}; }
-  [[nodiscard]] std::size_t source_row(std::size_t line) const { return source_rows_[line / layout_.lines_per_row()]; }
+  [[nodiscard]] std::size_t pieces() const { return layout_.pieces != 0 ? layout_.pieces : layout_.lines(); }
+  [[nodiscard]] std::size_t line_of(std::size_t index) const {
+    return layout_.pieces != 0 ? piece_at(index).line : index;
+  }
 
   layout<Form> layout_;
-  trace trace_;
+  const void* trace_;
   const std::size_t* source_rows_;
 };
 

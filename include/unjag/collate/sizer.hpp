@@ -66,7 +66,7 @@ class sizer {
 
   /// Adds each slot's bytes to those already there.
   UNJAG_INLINE static constexpr status count_bytes(batch_shape<Outputs...>& shape) {
-    auto& sizes = batch_access::slots(shape);
+    auto& sizes = batch_access::per_slot(shape);
     ((sizes[slot_of<Outputs>] = saturating_add(sizes[slot_of<Outputs>], tensor_bytes<Outputs>(shape))), ...);
     count_trace_bytes(shape, typename plan::axes{});
     sizes.back() = saturating_multiply(shape.size(), sizeof(std::size_t));
@@ -89,7 +89,8 @@ class sizer {
   template <class... A>
   UNJAG_INLINE static constexpr void count_trace_bytes([[maybe_unused]] batch_shape<Outputs...>& shape,
                                                        field_list<A...> /*axes*/) {
-    ((batch_access::slots(shape)[trace_slot<A>] = trace::bytes(layout_at<index_of<A>>(batch_access::layouts(shape)))),
+    ((batch_access::per_slot(shape)[trace_slot<A>] =
+          trace::bytes(layout_at<index_of<A>>(batch_access::layouts(shape)))),
      ...);
   }
 

@@ -74,7 +74,7 @@ static_memory<Rows, Outputs...> static_memory_for(const collator<Outputs...>&);
 template <class Kind>
 struct blank_column {
   using kind = Kind;
-  static constexpr bool owns_tokens = true;
+  static constexpr column_traits traits{};
   static inline const std::array<typename Kind::element_type, leaf_of<Kind>::stride> zeros{};
 
   auto operator[](std::size_t /*row*/) const {
@@ -112,7 +112,7 @@ template <std::size_t Rows, class... Outputs>
 status finish_static(static_memory<Rows, Outputs...>& out,
                      const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
   const auto blanks = blueprint<Outputs...>::inputs::apply([&]<class... F>(F... /*fields*/) {
-    return access::assemble(blank_numbering{{.count = Rows - out.size}}, {},
+    return access::assemble(blank_numbering{fixed_numbering({0, Rows - out.size})}, {},
                             make_entry<F>(blank_column<typename F::kind>{})...);
   });
   engine<std::remove_const_t<decltype(blanks)>, Outputs...> work(outputs, blanks);

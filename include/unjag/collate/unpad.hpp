@@ -2,7 +2,6 @@
 #pragma once
 
 #include <algorithm>
-#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <tuple>
@@ -76,12 +75,8 @@ class row_collector {
       values_.shrink_to(values);
     });
     status outcome;
-    sequence.for_each_stretch([&](token_origin origin, std::size_t cell, std::size_t length) {
-      // Left-out tokens still leave an empty stretch, so that their row appears.
-      if (origin.special || !parts_.contains(origin.part)) length = 0;
-      const std::size_t copy = sequence.whole_rows() ? stretches_.size() + 1 : 0;
-      (void)(outcome && detail::succeeds(outcome, stretches_.push_back({origin, copy, length, values_.size()})) &&
-             detail::succeeds(outcome, values_.append(output.data() + cell * stride(), length * stride())));
+    sequence.visit_documents([&](const detail::traced_document& /*whole*/, detail::consecutive pieces) {
+      if (outcome) outcome = add_document(sequence, pieces, output.data());
     });
     return undo.unless(outcome);
   }
@@ -92,11 +87,11 @@ class row_collector {
 
   /// All rows so far. The collector is then empty.
   result<ragged_rows<T, Rank>> try_finish() {
+    UNJAG_TRY(number_copies());
     std::sort(stretches_.begin(), stretches_.end(), [](const stretch& a, const stretch& b) {
-      return std::tie(a.origin.source_row, a.copy, a.origin.part, a.origin.index, b.length, a.first) <
-             std::tie(b.origin.source_row, b.copy, b.origin.part, b.origin.index, a.length, b.first);
+      return std::tuple(a.row(), a.part, a.index, b.length, a.first) <
+             std::tuple(b.row(), b.part, b.index, a.length, b.first);
     });
-    UNJAG_TRY(validate_told_apart());
     // What lies within the stretch before adds nothing.
     const auto within = [](const stretch& kept, const stretch& next) {
       return kept.same_part(next) && next.end() <= kept.end();
@@ -112,12 +107,12 @@ class row_collector {
     for (const stretch* at = stretches_.begin(); at != last; ++at) {
       const bool first = at == stretches_.begin();
       if (first || !at[-1].same_row(*at)) {
-        UNJAG_TRY(rows.rows_.push_back({at->origin.source_row, rows.values_.size(), 0}));
+        UNJAG_TRY(rows.rows_.push_back({at->sequence.source_row, rows.values_.size(), 0}));
       }
-      const std::size_t begin = !first && at[-1].overlaps(*at) ? at[-1].handover(*at) : at->origin.index;
+      const std::size_t begin = !first && at[-1].overlaps(*at) ? at[-1].handover(*at) : at->index;
       const std::size_t end = at + 1 != last && at->overlaps(at[1]) ? at->handover(at[1]) : at->end();
-      UNJAG_TRY(rows.values_.append(values_.data() + at->first + (begin - at->origin.index) * stride(),
-                                    (end - begin) * stride()));
+      UNJAG_TRY(
+          rows.values_.append(values_.data() + at->first + (begin - at->index) * stride(), (end - begin) * stride()));
       rows.rows_.back().length += end - begin;
     }
     stretches_.shrink_to(0);
@@ -131,43 +126,61 @@ class row_collector {
 
  private:
   struct stretch {
-    token_origin origin;
-    std::size_t copy;  ///< keeps whole rows of one source row apart, as after `flat_map`
+    detail::sequence_id sequence;
+    std::size_t document;  ///< in the order of adding
+    std::size_t copy;      ///< how often the same fragment had come before
+    std::size_t part;
+    std::size_t index;
     std::size_t length;
     std::size_t first;  ///< in `values_`
 
-    [[nodiscard]] std::size_t end() const { return origin.index + length; }
-    [[nodiscard]] bool same_row(const stretch& other) const {
-      return origin.source_row == other.origin.source_row && copy == other.copy;
+    /// A sequence that is whole in one document has nothing to be merged with.
+    [[nodiscard]] auto group() const {
+      return std::tuple(sequence.source_row, sequence.identity.order(), sequence.fragment == 0);
     }
-    [[nodiscard]] bool same_part(const stretch& other) const {
-      return same_row(other) && origin.part == other.origin.part;
-    }
-    [[nodiscard]] bool overlaps(const stretch& next) const { return same_part(next) && next.origin.index < end(); }
-    [[nodiscard]] std::size_t handover(const stretch& next) const { return (next.origin.index + end()) / 2; }
+    [[nodiscard]] auto row() const { return std::pair(group(), copy); }
+    [[nodiscard]] std::size_t end() const { return index + length; }
+    [[nodiscard]] bool same_row(const stretch& other) const { return row() == other.row(); }
+    [[nodiscard]] bool same_part(const stretch& other) const { return same_row(other) && part == other.part; }
+    [[nodiscard]] bool overlaps(const stretch& next) const { return same_part(next) && next.index < end(); }
+    [[nodiscard]] std::size_t handover(const stretch& next) const { return (next.index + end()) / 2; }
   };
 
-  /// Windows repeat some parts, but never all. A row whose every part begins twice is two rows with one number, and
-  /// merging them would lose tokens.
-  status validate_told_apart() const {
-    for (const stretch* at = stretches_.begin(); at != stretches_.end();) {
-      const stretch& row = *at;
-      const stretch* beginning = nullptr;
-      std::size_t parts = 0;
-      std::uint64_t begun_twice = 0;
-      for (; at != stretches_.end() && at->same_row(row); ++at) {
-        if (at->origin.special) continue;
-        if (beginning == nullptr || !at->same_part(*beginning)) {
-          beginning = at;
-          ++parts;
-        } else if (at->origin == beginning->origin) {
-          begun_twice |= std::uint64_t{1} << at->origin.part;
-        }
+  template <class Sequence>
+  status add_document(const Sequence& sequence, detail::consecutive pieces, const T* output) {
+    const std::size_t document = stretches_.size();
+    for (std::size_t i = pieces.first; i < pieces.end(); ++i) {
+      const detail::traced_piece at = sequence.piece_at(i);
+      // Left-out tokens still leave an empty stretch, so that their row appears.
+      if (at.special && (i + 1 != pieces.end() || stretches_.size() != document)) continue;
+      const std::size_t length = !at.special && parts_.contains(at.part) ? at.length : 0;
+      const detail::sequence_id id = sequence.id_at(i);
+      if (at.length != 0) {
+        UNJAG_TRY(detail::validate_present(parts_, at.parts).at({}, id.source_row));
       }
-      if (parts != 0 && std::cmp_equal(std::popcount(begun_twice), parts)) {
-        return detail::fault(errc::wrong_row_count, "this row came twice; after flat_map or a repeat, use renumbered()")
-            .at({}, row.origin.source_row);
+      UNJAG_TRY(stretches_.push_back({id, document, 0, at.part, at.special ? 0 : at.start, length, values_.size()}));
+      UNJAG_TRY(values_.append(output + at.cell * stride(), length * stride()));
+    }
+    return {};
+  }
+
+  /// A sequence that came several times gives as many rows. If only some of its fragments did, there is no telling
+  /// which belong together.
+  status number_copies() {
+    std::sort(stretches_.begin(), stretches_.end(), [](const stretch& a, const stretch& b) {
+      return std::tuple(a.group(), a.sequence.fragment, a.document) <
+             std::tuple(b.group(), b.sequence.fragment, b.document);
+    });
+    const stretch* previous = nullptr;  // the end of the fragment before
+    for (stretch* at = stretches_.begin(); at != stretches_.end(); ++at) {
+      const bool goes_on = at != stretches_.begin() && at[-1].sequence == at->sequence;
+      at->copy = goes_on ? at[-1].copy + (at[-1].document != at->document ? 1 : 0) : 0;
+      if (at + 1 != stretches_.end() && at[1].sequence == at->sequence) continue;
+      if (previous != nullptr && previous->group() == at->group() && previous->copy != at->copy) {
+        return detail::fault(errc::wrong_row_count, "some pieces of this row came more often than others")
+            .at({}, at->sequence.source_row);
       }
+      previous = at;
     }
     return {};
   }

@@ -1,6 +1,7 @@
 // Size arithmetic that can't wrap, and conversions that can't lose a value unnoticed.
 #pragma once
 
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -60,6 +61,30 @@ constexpr std::size_t divide_up(std::size_t size, std::size_t divisor) {
 template <class T>
 concept number = std::is_arithmetic_v<T>;
 
+/// A float's bits without its sign. Under `-ffast-math` a compiler assumes that no float is NaN, and reasons from there
+/// even about its bits, unless it can't see where they came from.
+template <std::floating_point T>
+constexpr auto magnitude_bits(const T& value) {
+  using plain = std::conditional_t<sizeof(T) <= sizeof(float), float, double>;
+  using bits = std::conditional_t<sizeof(T) <= sizeof(float), std::uint32_t, std::uint64_t>;
+  auto seen = std::bit_cast<bits>(static_cast<plain>(value));
+#if defined(__GNUC__) && __FINITE_MATH_ONLY__
+  if (!std::is_constant_evaluated()) [&] { asm("" : "+g"(seen)); }();
+#endif
+  return static_cast<bits>(seen & highest<bits> / 2);
+}
+
+template <class Bits>
+inline constexpr Bits infinite_bits = static_cast<Bits>(sizeof(Bits) == 4 ? 0x7f800000U : 0x7ff0000000000000U);
+
+template <std::floating_point T>
+constexpr bool is_nan(const T& value) {
+  return magnitude_bits(value) > infinite_bits<decltype(magnitude_bits(value))>;
+}
+
+/// From 0 to 1.
+constexpr bool is_share(const double& value) { return !is_nan(value) && value >= 0 && value <= 1; }
+
 /// Every `From` has an equal `To`.
 template <class From, class To>
 concept widens_to =
@@ -70,7 +95,7 @@ concept widens_to =
 /// Whether `value` survives conversion. A narrower float may round, but not overflow; all else must be exact.
 /// A user's own element type decides for itself in its constructor.
 template <class To, class From>
-constexpr bool fits(From value) {
+constexpr bool fits(const From& value) {
   if constexpr (widens_to<From, To> || !number<From> || !number<To>) {
     return true;
   } else if constexpr (std::integral<From> && std::integral<To>) {
@@ -85,9 +110,12 @@ constexpr bool fits(From value) {
     // The highest integer may round up as a float; the power of two above it is exact.
     constexpr auto half = highest<To> / 2 + 1;
     constexpr From end = static_cast<From>(half) * 2;
-    return value >= static_cast<From>(lowest<To>) && value < end && static_cast<From>(static_cast<To>(value)) == value;
+    return !is_nan(value) && value >= static_cast<From>(lowest<To>) && value < end &&
+           static_cast<From>(static_cast<To>(value)) == value;
   } else {
-    const bool finite = value >= lowest<From> && value <= highest<From>;
+    const bool finite = sizeof(From) > sizeof(double)
+                            ? value >= lowest<From> && value <= highest<From>
+                            : magnitude_bits(value) < infinite_bits<decltype(magnitude_bits(value))>;
     return !finite || (value >= static_cast<From>(lowest<To>) && value <= static_cast<From>(highest<To>));
   }
 }
@@ -96,6 +124,7 @@ constexpr bool fits(From value) {
 template <number T>
 constexpr std::int64_t clamp_to_int64(T value) {
   if constexpr (std::floating_point<T>) {
+    if (is_nan(value)) return lowest<std::int64_t>;
     if (value > static_cast<T>(-0x1p63) && value < static_cast<T>(0x1p63)) return static_cast<std::int64_t>(value);
     return value > 0 ? highest<std::int64_t> : lowest<std::int64_t>;
   } else {

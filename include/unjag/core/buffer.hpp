@@ -91,6 +91,11 @@ class buffer {
 
   void shrink_to(std::size_t count) { size_ = smaller(size_, count); }
 
+  /// Gives back a block that is more than half empty, if there is memory to move to.
+  void trim() {
+    if (capacity_ / 2 > size_ + 1024) (void)reallocate(size_);
+  }
+
   [[nodiscard]] T* data() const { return data_; }
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] T* begin() const { return data_; }
@@ -98,6 +103,10 @@ class buffer {
   [[nodiscard]] T& back() const { return data_[size_ - 1]; }
   UNJAG_INLINE T& operator[](std::size_t index) const { return data_[index]; }
   [[nodiscard]] allocator memory() const { return memory_; }
+
+  /// Keeps the present block, whose elements appending never changes.
+  [[nodiscard]] const owner& keeper() const { return owner_; }
+  [[nodiscard]] shared_array<T> snapshot() const { return {data_, size_, owner_}; }
 
   shared_array<T> share() && {
     buffer taken(std::move(*this));

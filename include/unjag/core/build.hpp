@@ -63,6 +63,15 @@
 #define UNJAG_UNROLL
 #endif
 
+/// Clang warns when a view of a parameter, or of the object, outlives it.
+#if defined(__clang__)
+#define UNJAG_LIFETIME [[clang::lifetimebound]]
+#define UNJAG_OWNER [[gsl::Owner]]
+#else
+#define UNJAG_LIFETIME
+#define UNJAG_OWNER
+#endif
+
 namespace unjag::detail {
 inline namespace UNJAG_DETAIL_BUILD {
 

@@ -15,6 +15,14 @@ using seed_option = option<std::uint64_t>;
 
 enum class random_use : std::uint8_t { shuffle = 1, split, length_noise, batch_order, stream_shuffle, corruption };
 
+/// Output number `label` + 1 of SplitMix64, started at `state`.
+UNJAG_INLINE constexpr std::uint64_t mix(std::uint64_t state, std::uint64_t label) {
+  std::uint64_t z = state + (label + 1) * 0x9e3779b97f4a7c15U;
+  z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
+  z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
+  return z ^ (z >> 31U);
+}
+
 class random_key {
  public:
   constexpr random_key(std::uint64_t seed, std::uint64_t epoch, random_use use)
@@ -34,14 +42,6 @@ class random_key {
 
  private:
   constexpr explicit random_key(std::uint64_t state) : bits_(state) {}
-
-  /// Output number `label` + 1 of SplitMix64, started at `state`.
-  UNJAG_INLINE static constexpr std::uint64_t mix(std::uint64_t state, std::uint64_t label) {
-    std::uint64_t z = state + (label + 1) * 0x9e3779b97f4a7c15U;
-    z = (z ^ (z >> 30U)) * 0xbf58476d1ce4e5b9U;
-    z = (z ^ (z >> 27U)) * 0x94d049bb133111ebU;
-    return z ^ (z >> 31U);
-  }
 
   std::uint64_t bits_;
 };

@@ -30,6 +30,12 @@ struct alignment {
   static constexpr auto fill = Fill;
 };
 
+/// A list with an item for each document of the packed group `Anchor`.
+template <class Anchor>
+struct per_document_of : unaligned {
+  using documents = Anchor;
+};
+
 /// `field = value`. It refers to an lvalue, so only an expression's own bindings are accepted: stored ones are refused.
 template <class Field, class Value>
 struct [[nodiscard]] binding {
@@ -133,6 +139,16 @@ template <class F, class Anchor, class Key = typename F::key>
 using with_anchor =
     field<Key::letters, typename F::kind,
           std::conditional_t<std::same_as<Anchor, Key>, unaligned, alignment<Anchor, F::alignment::fill>>>;
+
+template <class F, class Alignment>
+using with_alignment = field<F::key::letters, typename F::kind, Alignment>;
+
+template <class F>
+concept lists_documents = requires { typename F::alignment::documents; };
+
+/// `F` has an item for each document of `G`.
+template <class F, class G>
+concept lists_documents_of = std::same_as<typename F::alignment::documents, typename G::anchor>;
 
 template <class F, class G>
 concept same_name = std::same_as<typename F::key, typename G::key>;

@@ -1,57 +1,102 @@
 // Keeps a range of each row's tokens. Truncation, windows, packing and prefill differ only in how they choose it.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <utility>
 
 #include "../source/dataset.hpp"
+#include "members.hpp"
 #include "report.hpp"
 
 namespace unjag::detail {
 
-/// `cuts(row, length)` is the range to keep, and `cuts.validate(row, length)` says whether there is one.
-/// `cuts.mark(row, piece)`, if present, amends each piece.
-template <class C, class Cuts>
-struct clipped {
-  using kind = typename C::kind;
-  static constexpr bool segmented = true;
-  static constexpr bool owns_tokens = owning_column<C>;
+/// Visits what `wanted` picks from a row that is made of some ascending ranges of a row of `base`. A document that
+/// loses its beginning starts afresh, unless it is a chunk, whose tokens keep their positions.
+template <class C, std::size_t Count, class Wanted, class Visit>
+UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row,
+                                                  const std::array<consecutive, Count>& kept, Wanted wanted,
+                                                  Visit&& visit) {
+  const auto new_index = [&](std::size_t old) {
+    std::size_t index = 0;
+    for (const consecutive range : kept) index += within(consecutive{0, old}, range.first, range.count).count;
+    return index;
+  };
+  const std::size_t length = new_index(overflowed);
+  const bool was_cut = length != row_length(base, row);
+  std::size_t passed = 0;
+  bool any = false;
+  for (const consecutive& range : kept) {
+    const consecutive own = within(wanted, passed, range.count);
+    // The one empty segment of a packed row comes from the first range that could have had tokens.
+    const bool wants_tokens = within(wanted, 0, length).count != 0;
+    const bool skipped =
+        C::traits.packed && own.count == 0 && (any || wants_tokens || (range.count == 0 && &range != &kept.back()));
+    std::size_t at = range.first + own.first;
+    const auto rebase = [&](segment_of<C> part) {
+      const std::size_t begins = C::traits.packed ? at - part.offset : 0;
+      part.offset = new_index(at) - new_index(begins);
+      if (part.resumes || part.continues || part.position != 0) {
+        const std::size_t lost = larger(begins, kept[0].count != 0 ? kept[0].first : kept.back().first) - begins;
+        part.position = saturating_add(part.position, lost);
+        part.knows_neighbours = part.knows_neighbours && !was_cut;
+      }
+      at += part.length;
+      any = true;
+      visit(part);
+    };
+    if (!skipped) for_each_segment(base, row, consecutive{at, own.count}, rebase);
+    passed += range.count;
+  }
+}
 
-  C base;
+/// What a column that keeps one range of each row has, whatever it makes of the pieces.
+/// `cuts(row, length)` is that range, and `cuts.validate(row, length)` says whether there is one.
+template <class C, class Cuts>
+struct ranged : wrapper<C> {
+  static constexpr column_traits traits = C::traits.with_pieces(C::traits.pieces);
+
   Cuts cuts;
 
   UNJAG_INLINE constexpr auto operator[](std::size_t row) const
     requires contiguous_column<C>
   {
-    const auto whole = base[row];
+    const auto whole = this->base[row];
     const consecutive range = cuts(row, list_length(whole));
-    return list_row<kind>(whole.data() + range.first * stride_of<C>, range.count);
+    return list_row<typename C::kind>(whole.data() + range.first * stride_of<C>, range.count);
   }
 
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const { return kept(row).count; }
 
-  template <class Visit>
-  constexpr void segments(std::size_t row, Visit& visit) const {
-    const auto amend = [&](segment_of<C> part) {
-      if constexpr (requires { cuts.mark(row, part); }) cuts.mark(row, part);
-      visit(part);
-    };
-    for_each_kept_segment(base, row, amend, kept(row));
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    visit(this->base, row, subrange(kept(row), wanted));
   }
 
   UNJAG_INLINE constexpr status validate(std::size_t row) const {
-    UNJAG_TRY(validate_row(base, row));
-    return cuts.validate(row, row_length(base, row));
+    UNJAG_TRY(validate_length(this->base, row));
+    return cuts.validate(row, row_length(this->base, row));
+  }
+
+  [[nodiscard]] UNJAG_INLINE constexpr consecutive kept(std::size_t row) const {
+    return cuts(row, row_length(this->base, row));
+  }
+};
+
+/// Each range is a sequence of its own. `cuts.mark(row, piece)` amends its pieces.
+template <class C, class Cuts>
+struct clipped : ranged<C, Cuts> {
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    for_each_kept_segment(this->base, row, std::array{this->kept(row)}, wanted, [&](segment_of<C> part) {
+      this->cuts.mark(row, part);
+      visit(part);
+    });
   }
 
   constexpr void count(std::size_t row, fit_report& report) const {
-    count_cut(report, row_length(base, row), length(row));
-    if (misses(kept(row), target_of(base, row))) ++report.rows_without_target;
-  }
-
- private:
-  [[nodiscard]] UNJAG_INLINE constexpr consecutive kept(std::size_t row) const {
-    return cuts(row, row_length(base, row));
+    count_cut(report, row_length(this->base, row), this->length(row));
+    if (misses(this->kept(row), target_of(this->base, row))) ++report.rows_without_target;
   }
 };
 
@@ -66,20 +111,22 @@ constexpr bool require_tokens() {
 template <class F, class D, class Change>
 constexpr auto change_group(const D& rows, Change change) {
   if constexpr (require_field<typename D::schema, F>()) {
-    return with_entries(rows, [&]<class G>(G /*field*/, const auto& column) {
-      if constexpr (same_anchor<G, field_in<typename D::schema, F>>) {
+    using changed = field_in<typename D::schema, F>;
+    const auto each = [&]<class G>(G /*field*/, const auto& column) {
+      if constexpr (same_anchor<G, changed>) {
         static_assert(require_tokens<G>());
         return make_entry<G>(change(column));
       } else {
         return make_entry<G>(column);
       }
-    });
+    };
+    return follow_documents<changed>(with_entries(rows, each), typename D::schema{});
   }
 }
 
 template <class F, class D, class Cuts>
 constexpr auto clip_group(const D& rows, const Cuts& cuts) {
-  return change_group<F>(rows, [&]<class C>(const C& column) { return clipped<C, Cuts>{column, cuts}; });
+  return change_group<F>(rows, [&]<class C>(const C& column) { return clipped<C, Cuts>{{{column}, cuts}}; });
 }
 
 constexpr status validate_still_there(consecutive range, std::size_t length) {
@@ -90,10 +137,17 @@ constexpr status validate_still_there(consecutive range, std::size_t length) {
 
 struct planned_cuts {
   shared_array<consecutive> ranges;
+  shared_array<birth_order> order;  ///< among the ranges of one old row; none if each has one
+  shared_array<lineage> lineages;
 
   UNJAG_INLINE consecutive operator()(std::size_t row, std::size_t /*length*/) const { return ranges[row]; }
   UNJAG_INLINE status validate(std::size_t row, std::size_t length) const {
     return validate_still_there(ranges[row], length);
+  }
+  UNJAG_INLINE void mark(std::size_t row, piece& part) const {
+    if (order.size() == 0 || order[row].siblings == 1) return;
+    part.since = smaller(part.since, lineages[row].last_step());
+    part.fragment_from(ranges[row].first);
   }
 };
 
@@ -122,9 +176,13 @@ struct cut_plan {
 /// Carries the other columns along by reference.
 template <class F, class D>
 auto apply_cuts(const D& rows, cut_plan plan) {
-  const planned_cuts cuts{std::move(plan.ranges).share()};
-  return transform(take_owned(rows, std::move(plan.rows).share()),
-                   [&](const auto& taken) { return clip_group<F>(taken, cuts); });
+  const auto parents = std::move(plan.rows).share();
+  auto order =
+      plan.report.rows_split == 0 ? buffer<birth_order>(rows.memory()) : count_siblings(parents, rows.memory());
+  const auto lineages = order ? descend(numbering_of(rows), parents, *order, descent::cut) : order.error();
+  return transform(take_descendants(rows, parents, lineages), [&](const auto& taken) {
+    return clip_group<F>(taken, planned_cuts{std::move(plan.ranges).share(), std::move(*order).share(), *lineages});
+  });
 }
 
 }  // namespace unjag::detail

@@ -9,85 +9,118 @@
 namespace unjag {
 namespace detail {
 
-/// Passes segments on as one document.
-template <class Visit>
-struct one_document {
-  Visit& visit;
-  bool opens = true;
-
-  template <class T>
-  constexpr void operator()(segment<T> part, std::size_t number) {
-    part.part = static_cast<std::uint8_t>(number);
-    part.opens = std::exchange(opens, false);
-    visit(part);
-  }
-};
-
-template <class Kind, class Layout>
+/// One field of a joined group. `Values` says what it holds: `values.literal(literal)` is the segment for a literal,
+/// and `values.part(number, column, row, range, visit)` visits those for a range of a part.
+template <class Kind, class Layout, class Values>
 struct joined {
   using kind = Kind;
   using T = typename Kind::element_type;
-  static constexpr bool segmented = true;
-  static constexpr bool owns_tokens = Layout::owns_tokens;
+  static constexpr column_traits traits = Values::traits(Layout::traits);
 
   Layout layout;
+  [[no_unique_address]] Values values;
 
-  [[nodiscard]] constexpr std::size_t length(std::size_t row) const { return layout.length(row); }
-  constexpr status validate(std::size_t row) const { return layout.validate(row); }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const { return layout.length(row); }
   constexpr void count(std::size_t row, fit_report& report) const { layout.count_losses(row, report); }
+  UNJAG_INLINE constexpr status validate(std::size_t row) const {
+    UNJAG_TRY(layout.validate(row));
+    return values.validate(row);
+  }
 
-  template <class Visit>
-  constexpr void segments(std::size_t row, Visit& visit) const {
-    one_document<Visit> emit{visit};
-    layout.walk(
-        row,
-        [&](const literal<T>& given) {
-          const bool single = given.tokens == nullptr;
-          emit(segment<T>{{.length = given.length, .special = true}, single ? &given.token : given.tokens, single},
-               given.part);
-        },
-        [&](std::size_t number, const auto& column, consecutive kept) {
-          for_each_kept_segment(column, row, [&](const segment<T>& part) { emit(part, number); }, kept);
-        });
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    const auto whole = layout.describe(row);
+    const auto pass_on = [&](segment<T> part, const piece& own) {
+      static_cast<piece&>(part) = own;
+      part.knows_neighbours = !own.resumes && !own.continues;
+      visit(part);
+    };
+    const auto on_literal = [&](const auto& given, consecutive range, std::size_t offset) {
+      piece own = whole.shared;
+      own.length = range.count;
+      own.offset = offset;
+      own.part = given.part;
+      own.special = true;
+      pass_on(values.literal(given, range), own);
+    };
+    const auto on_part = [&](auto number, const auto& column, consecutive range, std::size_t offset) {
+      values.part(number, column, row, range, [&](const segment<T>& inner) {
+        // A field that was itself joined is one part, whose tokens are counted through.
+        piece own = whole.shared;
+        own.length = inner.length;
+        own.offset = std::exchange(offset, offset + inner.length);
+        own.start = inner.before + inner.start;
+        own.before = whole.before[number];
+        own.sequence = {inner.sequence.source_row, inner.sequence.identity,
+                        inner.sequence.packed() ? inner.sequence.fragment : own.sequence.fragment};
+        own.member = inner.member;
+        own.part = static_cast<std::uint8_t>(number);
+        own.special = inner.special;
+        pass_on(inner, own);
+      });
+    };
+    layout.walk(row, wanted, on_literal, on_part);
+  }
+
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    const auto on_literal = [&](const auto& given, consecutive range, std::size_t /*offset*/) {
+      if (given.tokens != nullptr) visit(memory_of(given.tokens + range.first, range.count));
+    };
+    const auto on_part = [&](auto number, const auto& column, consecutive range, std::size_t /*offset*/) {
+      visit(column, row, range);
+      values.sources(number, row, range, visit);
+    };
+    layout.walk(row, wanted, on_literal, on_part);
+  }
+};
+
+/// The tokens of the pattern itself.
+struct pattern_values {
+  static constexpr column_traits traits(column_traits layout) { return layout; }
+  static constexpr status validate(std::size_t /*row*/) { return {}; }
+  static constexpr void sources(const auto&... /*unused*/) {}
+
+  template <class T>
+  UNJAG_INLINE static constexpr segment<T> literal(const detail::literal<T>& given, consecutive range) {
+    const bool single = given.tokens == nullptr;
+    return {{}, {}, single ? &given.token : given.tokens + range.first, single};
+  }
+
+  template <class C, class Visit>
+  UNJAG_INLINE static constexpr void part(std::size_t /*number*/, const C& column, std::size_t row, consecutive range,
+                                          Visit visit) {
+    for_each_segment(column, row, range, visit);
   }
 };
 
 /// A field aligned with the parts in the bit set `Own`. It has its fill everywhere else.
-template <class F, class C, class Layout, std::uint64_t Own>
-struct joined_alongside {
-  using kind = typename F::kind;
+template <class F, class C, std::uint64_t Own>
+struct values_alongside {
   using T = element_of<F>;
-  static constexpr bool segmented = true;
-  static constexpr bool owns_tokens = owning_column<C>;
   static_assert(about<fits<T>(F::alignment::fill), typename F::key>,
                 "unjag: the fill doesn't fit this field's element type");
   static inline const T fill = static_cast<T>(F::alignment::fill);
 
-  Layout layout;
   C own;
 
-  [[nodiscard]] constexpr std::size_t length(std::size_t row) const { return layout.length(row); }
-  constexpr status validate(std::size_t row) const {
-    UNJAG_TRY(layout.validate(row));
-    return validate_row(own, row);
+  static constexpr column_traits traits(column_traits layout) { return layout.with_pieces(0).reading(C::traits); }
+  constexpr status validate(std::size_t row) const { return validate_length(own, row); }
+
+  template <class Number, class Visit>
+  constexpr void sources(Number /*number*/, std::size_t row, consecutive range, Visit& visit) const {
+    if constexpr ((Own >> Number::value & 1U) != 0) visit(own, row, range);
   }
 
-  template <class Visit>
-  constexpr void segments(std::size_t row, Visit& visit) const {
-    one_document<Visit> emit{visit};
-    layout.walk(
-        row,
-        [&](const auto& given) {
-          emit(segment<T>{{.length = given.length, .special = true}, &fill, true}, given.part);
-        },
-        [&](auto number, const auto& column, consecutive kept) {
-          if constexpr ((Own >> decltype(number)::value & 1U) != 0) {
-            for_each_kept_segment(own, row, [&](const segment<T>& part) { emit(part, number); }, kept);
-          } else {
-            for_each_kept_segment(
-                column, row, [&](const piece& part) { emit(segment<T>{part, &fill, true}, number); }, kept);
-          }
-        });
+  static constexpr segment<T> literal(const auto& /*given*/, consecutive /*range*/) { return {{}, {}, &fill, true}; }
+
+  template <class Number, class Part, class Visit>
+  constexpr void part(Number /*number*/, const Part& column, std::size_t row, consecutive range, Visit visit) const {
+    if constexpr ((Own >> Number::value & 1U) != 0) {
+      for_each_segment(own, row, range, visit);
+    } else {
+      for_each_segment(column, row, range, [&](const piece& shape) { visit(segment<T>{shape, {}, &fill, true}); });
+    }
   }
 };
 
@@ -116,12 +149,12 @@ constexpr auto join(const D& rows, F into, const pattern<Items...>& shape, join_
   const auto make = [&]<class G>([[maybe_unused]] G given) {
     constexpr std::uint64_t own = parts_led<G>(decltype(fields_among(shape)){});
     if constexpr (same_name<G, F>) {
-      return make_entry<F>(joined<typename F::kind, layout_type>{layout});
+      return make_entry<F>(joined<typename F::kind, layout_type, pattern_values>{layout, {}});
     } else if constexpr (own != 0) {
       static_assert(require_tokens<G>());
-      auto column = as_one_part(column_of(rows, given));
+      using values = values_alongside<G, column_in<D, G>, own>;
       return make_entry<with_anchor<G, typename F::key>>(
-          joined_alongside<G, decltype(column), layout_type, own>{layout, std::move(column)});
+          joined<typename G::kind, layout_type, values>{layout, {column_of(rows, given)}});
     } else {
       static_assert(about<!same_anchor<G, F>, typename G::key>,
                     "unjag: this field is aligned with the one that join replaces; drop it first");
@@ -129,7 +162,12 @@ constexpr auto join(const D& rows, F into, const pattern<Items...>& shape, join_
     }
   };
   using fields = decltype(typename D::schema{} | field_list<F>{});
-  return fitted(fields::apply([&](auto... each) { return with_columns(rows, make(each)...); }), into);
+  auto made = fields::apply([&](auto... each) { return with_columns(rows, make(each)...); });
+  if constexpr (lists<decltype(fields_among(shape)), F>) {
+    return fitted(follow_documents<F>(made, typename D::schema{}), into);
+  } else {
+    return fitted(std::move(made), into);
+  }
 }
 
 }  // namespace unjag

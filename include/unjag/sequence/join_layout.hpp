@@ -7,7 +7,6 @@
 #include <tuple>
 #include <utility>
 
-#include "one_part.hpp"
 #include "pattern.hpp"
 #include "truncate.hpp"
 
@@ -27,17 +26,28 @@ struct join_options {
 
 namespace detail {
 
-template <class T, std::size_t Literals, class... Parts>
+/// `Spans` says that some special tokens are in the caller's memory. `Places` has the number of the field after each
+/// literal.
+template <class T, bool Spans, auto Places, class... Parts>
 class join_layout {
+  static constexpr std::size_t literal_count = Places.size();
+
  public:
   static constexpr std::size_t count = sizeof...(Parts);
-  static constexpr bool owns_tokens = (owning_column<Parts> && ...);
+  static constexpr column_traits traits{
+      .borrows = Spans || (Parts::traits.borrows || ...),
+      .structured = true,
+      .defers = (Parts::traits.defers || ...),
+      .pieces = ((Parts::traits.pieces != 0) && ...) ? (literal_count + ... + Parts::traits.pieces) : 0};
   using lengths = std::array<std::size_t, count>;
 
-  constexpr join_layout(const std::array<literal<T>, Literals>& literals, std::array<std::string_view, count> names,
-                        join_options options, Parts... parts)
+  constexpr join_layout(const std::array<literal<T>, literal_count>& literals,
+                        std::array<std::string_view, count> names, join_options options, Parts... parts)
       : literals_(literals), names_(names), options_(options), parts_(std::move(parts)...) {
-    for (const auto& tokens : literals_) specials_ += tokens.length;
+    for (const auto& tokens : literals_) {
+      specials_ += tokens.length;
+      parts_named_ = larger(parts_named_, static_cast<std::uint8_t>(tokens.part + 1));
+    }
     if (!options.max_length.valid()) problem_ = bad_option("max_length must not be negative");
     succeeds(problem_, options.cut.validate(count));
     if (specials_ > limit()) {
@@ -64,7 +74,7 @@ class join_layout {
   constexpr status validate(std::size_t row) const {
     status outcome = problem_;
     for_each_part([&](auto number, const auto& part) {
-      if (outcome) outcome = validate_row(part, row).at(names_[number]);
+      if (outcome) outcome = validate_length(part, row).at(names_[number]);
     });
     UNJAG_TRY(outcome);
     const lengths given = whole(row);
@@ -76,20 +86,49 @@ class join_layout {
                  limit(), specials_ + sum(given));
   }
 
-  /// Calls `on_literal(literal)` and `on_part(number, column, kept range)` in the pattern's order.
-  template <class OnLiteral, class OnPart>
-  constexpr void walk(std::size_t row, OnLiteral on_literal, OnPart on_part) const {
+  /// Goes through what `wanted` has of the pattern, in order. It calls `on_literal(literal, range, offset)` and
+  /// `on_part(number, column, range, offset)`, with the offset of each range in the joined row.
+  template <class Wanted, class OnLiteral, class OnPart>
+  UNJAG_INLINE constexpr void walk(std::size_t row, Wanted wanted, OnLiteral on_literal, OnPart on_part) const {
     const lengths given = whole(row);
     const lengths kept = fit(given);
-    auto next = literals_.begin();
+    std::size_t passed = 0;
     const auto literals_before = [&](std::size_t number) {
-      for (; next != literals_.end() && next->before == number; ++next) on_literal(*next);
+      UNJAG_UNROLL
+      for (std::size_t i = 0; i < literal_count; ++i) {
+        if (Places[i] != number) continue;
+        const consecutive own = within(wanted, passed, Spans ? literals_[i].length : 1);
+        on_literal(literals_[i], own, passed + own.first);
+        passed += Spans ? literals_[i].length : 1;
+      }
     };
     for_each_part([&](auto number, const auto& part) {
       literals_before(number);
-      on_part(number, part, keep_from(options_.side, given[number], kept[number]));
+      const consecutive own = within(wanted, passed, kept[number]);
+      on_part(number, part, subrange(keep_from(options_.side, given[number], kept[number]), own), passed + own.first);
+      passed += kept[number];
     });
     literals_before(count);
+  }
+
+  /// What all pieces of a joined row share, and where each part starts among all parts' tokens before any cut.
+  struct document {
+    piece shared;
+    lengths before{};
+  };
+
+  [[nodiscard]] UNJAG_INLINE constexpr document describe(std::size_t row) const {
+    document made{{.parts = parts_named_}};
+    for_each_part([&](auto number, const auto& part) {
+      const piece head = segment_at(part, row);
+      made.before[number] = std::exchange(made.shared.extent, made.shared.extent + head.extent);
+      made.shared.since = smaller(made.shared.since, head.since);
+      made.shared.sequence.fragment += head.sequence.fragment;
+      made.shared.position = larger(made.shared.position, head.position);
+      made.shared.resumes |= head.resumes;
+      made.shared.continues |= head.continues;
+    });
+    return made;
   }
 
   constexpr void count_losses(std::size_t row, fit_report& report) const {
@@ -142,11 +181,12 @@ class join_layout {
     }(std::make_index_sequence<count>{});
   }
 
-  std::array<literal<T>, Literals> literals_;
+  std::array<literal<T>, literal_count> literals_;
   std::array<std::string_view, count> names_;
   join_options options_;
   std::tuple<Parts...> parts_;
   std::size_t specials_ = 0;
+  std::uint8_t parts_named_ = count;
   status problem_;
 };
 
@@ -156,8 +196,9 @@ constexpr auto make_join_layout(const D& rows, const pattern<Items...>& shape, j
     static_assert(sizeof...(Parts) >= 1 && sizeof...(Parts) <= part_set::capacity,
                   "unjag: a pattern has 1 to 64 fields");
     static_assert((require_field<typename D::schema, with_kind<Parts, typename F::kind>>() && ...));
-    return join_layout(literals_of<element_of<F>>(shape), std::array{Parts::name...}, options,
-                       as_one_part(column_of(rows, parts))...);
+    using layout =
+        join_layout<element_of<F>, (token_span<Items> || ...), literal_places<Items...>, column_in<D, Parts>...>;
+    return layout(literals_of<element_of<F>>(shape), {Parts::name...}, options, column_of(rows, parts)...);
   });
 }
 

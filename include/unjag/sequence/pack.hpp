@@ -1,6 +1,8 @@
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <utility>
 
 #include "../table/column_builder.hpp"
@@ -9,42 +11,91 @@
 namespace unjag {
 namespace detail {
 
-/// Consecutive rows of `documents` as one row: the tokens end to end, or the strings as a list.
+/// Consecutive rows of `documents` as one row of tokens.
 template <class C, class Numbering>
 struct packed {
-  static constexpr bool segmented = token_kind<typename C::kind>;
-  static constexpr bool owns_tokens = owning_column<C>;
-  using kind = std::conditional_t<segmented, typename C::kind, list_of<typename C::kind>>;
+  using kind = typename C::kind;
+  static constexpr column_traits traits{
+      .borrows = C::traits.borrows, .structured = true, .packed = true, .defers = true, .pieces = 0};
 
   C documents;
   Numbering source_rows;
+  shared_array<std::size_t> starts;          ///< the first document of each pack
+  shared_array<std::uint64_t> token_starts;  ///< the tokens before each document, over all packs
+
+  [[nodiscard]] std::size_t length(std::size_t row) const { return between(starts[row], starts[row + 1]); }
+
+  template <class Wanted, class Visit>
+  UNJAG_INLINE void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    for_each_document(row, wanted, [&](std::size_t i, consecutive range) {
+      bool any = false;
+      for_each_segment(documents, i, range, [&](segment_of<C> part) {
+        if (part.length == 0 && (range.count != 0 || std::exchange(any, true))) return;
+        part.detach(source_rows[i], source_rows.lineage_of(i));
+        part.member = i - starts[row];
+        visit(part);
+      });
+    });
+  }
+
+  template <class Wanted, class Visit>
+  void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    for_each_document(row, wanted, [&](std::size_t i, consecutive range) { visit(documents, i, range); });
+  }
+
+  template <class Wanted>
+  status validate_documents(std::size_t row, Wanted wanted) const {
+    status outcome;
+    for_each_document(row, wanted, [&](std::size_t i, consecutive range) {
+      if (outcome) outcome = validate_row(documents, i, range).at({}, source_rows[i]);
+    });
+    return outcome;
+  }
+
+ private:
+  [[nodiscard]] std::size_t between(std::size_t first, std::size_t last) const {
+    return static_cast<std::size_t>(token_starts[last] - token_starts[first]);
+  }
+
+  /// Calls `visit(document, its wanted tokens)`, at least once.
+  template <class Wanted, class Visit>
+  UNJAG_INLINE void for_each_document(std::size_t row, Wanted wanted, Visit visit) const {
+    const consecutive kept = within(wanted, 0, length(row));
+    std::size_t i = starts[row];
+    if (kept.first != 0) {
+      const std::uint64_t* const next = token_starts.data() + i + 1;
+      i += static_cast<std::size_t>(
+          std::upper_bound(next, token_starts.data() + starts[row + 1], token_starts[i] + kept.first) - next);
+    }
+    do {
+      visit(i, within(kept, between(starts[row], i), between(i, i + 1)));
+    } while (between(starts[row], ++i) < kept.end());
+  }
+};
+
+/// The same for strings, which become a list.
+template <class C>
+struct packed_strings {
+  using kind = list_of<typename C::kind>;
+  static constexpr column_traits traits{.borrows = C::traits.borrows};
+
+  C documents;
   shared_array<std::size_t> starts;
 
-  auto operator[](std::size_t row) const
-    requires(!segmented)
-  {
+  auto operator[](std::size_t row) const {
     return list_view(lend(documents), starts[row], starts[row + 1] - starts[row]);
   }
 
-  [[nodiscard]] std::size_t length(std::size_t row) const {
-    std::size_t total = 0;
-    for (std::size_t i = starts[row]; i < starts[row + 1]; ++i) total += row_length(documents, i);
-    return total;
+  template <class Wanted, class Visit>
+  void sources(std::size_t row, Wanted /*wanted*/, Visit& visit) const {
+    for (std::size_t i = starts[row]; i < starts[row + 1]; ++i) visit(documents, i, everything{});
   }
 
-  template <class Visit>
-  void segments(std::size_t row, Visit& visit) const {
+  status validate(std::size_t row) const
+    requires fallible_column<C>
+  {
     for (std::size_t i = starts[row]; i < starts[row + 1]; ++i) {
-      for_each_segment(documents, i, [&](segment_of<C> part) {
-        if (part.source_row == piece::this_row) part.source_row = source_rows[i];
-        visit(part);
-      });
-    }
-  }
-
-  status validate(std::size_t row) const {
-    for (std::size_t i = starts[row]; i < starts[row + 1]; ++i) {
-      if (const status outcome = validate_row(documents, i); !outcome) return outcome.at({}, source_rows[i]);
+      UNJAG_TRY(validate_row(documents, i));
     }
     return {};
   }
@@ -57,7 +108,7 @@ auto gather_per_pack(const C& documents, const shared_array<std::size_t>& starts
   for (std::size_t row = 0; row + 1 < starts.size() && outcome; ++row) {
     outcome = lists.append(list_view(lend(documents), starts[row], starts[row + 1] - starts[row]));
   }
-  return std::move(lists).finish();
+  return lists.snapshot();
 }
 
 /// The first document of each pack.
@@ -68,24 +119,40 @@ struct pack_heads {
   std::size_t operator[](std::size_t row) const { return starts[row]; }
 };
 
+/// A pack is numbered as its first document. The documents have their own lineages, so it starts a new one.
+template <class Base>
+struct pack_numbering : selected_numbering<Base, pack_heads> {
+  static constexpr lineage lineage_of(std::size_t /*row*/) { return {}; }
+  static constexpr bool branches() { return false; }
+};
+
 template <class F, class D>
 auto merge_documents(const D& documents, const shared_array<std::size_t>& starts, fit_report report) {
-  using numbering = std::remove_cvref_t<decltype(numbering_of(documents))>;
-  status outcome;
+  using numbers = std::remove_cvref_t<decltype(numbering_of(documents))>;
+  using tokens = field_in<typename D::schema, F>;
+  buffer<std::uint64_t> ends(documents.memory());
+  status outcome = ends.assign(documents.size() + 1, 0);
+  for (std::size_t i = 0; outcome && i < documents.size(); ++i) {
+    ends[i + 1] = ends[i] + row_length(column_of(documents, F{}), i);
+  }
+  const auto token_starts = std::move(ends).share();
   const auto merge = [&]<class G, class C>(G /*field*/, const C& column) {
-    if constexpr (fixed_kind<typename G::kind>) {
-      return make_entry<with_kind<G, list_of<typename G::kind>>>(
-          gather_per_pack(column, starts, documents.memory(), outcome));
+    using kind = typename G::kind;
+    if constexpr (fixed_kind<kind> || std::same_as<kind, utf8>) {
+      using list = field<G::key::letters, list_of<kind>, per_document_of<typename tokens::anchor>>;
+      if constexpr (fixed_kind<kind>) {
+        return make_entry<list>(gather_per_pack(column, starts, documents.memory(), outcome));
+      } else {
+        return make_entry<list>(packed_strings<C>{column, starts});
+      }
     } else {
-      static_assert(about<(same_anchor<G, field_in<typename D::schema, F>> || std::same_as<typename G::kind, utf8>),
-                          typename G::key>,
+      static_assert(about<same_anchor<G, tokens>, typename G::key>,
                     "unjag: this ragged field isn't aligned with the one being packed; drop it first");
-      return make_entry<with_kind<G, typename packed<C, numbering>::kind>>(
-          packed<C, numbering>{column, numbering_of(documents), starts});
+      return make_entry<G>(packed<C, numbers>{column, numbering_of(documents), starts, token_starts});
     }
   };
-  fitted packs(with_entries(documents, selected_numbering<numbering, pack_heads>{numbering_of(documents), {starts}},
-                            access::parts(documents).shared, merge),
+  fitted packs(with_entries(documents, pack_numbering<numbers>{{numbering_of(documents), {starts}}},
+                            context_of(documents), merge),
                report);
   return if_valid(outcome, std::move(packs));
 }

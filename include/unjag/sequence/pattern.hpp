@@ -49,15 +49,13 @@ struct literal {
   T token{};
   const T* tokens = nullptr;  ///< a caller's span, instead of `token`
   std::size_t length = 1;
-  std::size_t before = 0;  ///< the number of the next field
   std::uint8_t part = 0;
   bool valid = true;
 };
 
 template <class T, class Item>
 constexpr literal<T> make_literal(const Item& item, std::size_t fields_before) {
-  literal<T> made{.before = fields_before,
-                  .part = static_cast<std::uint8_t>(larger<std::size_t>(fields_before, 1) - 1)};
+  literal<T> made{.part = static_cast<std::uint8_t>(larger<std::size_t>(fields_before, 1) - 1)};
   if constexpr (token_span<Item>) {
     static_assert(about<std::same_as<typename Item::value_type, T>, T>,
                   "unjag: a span of special tokens must have the field's element type");
@@ -74,9 +72,19 @@ constexpr literal<T> make_literal(const Item& item, std::size_t fields_before) {
   return made;
 }
 
+/// The fields before each literal.
+template <class... Items>
+inline constexpr auto literal_places = [] {
+  std::array<std::size_t, (std::size_t{0} + ... + (any_field<Items> ? 0 : 1))> places{};
+  std::size_t next = 0;
+  std::size_t fields = 0;
+  for (const bool is_part : {any_field<Items>...}) is_part ? ++fields : places[next++] = fields;
+  return places;
+}();
+
 template <class T, class... Items>
 constexpr auto literals_of(const pattern<Items...>& shape) {
-  std::array<literal<T>, (std::size_t{0} + ... + (any_field<Items> ? 0 : 1))> literals{};
+  std::array<literal<T>, literal_places<Items...>.size()> literals{};
   std::size_t fields = 0;
   [[maybe_unused]] std::size_t next = 0;
   const auto add = [&]<class Item>([[maybe_unused]] const Item& item) {

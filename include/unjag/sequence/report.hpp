@@ -34,6 +34,7 @@ namespace detail {
 /// The tokens of a row's last part.
 template <class C>
 constexpr consecutive target_of(const C& column, std::size_t row) {
+  if constexpr (!structured_column<C>) return {0, row_length(column, row)};
   consecutive target;
   std::size_t passed = 0;
   std::size_t last_part = 0;
@@ -79,6 +80,8 @@ class fitted : public D {
   [[nodiscard]] constexpr fit_report report() const {
     return try_report().value();
   }
+
+  [[nodiscard]] constexpr const D& unreported() const { return *this; }
 
  private:
   Report report_;

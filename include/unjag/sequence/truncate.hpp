@@ -37,14 +37,14 @@ struct end_cuts {
   UNJAG_INLINE constexpr status validate(std::size_t /*row*/, std::size_t /*length*/) const {
     return validate_max_length(options.max_length);
   }
+  static constexpr void mark(std::size_t /*row*/, piece& /*part*/) {}
 };
 
 /// A head and a tail of each row.
 template <class C>
 struct hollowed {
   using kind = typename C::kind;
-  static constexpr bool segmented = true;
-  static constexpr bool owns_tokens = owning_column<C>;
+  static constexpr column_traits traits = C::traits.with_pieces(2 * C::traits.pieces);
 
   C base;
   truncate_options options;
@@ -54,9 +54,15 @@ struct hollowed {
     return smaller(row_length(base, row), *options.max_length);
   }
 
-  template <class Visit>
-  constexpr void segments(std::size_t row, Visit& visit) const {
-    for_each_kept_segment(base, row, visit, head(row), tail(row));
+  template <class Wanted, class Visit>
+  constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    for_each_kept_segment(base, row, std::array{head(row), tail(row)}, wanted, visit);
+  }
+
+  template <class Wanted, class Visit>
+  constexpr void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    visit(base, row, subrange(head(row), wanted));
+    visit(base, row, subrange(tail(row), within(wanted, head(row).count, tail(row).count)));
   }
 
   constexpr status validate(std::size_t row) const {
@@ -64,7 +70,7 @@ struct hollowed {
     if (!ends.first.valid() || !ends.last.valid() || saturating_add(*ends.first, *ends.last) > *options.max_length) {
       return bad_option("the ends to keep must not be negative, nor exceed max_length together");
     }
-    return validate_row(base, row);
+    return validate_length(base, row);
   }
 
   constexpr void count(std::size_t row, fit_report& report) const {

@@ -89,10 +89,8 @@ auto try_windows(const D& rows, F into, const pattern<Items...>& shape, Over ove
   using read = decltype(parts{} | group_of<typename D::schema, Over>{});
   auto plan = layout.problem() ? plan_windows<Over>(rows, read{}, options, layout.specials(), others)
                                : layout.problem().error().at(F::name);
-  // Before the cut, so that a window's start counts from the start of the whole field.
-  const auto whole = change_group<Over>(rows, [](const auto& column) { return as_one_part(column); });
-  return cut_and_report<Over>(whole, std::move(plan), [&](const auto& cut) {
-    return join(cut, into, shape, {.max_length = options.max_length}).with_epoch(cut.epoch());
+  return cut_and_report<Over>(rows, std::move(plan), [&](const auto& cut) {
+    return join(cut, into, shape, {.max_length = options.max_length}).unreported();
   });
 }
 

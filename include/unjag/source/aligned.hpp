@@ -25,38 +25,64 @@ constexpr status validate_alignment(const C& column, const Leader& leader, std::
   return {};
 }
 
-/// A column that is compared with its leader on every use, since one of them may change. If the leader has been
-/// joined or packed and the column is new, the column takes on the leader's parts and documents.
-template <class C, class Leader>
-struct aligned {
-  using kind = typename C::kind;
-  static constexpr bool adopts = !segmented_column<C> && segmented_column<Leader> && token_kind<kind>;
-  static constexpr bool segmented = segmented_column<C> || adopts;
-  static constexpr bool owns_tokens = owning_column<C>;
+/// Visits the values of one column in the pieces of another that is as long. `Replaces` says that they stand in for
+/// that column's own.
+template <bool Replaces = false, class C, class Shape, class Wanted, class Visit>
+constexpr void for_each_adopted_segment(const C& values, const Shape& shape, std::size_t row, Wanted wanted,
+                                        Visit& visit) {
+  std::size_t at = wanted.first;
+  for_each_segment(shape, row, wanted, [&](const segment_of<Shape>& model) {
+    std::size_t done = 0;
+    bool any = false;
+    for_each_segment(values, row, consecutive{at, model.length}, [&](segment_of<C> part) {
+      if (part.length == 0 && (model.length != 0 || any)) return;
+      const consecutive own{done, part.length};
+      const bool was_chunk = part.resumes == model.resumes && part.continues == model.continues;
+      static_cast<piece&>(part) = model;
+      part.narrow(own);
+      part.knows_neighbours = part.knows_neighbours && was_chunk;
+      if constexpr (!structured_column<C> && std::signed_integral<typename C::kind::element_type>) {
+        // Where the token before is not the one that came before in the source, only the old values can tell.
+        if (part.length != 0 && (model.offset == 0 || part.data[-1] < 0)) part.mid_word = Replaces && model.mid_word;
+      }
+      done += own.count;
+      any = true;
+      visit(part);
+    });
+    at += model.length;
+  });
+}
 
-  C column;
+/// A column that is compared with its leader on every use, since one of them may change. If it `Adopts`, it supplies
+/// only values, and the leader says what its parts and documents are.
+template <class C, class Leader,
+          bool Adopts = !structured_column<C> && structured_column<Leader> && token_kind<typename C::kind>>
+struct aligned : wrapper<C> {
+  static constexpr column_traits traits =
+      Adopts ? Leader::traits.with_pieces(structured_column<C> ? 0 : Leader::traits.pieces).reading(C::traits)
+             : C::traits;
+
   Leader leader;
 
-  UNJAG_INLINE constexpr auto operator[](std::size_t row) const
-    requires contiguous_column<C>
-  {
-    return column[row];
-  }
-  [[nodiscard]] constexpr std::size_t length(std::size_t row) const { return row_length(column, row); }
-
-  template <class Visit>
-  constexpr void segments(std::size_t row, Visit& visit) const {
-    if constexpr (adopts) {
-      for_each_adopted_segment(column, leader, row, visit);
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    if constexpr (Adopts) {
+      for_each_adopted_segment(this->base, leader, row, wanted, visit);
     } else {
-      for_each_segment(column, row, visit);
+      for_each_segment(this->base, row, wanted, visit);
     }
   }
 
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    visit(this->base, row, wanted);
+    if constexpr (Adopts) visit(leader, row, wanted);
+  }
+
   constexpr status validate(std::size_t row) const {
-    UNJAG_TRY(validate_row(column, row));
-    UNJAG_TRY(validate_row(leader, row));
-    return validate_alignment(column, leader, row);
+    UNJAG_TRY(validate_length(this->base, row));
+    UNJAG_TRY(validate_length(leader, row));
+    return validate_alignment(this->base, leader, row);
   }
 };
 
@@ -91,7 +117,7 @@ constexpr auto tie_aligned(const D& rows) {
     if constexpr (!same_name<F, leader> && Needs::template of<F, leader>) {
       static_assert(about<list_kind<typename leader::kind>, typename F::key>,
                     "unjag: aligned with a field that isn't ragged");
-      return make_entry<F>(aligned<C, column_in<D, leader>>{column, column_of(rows, leader{})});
+      return make_entry<F>(aligned<C, column_in<D, leader>>{{column}, column_of(rows, leader{})});
     } else {
       return make_entry<F>(column);
     }

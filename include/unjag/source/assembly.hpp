@@ -8,7 +8,7 @@
 #include <utility>
 
 #include "../schema/schema.hpp"
-#include "numbering.hpp"
+#include "branch.hpp"
 #include "row_group.hpp"
 #include "selected.hpp"
 
@@ -23,6 +23,7 @@ namespace detail {
 struct context {
   allocator memory;
   std::uint64_t epoch = 0;
+  bool has_epoch = false;  ///< it was set, if only to 0
 };
 
 template <class Numbering, class... Entries>
@@ -41,9 +42,10 @@ struct access {
     return rows.parts_;
   }
 
-  template <class Numbering, class... Entries>
+  template <detail::numbering Numbering, class... Entries>
   UNJAG_INLINE static constexpr dataset<Numbering, Entries...> assemble(Numbering numbering, context shared,
                                                                         Entries... columns) {
+    static_assert((column<typename Entries::type> && ...));
     return dataset<Numbering, Entries...>({std::move(numbering), shared, by_field<Entries...>(std::move(columns)...)});
   }
 };
@@ -64,6 +66,11 @@ UNJAG_INLINE constexpr const auto& numbering_of(const D& rows) {
   return access::parts(rows).numbering;
 }
 
+template <class D>
+UNJAG_INLINE constexpr const context& context_of(const D& rows) {
+  return access::parts(rows).shared;
+}
+
 /// Must pass before any row is read.
 template <class D>
 UNJAG_INLINE constexpr status validate_size(const D& rows) {
@@ -82,7 +89,7 @@ UNJAG_INLINE constexpr status validate_field(const D& rows, F field, std::size_t
 template <class D, class... Fields>
 UNJAG_INLINE constexpr status validate_fields([[maybe_unused]] const D& rows, field_list<Fields...> /*fields*/,
                                               [[maybe_unused]] std::size_t first, [[maybe_unused]] std::size_t last) {
-  if constexpr ((validated_column<column_in<D, Fields>> || ...)) {
+  if constexpr ((fallible_column<column_in<D, Fields>> || ...)) {
     for (std::size_t index = first; index < last; ++index) {
       status outcome;
       if (!(succeeds(outcome, validate_field(rows, Fields{}, index)) && ...)) return outcome;
@@ -106,7 +113,7 @@ UNJAG_INLINE constexpr status validate_index(Index index, std::size_t rows) {
 /// The same rows with other columns.
 template <class D, class... Entries>
 constexpr auto with_columns(const D& rows, Entries... columns) {
-  return access::assemble(numbering_of(rows), access::parts(rows).shared, std::move(columns)...);
+  return access::assemble(numbering_of(rows), context_of(rows), std::move(columns)...);
 }
 
 /// Other rows: each entry is `change(field, column)`.
@@ -120,7 +127,7 @@ UNJAG_INLINE constexpr auto with_entries(const dataset<N, Entries...>& rows, Num
 
 template <class D, class Change>
 constexpr auto with_entries(const D& rows, Change change) {
-  return with_entries(rows, numbering_of(rows), access::parts(rows).shared, change);
+  return with_entries(rows, numbering_of(rows), context_of(rows), change);
 }
 
 /// Other rows of the same fields: each column is `change(column)`.
@@ -135,25 +142,39 @@ UNJAG_INLINE constexpr auto with_rows(const dataset<N, Entries...>& rows, Number
 /// A trivially copyable stand-in for a dataset that outlives it.
 template <class D>
 UNJAG_INLINE constexpr auto lend_dataset(const D& rows) {
-  return with_rows(rows, lend_numbering(numbering_of(rows)), access::parts(rows).shared,
+  return with_rows(rows, lend_numbering(numbering_of(rows)), context_of(rows),
                    [](const auto& column) { return lend(column); });
 }
 
 /// Takes rows known to exist, and keeps their numbers.
 template <class D>
-auto take_owned(const D& rows, shared_array<std::size_t> numbers) {
+auto take_descendants(const D& rows, shared_array<std::size_t> numbers, const result<shared_array<lineage>>& lineages) {
   selection chosen(std::move(numbers), rows.memory());
-  status outcome;
-  auto taken = with_rows(rows, take_numbering(numbering_of(rows), chosen, outcome), access::parts(rows).shared,
-                         [&](const auto& column) { return take_rows(column, chosen, outcome); });
+  status outcome = lineages ? status() : lineages.error();
+  auto taken = with_rows(
+      rows, take_numbering(numbering_of(rows), chosen, outcome ? *lineages : shared_array<lineage>(), outcome),
+      context_of(rows), [&](const auto& column) { return take_rows(column, chosen, outcome); });
   return if_valid(outcome, std::move(taken));
+}
+
+/// No row may come twice.
+template <class D>
+auto take_owned(const D& rows, const shared_array<std::size_t>& numbers) {
+  return take_descendants(rows, numbers,
+                          descend(numbering_of(rows), numbers, buffer<birth_order>(rows.memory()), descent::copy));
+}
+
+/// A row that comes more than once becomes as many copies, each with an identity of its own.
+template <class D>
+auto take_copies(const D& rows, const shared_array<std::size_t>& numbers) {
+  return take_descendants(rows, numbers, descend(numbering_of(rows), numbers, descent::copy, rows.memory()));
 }
 
 /// Takes rows known to exist, and allocates nothing.
 template <class D, class Numbers>
-UNJAG_INLINE constexpr auto take_view(const D& rows, Numbers numbers, std::uint64_t epoch) {
-  using numbering = selected_numbering<std::remove_cvref_t<decltype(numbering_of(rows))>, Numbers>;
-  return with_rows(rows, numbering{numbering_of(rows), numbers}, {rows.memory(), epoch},
+UNJAG_INLINE constexpr auto take_view(const D& rows, Numbers numbers, context shared) {
+  using chosen = selected_numbering<std::remove_cvref_t<decltype(numbering_of(rows))>, Numbers>;
+  return with_rows(rows, chosen{numbering_of(rows), numbers}, shared,
                    [&]<class C>(const C& column) { return selected<C, Numbers>{column, numbers}; });
 }
 
@@ -183,9 +204,14 @@ UNJAG_INLINE constexpr status validate_lent(const Indices& indices, std::size_t 
 /// Takes valid numbers by reference.
 template <class D, lent_indices Indices>
 UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices) {
-  std::uint64_t epoch = rows.epoch();
-  if constexpr (std::same_as<Indices, row_group>) epoch = facts_of(indices).epoch.value_or(epoch);
-  return take_view(rows, std::span<const std::size_t>(indices.data(), indices.size()), epoch);
+  context shared = context_of(rows);
+  if constexpr (std::same_as<Indices, row_group>) {
+    // A shuffled plan's epoch holds until the rows are given another.
+    const plan_facts plan = facts_of(indices);
+    const bool moved_on = shared.has_epoch && shared.epoch != plan.epoch_of_rows;
+    if (plan.epoch && !moved_on) shared = {shared.memory, *plan.epoch, true};
+  }
+  return take_view(rows, std::span<const std::size_t>(indices.data(), indices.size()), shared);
 }
 
 }  // namespace detail

@@ -30,11 +30,10 @@ namespace detail {
 
 /// As many rows as `rows` has at the time.
 template <class Sized>
-struct live_numbering {
+struct live_numbering : source_numbering {
   Sized rows;
 
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return rows.size(); }
-  UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return row; }
   UNJAG_INLINE constexpr status validate() const {
     if constexpr (requires { rows.validate(); }) {
       return rows.validate();
@@ -124,7 +123,7 @@ constexpr auto borrowed(Numbering numbering, Entries... columns) {
 
 template <class Rows, class... Bindings>
 constexpr auto borrow_members(Rows rows, const Bindings&... members) {
-  return borrowed(live_numbering<Rows>{rows},
+  return borrowed(live_numbering<Rows>{{}, rows},
                   project<typename Bindings::field>(
                       member_reader<Rows, std::decay_t<decltype(members.value)>>{rows, members.value})...);
 }
@@ -140,7 +139,7 @@ constexpr auto refer_to_column(Binding& column) {
 
 template <class... Entries>
 constexpr auto borrow_columns(Entries... ranges) {
-  return borrowed(live_numbering<parallel_ranges<Entries...>>{{by_field<Entries...>(ranges...)}},
+  return borrowed(live_numbering<parallel_ranges<Entries...>>{{}, {by_field<Entries...>(ranges...)}},
                   project<typename Entries::field>(ranges.value)...);
 }
 
@@ -153,11 +152,11 @@ UNJAG_INLINE constexpr decltype(auto) as_dataset(const S& rows) {
     return rows.as_dataset();
   } else if constexpr (record_like<S>) {
     return S::record_schema::apply([&]<class... F>(F... /*fields*/) {
-      return borrowed(fixed_numbering{.count = 1}, project<F>(source_reader<S, F>{&rows})...);
+      return borrowed(fixed_numbering({0, 1}), project<F>(source_reader<S, F>{&rows})...);
     });
   } else {
     return S::schema::apply([&]<class... F>(F... /*fields*/) {
-      return borrowed(live_numbering<source_reader<S, void>>{{&rows}}, project<F>(source_reader<S, F>{&rows})...);
+      return borrowed(live_numbering<source_reader<S, void>>{{}, {&rows}}, project<F>(source_reader<S, F>{&rows})...);
     });
   }
 }

@@ -1,11 +1,8 @@
-// A column is a small object that describes one field's rows. It has a `kind`, and one or both of
-//   column[i]                                   the row, as a value or a view
-//   column.length(i), column.segments(i, visit) the row in pieces
-// It may have `validate(i)`, which must pass before the row is read; `owns_tokens`; and `address(i)`, the caller's
-// memory that it reads besides the row's elements. The functions here hide the differences.
+// A column is a small value that describes one field's rows. The functions here hide the differences between them.
 #pragma once
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <type_traits>
 #include <utility>
@@ -17,27 +14,47 @@
 
 namespace unjag::detail {
 
-/// `first`, `first + 1`...
-struct consecutive {
-  std::size_t first = 0;
-  std::size_t count = 0;
+/// What a column's type says of its rows.
+struct column_traits {
+  bool borrows = false;     ///< it reads the caller's memory, which a destination could overlap
+  bool structured = false;  ///< its rows were cut, joined or packed, and come in segments
+  bool packed = false;      ///< a row may hold several documents
+  bool defers = false;      ///< there is a pack in it, whose documents are checked only where they are read
+  std::size_t pieces = 1;   ///< in every row, if need be empty ones; 0 if their number varies
 
-  [[nodiscard]] constexpr std::size_t size() const { return count; }
-  UNJAG_INLINE constexpr std::size_t operator[](std::size_t index) const { return first + index; }
+  [[nodiscard]] constexpr column_traits with_pieces(std::size_t count) const {
+    return {borrows, true, packed, defers, count};
+  }
+  /// Of a column that also reads `other`.
+  [[nodiscard]] constexpr column_traits reading(column_traits other) const {
+    return {borrows || other.borrows, structured, packed, defers || other.defers, pieces};
+  }
 };
 
+/// `column[row]` is a value or a view.
 template <class C>
 concept contiguous_column = requires(const C& column, std::size_t row) { column[row]; };
 
+/// `column.segments(row, wanted, visit)` visits a range of a row's tokens. A packed column visits an empty segment only
+/// if it visits no other.
 template <class C>
-concept segmented_column = requires { requires C::segmented; };
+concept structured_column = C::traits.structured;
 
+/// `column.validate(row)` must pass before the row's length is read.
 template <class C>
 concept validated_column = requires(const C& column, std::size_t row) { column.validate(row); };
 
-/// Its tokens are in the library's own memory, so no destination can overlap them.
+struct ignore_all {
+  constexpr void operator()(const auto&... /*anything*/) const {}
+};
+
+/// `column.sources(row, wanted, visit)` lists all that those tokens are read from: it calls `visit(address_range)` for
+/// the caller's memory, and `visit(column, row, wanted)` for other columns.
 template <class C>
-concept owning_column = requires { requires C::owns_tokens; };
+concept column = kind<typename C::kind> && std::same_as<decltype(C::traits), const column_traits> &&
+                 (structured_column<C> ? requires(const C& own) { own.length(0); } : contiguous_column<C>) &&
+                 (!(C::traits.borrows || C::traits.defers) ||
+                  requires(const C& own, ignore_all visit) { own.sources(0, everything{}, visit); });
 
 template <class C>
 using segment_of = segment<typename C::kind::element_type>;
@@ -46,7 +63,67 @@ template <class C>
 inline constexpr std::size_t stride_of = leaf_of<typename C::kind>::stride;
 
 template <class C>
-UNJAG_INLINE constexpr status validate_row([[maybe_unused]] const C& column, [[maybe_unused]] std::size_t row) {
+UNJAG_INLINE constexpr std::size_t row_length(const C& column, std::size_t row) {
+  if constexpr (structured_column<C>) {
+    return column.length(row);
+  } else {
+    return list_length(column[row]);
+  }
+}
+
+/// Whether a value could be a word id, and equals the one before it.
+template <class C, class T>
+UNJAG_INLINE constexpr bool repeats_previous([[maybe_unused]] const T* values, [[maybe_unused]] consecutive kept) {
+  if constexpr (std::signed_integral<T> && stride_of<C> == 1) {
+    return kept.first != 0 && kept.count != 0 && values[kept.first - 1] == values[kept.first];
+  } else {
+    return false;
+  }
+}
+
+template <class C, class Wanted, class Visit>
+UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, Wanted wanted, Visit&& visit) {
+  if constexpr (structured_column<C>) {
+    column.segments(row, wanted, visit);
+  } else {
+    const auto whole = column[row];
+    const consecutive kept = within(wanted, 0, list_length(whole));
+    segment_of<C> part;
+    part.extent = list_length(whole);
+    part.narrow(kept);
+    part.data = whole.data() + kept.first * stride_of<C>;
+    part.mid_word = repeats_previous<C>(whole.data(), kept);
+    visit(part);
+  }
+}
+
+template <class C, class Visit>
+UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, Visit&& visit) {
+  for_each_segment(column, row, everything{}, visit);
+}
+
+template <class T>
+struct first_found {
+  segment<T> found{};
+  bool any = false;
+
+  UNJAG_INLINE constexpr void operator()(const segment<T>& part) {
+    if (!any || (found.length == 0 && part.length != 0)) found = part;
+    any = true;
+  }
+};
+
+/// The segment that holds one token; or, for no token, an empty one that describes the row's first sequence.
+template <class C>
+UNJAG_INLINE constexpr segment_of<C> segment_at(const C& column, std::size_t row, consecutive token = {}) {
+  first_found<typename C::kind::element_type> first;
+  for_each_segment(column, row, token, first);
+  return first.found;
+}
+
+/// Checks as much as a row's length depends on.
+template <class C>
+UNJAG_INLINE constexpr status validate_length([[maybe_unused]] const C& column, [[maybe_unused]] std::size_t row) {
   if constexpr (validated_column<C>) {
     return column.validate(row);
   } else {
@@ -54,72 +131,49 @@ UNJAG_INLINE constexpr status validate_row([[maybe_unused]] const C& column, [[m
   }
 }
 
-template <class C>
-UNJAG_INLINE constexpr std::size_t row_length(const C& column, std::size_t row) {
-  if constexpr (segmented_column<C>) {
-    return column.length(row);
-  } else {
-    return list_length(column[row]);
-  }
-}
+/// Checks the documents of any packs that `wanted` reaches. A window of a long pack doesn't pay for the rest.
+struct document_checker {
+  status outcome;
 
-template <class C, class Visit>
-UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, Visit&& visit) {
-  if constexpr (segmented_column<C>) {
-    column.segments(row, visit);
-  } else {
-    const auto whole = column[row];
-    visit(segment_of<C>{{.length = list_length(whole)}, whole.data()});
-  }
-}
+  constexpr void operator()(address_range /*memory*/) const {}
 
-/// Visits a contiguous row in the pieces of another that is as long.
-template <class C, class Model, class Visit>
-constexpr void for_each_adopted_segment(const C& column, const Model& model, std::size_t row, Visit& visit) {
-  const auto* next = column[row].data();
-  for_each_segment(model, row, [&](const piece& part) {
-    visit(segment_of<C>{part, next});
-    next += part.length * stride_of<C>;
-  });
-}
-
-/// Visits the segments of some ascending ranges of a row's tokens.
-template <class C, class Visit, std::same_as<consecutive>... Ranges>
-  requires(segmented_column<C> || sizeof...(Ranges) > 1)
-constexpr void for_each_kept_segment(const C& column, std::size_t row, Visit&& visit, Ranges... kept) {
-  std::size_t passed = 0;
-  bool opens = true;
-  bool found = false;
-  segment_of<C> nothing;
-  for_each_segment(column, row, [&](const segment_of<C>& whole) {
-    if (passed == 0) nothing = whole;
-    opens = opens || whole.opens;
-    for (const consecutive range : {kept...}) {
-      const std::size_t begin = larger(passed, range.first);
-      const std::size_t end = smaller(passed + whole.length, range.first + range.count);
-      if (begin >= end) continue;
-      segment_of<C> part = whole;
-      part.length = end - begin;
-      part.start += begin - passed;
-      part.opens = std::exchange(opens, false);
-      if (!part.repeats) part.data += (begin - passed) * stride_of<C>;
-      found = true;
-      visit(part);
+  template <class C, class Wanted>
+  constexpr void operator()(const C& column, std::size_t row, Wanted wanted) {
+    if constexpr (requires { column.validate_documents(row, wanted); }) {
+      if (outcome) outcome = column.validate_documents(row, wanted);
+    } else if constexpr (C::traits.defers) {
+      column.sources(row, wanted, *this);
     }
-    passed += whole.length;
-  });
-  if (found) return;
-  nothing.length = 0;
-  nothing.opens = true;
-  visit(nothing);
+  }
+};
+
+template <class C>
+concept fallible_column = validated_column<C> || C::traits.defers;
+
+/// Must pass before the tokens are read.
+template <class C, class Wanted = everything>
+UNJAG_INLINE constexpr status validate_row(const C& column, std::size_t row, [[maybe_unused]] Wanted wanted = {}) {
+  if constexpr (C::traits.defers) {
+    document_checker checker{validate_length(column, row)};
+    if (checker.outcome) checker(column, row, wanted);
+    return checker.outcome;
+  } else {
+    return validate_length(column, row);
+  }
 }
 
-template <class C, class Visit>
-  requires(!segmented_column<C>)
-UNJAG_INLINE constexpr void for_each_kept_segment(const C& column, std::size_t row, Visit&& visit, consecutive kept) {
-  const std::size_t start = kept.count == 0 ? 0 : kept.first;
-  visit(segment_of<C>{{.length = kept.count, .start = start}, column[row].data() + start * stride_of<C>});
-}
+/// Finds out whether rows are read from `target`.
+struct overlap_finder {
+  address_range target;
+  bool found = false;
+
+  UNJAG_INLINE void operator()(address_range memory) { found |= target.overlaps(memory); }
+
+  template <class C, class Wanted>
+  UNJAG_INLINE void operator()(const C& column, std::size_t row, Wanted wanted) {
+    if constexpr (C::traits.borrows) column.sources(row, wanted, *this);
+  }
+};
 
 /// Copies a row's elements to `out`.
 template <class C>

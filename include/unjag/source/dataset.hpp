@@ -42,7 +42,14 @@ template <class Key, class From, class To>
 using renamed_key = std::conditional_t<std::same_as<Key, typename From::key>, typename To::key, Key>;
 
 template <class F, class From, class To>
-using renamed_field = with_anchor<F, renamed_key<typename F::anchor, From, To>, renamed_key<typename F::key, From, To>>;
+constexpr auto rename_field() {
+  using renamed = with_anchor<F, renamed_key<typename F::anchor, From, To>, renamed_key<typename F::key, From, To>>;
+  if constexpr (lists_documents<F>) {
+    return with_alignment<renamed, per_document_of<renamed_key<typename F::alignment::documents, From, To>>>{};
+  } else {
+    return renamed{};
+  }
+}
 
 }  // namespace detail
 
@@ -67,7 +74,7 @@ class dataset
   }
 
   template <class = detail::this_build>
-  constexpr detail::row<dataset> operator[](std::size_t index) const& {
+  constexpr detail::row<dataset> operator[](std::size_t index) const& UNJAG_LIFETIME {
     detail::validate_size(*this).value();
     detail::validate_index(index, size()).value();
     detail::validate_fields(*this, schema{}, index, index + 1).value();
@@ -92,12 +99,12 @@ class dataset
                              [&](const auto& column) { return detail::slice_rows(column, rows); });
   }
 
-  /// The rows with these numbers, which are copied.
+  /// The rows with these numbers, which are copied. A row that is taken twice becomes two rows of their own.
   template <detail::index_range Indices = std::initializer_list<std::size_t>>
     requires(!detail::lent_indices<Indices>)
   auto try_take(const Indices& indices) const& {
     return detail::and_then(detail::copy_indices(indices, size(), memory()),
-                            [&](auto rows) { return detail::take_owned(*this, std::move(rows)); });
+                            [&](const auto& rows) { return detail::take_copies(*this, rows); });
   }
 
   template <detail::index_range Indices = std::initializer_list<std::size_t>, class = detail::this_build>
@@ -175,7 +182,7 @@ class dataset
                                   typename To::key>,
                     "unjag: other fields are aligned with this name; drop them first, or set it with map");
       auto renamed = detail::with_entries(*this, []<class F>(F /*field*/, const auto& column) {
-        return detail::make_entry<detail::renamed_field<F, From, To>>(column);
+        return detail::make_entry<decltype(detail::rename_field<F, From, To>())>(column);
       });
       detail::require_field<typename decltype(renamed)::schema, To>();
       return renamed;
@@ -216,7 +223,7 @@ class dataset
   }
 
   /// Turns each row into any number of rows, which carry its other columns. Either `function(row)` returns a table or
-  /// records, or a schema goes first and `function(row, emit)` calls `emit(record)`.
+  /// records, or a schema goes first and `function(row, add)` calls `add(record)`.
   template <class... Arguments>
   auto try_flat_map(Arguments&&... arguments) const {
     return mapping::flat_map(*this, arguments...);
@@ -240,13 +247,13 @@ class dataset
 
   [[nodiscard]] constexpr allocator memory() const { return parts_.shared.memory; }
   [[nodiscard]] constexpr dataset with_memory(allocator from) const {
-    return dataset({parts_.numbering, {from, epoch()}, parts_.columns});
+    return dataset({parts_.numbering, {from, epoch(), parts_.shared.has_epoch}, parts_.columns});
   }
 
   /// Random outputs differ from epoch to epoch. A shuffle or a plan's group sets it too.
   [[nodiscard]] constexpr std::uint64_t epoch() const { return parts_.shared.epoch; }
   [[nodiscard]] constexpr dataset with_epoch(std::uint64_t number) const {
-    return dataset({parts_.numbering, {memory(), number}, parts_.columns});
+    return dataset({parts_.numbering, {memory(), number, true}, parts_.columns});
   }
 
  private:

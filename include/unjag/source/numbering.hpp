@@ -1,49 +1,82 @@
-// A numbering says how many rows a dataset has, which row of the original source each is, and whether borrowed rows
-// are still there.
+// A numbering says how many rows a dataset has, where each came from, and whether borrowed rows are still there.
 #pragma once
 
+#include <concepts>
 #include <cstddef>
+#include <span>
 #include <utility>
 
 #include "selected.hpp"
 
 namespace unjag::detail {
 
+template <class N>
+concept numbering = requires(const N& rows, std::size_t row, address_range memory) {
+  { rows.size() } -> std::same_as<std::size_t>;
+  { rows[row] } -> std::same_as<std::size_t>;  // the source row
+  { rows.lineage_of(row) } -> std::same_as<lineage>;
+  { rows.branches() } -> std::same_as<bool>;  // whether any lineage may have a step
+  { rows.reads(memory) } -> std::same_as<bool>;
+  { rows.validate() } -> std::same_as<status>;
+  { N::lent } -> std::convertible_to<bool>;  // it refers to a dataset, or to numbers, that it doesn't keep alive
+};
+
+/// The defaults: row `i` is source row `i`.
+struct source_numbering {
+  static constexpr bool lent = false;
+
+  UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return row; }
+  static constexpr lineage lineage_of(std::size_t /*row*/) { return {}; }
+  static constexpr bool branches() { return false; }
+  static constexpr bool reads(address_range /*memory*/) { return false; }
+  static constexpr status validate() { return {}; }
+};
+
 /// Rows that can't go away: `first + index[i]`, or `first + i` without an index.
-struct fixed_numbering {
+struct fixed_numbering : source_numbering {
+  static constexpr bool lent = true;
+
   const std::size_t* index = nullptr;
   std::size_t first = 0;
   std::size_t count = 0;
+  const lineage* lineages = nullptr;
+
+  constexpr fixed_numbering() = default;
+  constexpr explicit fixed_numbering(consecutive rows, const std::size_t* numbers = nullptr,
+                                     const lineage* steps = nullptr)
+      : index(numbers), first(rows.first), count(rows.count), lineages(steps) {}
 
   [[nodiscard]] constexpr std::size_t size() const { return count; }
   UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const {
     return first + (index != nullptr ? index[row] : row);
   }
-  static constexpr status validate() { return {}; }
+  [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const { return branches() ? lineages[row] : lineage(); }
+  [[nodiscard]] constexpr bool branches() const { return lineages != nullptr; }
 };
 
 class stored_numbering : public fixed_numbering {
  public:
+  static constexpr bool lent = false;
+
   stored_numbering() = default;
-  explicit stored_numbering(consecutive rows) : fixed_numbering{nullptr, rows.first, rows.count} {}
-  explicit stored_numbering(const shared_array<std::size_t>& rows, std::size_t offset = 0)
-      : fixed_numbering{rows.data(), offset, rows.size()}, owner_(rows.keeper()) {}
+  explicit stored_numbering(consecutive rows) : fixed_numbering(rows) {}
+  stored_numbering(const shared_array<std::size_t>& rows, std::size_t offset, const shared_array<lineage>& steps)
+      : fixed_numbering({offset, rows.size()}, rows.data(), steps.size() == 0 ? nullptr : steps.data()),
+        index_owner_(rows.keeper()),
+        lineage_owner_(steps.keeper()) {}
   stored_numbering(const stored_numbering&) = default;
   // A moved-from table has no rows, so nothing reads its columns.
   stored_numbering(stored_numbering&& other) noexcept
-      : fixed_numbering(std::exchange<fixed_numbering>(other, {})), owner_(std::move(other.owner_)) {}
+      : fixed_numbering(std::exchange<fixed_numbering>(other, {})),
+        index_owner_(std::move(other.index_owner_)),
+        lineage_owner_(std::move(other.lineage_owner_)) {}
   stored_numbering& operator=(stored_numbering other) noexcept {
     fixed_numbering::operator=(other);
-    owner_ = std::move(other.owner_);
+    index_owner_ = std::move(other.index_owner_);
+    lineage_owner_ = std::move(other.lineage_owner_);
     return *this;
   }
   ~stored_numbering() = default;
-
-  [[nodiscard]] fixed_numbering lent() const { return *this; }
-
-  result<stored_numbering> taken(selection& chosen) const {
-    return transform(chosen.after(index), [&](const auto& rows) { return stored_numbering(rows, first); });
-  }
 
   [[nodiscard]] stored_numbering sliced(consecutive rows) const {
     stored_numbering part = *this;
@@ -52,69 +85,103 @@ class stored_numbering : public fixed_numbering {
     } else {
       part.first += rows.first;
     }
+    if (branches()) part.lineages += rows.first;
     part.count = rows.count;
     return part;
   }
 
  private:
-  owner owner_;
+  owner index_owner_;
+  owner lineage_owner_;
 };
 
+/// Row `i` is row `rows[i]` of `base`. Every other wrapper derives from it.
 template <class Base, class Rows>
 struct selected_numbering {
+  static constexpr bool refers_to_numbers = std::same_as<Rows, std::span<const std::size_t>>;
+  static constexpr bool lent = Base::lent || refers_to_numbers;
+
   Base base;
   Rows rows;
   std::size_t needed = base.size();
 
   [[nodiscard]] constexpr std::size_t size() const { return rows.size(); }
   UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return base[rows[row]]; }
+  [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const { return base.lineage_of(rows[row]); }
+  [[nodiscard]] UNJAG_INLINE constexpr bool branches() const { return base.branches(); }
+  [[nodiscard]] UNJAG_INLINE bool reads(address_range memory) const {
+    if constexpr (refers_to_numbers) {
+      if (memory.overlaps(memory_of(rows.data(), rows.size()))) return true;
+    }
+    return base.reads(memory);
+  }
   UNJAG_INLINE constexpr status validate() const {
     if (base.size() >= needed) return base.validate();
     return fault(errc::source_changed, "this view was made of %e rows, but only %a are left", needed, base.size());
   }
 };
 
-/// The same rows, counted from 0.
+/// An owned selection, in which a row may come more than once.
+template <class Base>
+struct branching_numbering : selected_numbering<Base, shared_array<std::size_t>> {
+  shared_array<lineage> lineages;  ///< of each row; none if all are at the root
+
+  [[nodiscard]] lineage lineage_of(std::size_t row) const { return branches() ? lineages[row] : lineage(); }
+  [[nodiscard]] bool branches() const { return lineages.size() != 0; }
+};
+
+/// The same rows as a source of their own, counted from `first`.
 template <class Base>
 struct renumbering : Base {
-  UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return row; }
+  std::size_t first_row = 0;
+
+  UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return first_row + row; }
+  [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const { return Base::lineage_of(row).renumbered(); }
 };
 
 template <class Numbering>
 struct numbering_ref {
+  static constexpr bool lent = true;
+
   const Numbering* target;
 
   [[nodiscard]] constexpr std::size_t size() const { return target->size(); }
   UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return (*target)[row]; }
+  [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const { return target->lineage_of(row); }
+  [[nodiscard]] constexpr bool branches() const { return target->branches(); }
+  [[nodiscard]] bool reads(address_range memory) const { return target->reads(memory); }
   constexpr status validate() const { return target->validate(); }
 };
 
-template <class N>
-UNJAG_INLINE constexpr auto lend_numbering(const N& numbering) {
+template <numbering N>
+UNJAG_INLINE constexpr auto lend_numbering(const N& rows) {
   if constexpr (std::is_trivially_copyable_v<N>) {
-    return numbering;
+    return rows;
   } else if constexpr (std::same_as<N, stored_numbering>) {
-    return numbering.lent();
+    return fixed_numbering(rows);
   } else {
-    return numbering_ref<N>{&numbering};
+    return numbering_ref<N>{&rows};
   }
 }
 
-template <class N>
-auto take_numbering(const N& numbering, selection& chosen, [[maybe_unused]] status& outcome) {
+template <numbering N>
+auto take_numbering(const N& rows, selection& chosen, shared_array<lineage> lineages,
+                    [[maybe_unused]] status& outcome) {
   if constexpr (std::same_as<N, stored_numbering>) {
-    return take_rows(numbering, chosen, outcome);
+    const auto composed = chosen.after(rows.index);
+    if (!composed) outcome = composed.error();
+    return composed ? stored_numbering(*composed, rows.first, lineages) : rows;
   } else {
-    return selected_numbering<N, shared_array<std::size_t>>{numbering, chosen.rows()};
+    return branching_numbering<N>{{rows, chosen.rows()}, std::move(lineages)};
   }
 }
 
-template <class N>
-constexpr auto slice_numbering(const N& numbering, consecutive rows) {
+template <numbering N>
+constexpr auto slice_numbering(const N& rows, consecutive range) {
   if constexpr (std::same_as<N, stored_numbering>) {
-    return numbering.sliced(rows);
+    return rows.sliced(range);
   } else {
-    return selected_numbering<N, consecutive>{numbering, rows};
+    return selected_numbering<N, consecutive>{rows, range};
   }
 }
 

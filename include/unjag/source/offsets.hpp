@@ -26,6 +26,7 @@ inline constexpr bool is_offset_rows<offset_rows<Values, Offsets>> = true;
 template <class Kind, class Rows>
 struct offset_column {
   using kind = Kind;
+  static constexpr column_traits traits{.borrows = true};
   static constexpr std::size_t stride = Kind::item::stride;
 
   Rows rows;
@@ -36,10 +37,13 @@ struct offset_column {
     return list_row<Kind>(std::ranges::data(rows.values.get()) + first * stride, last - first);
   }
 
-  [[nodiscard]] constexpr const void* address(std::size_t row) const
-    requires std::is_lvalue_reference_v<decltype(rows.offsets(row))>
-  {
-    return &rows.offsets(row);
+  template <class Wanted, class Visit>
+  UNJAG_INLINE void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    visit(memory_of_row<Kind>((*this)[row], wanted));
+    if constexpr (std::is_lvalue_reference_v<decltype(rows.offsets(row))>) {
+      visit(memory_of(&rows.offsets(row)));
+      visit(memory_of(&rows.offsets(row + 1)));
+    }
   }
 
   UNJAG_INLINE constexpr status validate(std::size_t row) const {

@@ -29,6 +29,10 @@ class part_set {
   }
 
   [[nodiscard]] constexpr bool contains(std::size_t part) const { return part < capacity && (bits_ >> part & 1U) != 0; }
+  /// Whether it has any of the first `count`.
+  [[nodiscard]] constexpr bool meets(std::size_t count) const {
+    return (count >= capacity ? bits_ : bits_ & ((std::uint64_t{1} << count) - 1)) != 0;
+  }
   constexpr bool operator==(const part_set&) const = default;
 
   /// Whether `all()`, or only parts below `count`, were given.
@@ -47,6 +51,12 @@ namespace detail {
 /// Choosing no part is a mistake: `{}` looks like the default, which is all.
 constexpr status validate_choice(part_set parts, std::size_t count = part_set::capacity) {
   return parts == part_set{} ? bad_option("at least one part must be chosen") : parts.validate(count);
+}
+
+/// For a sequence that has `count` parts.
+constexpr status validate_present(part_set chosen, std::size_t count) {
+  if (chosen.meets(count)) return {};
+  return fault(errc::invalid_option, "the parts are numbered from 0 to %e", count - 1);
 }
 
 }  // namespace detail

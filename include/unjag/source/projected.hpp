@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <memory>
 #include <ranges>
 #include <type_traits>
 
@@ -83,12 +84,19 @@ constexpr bool shape_can_differ() {
   }
 }
 
+template <flat_list_kind Kind, class Row, class Wanted>
+UNJAG_INLINE address_range memory_of_row(const Row& row, Wanted wanted) {
+  const consecutive kept = within(wanted, 0, list_length(row));
+  return memory_of(row.data() + kept.first * Kind::item::stride, kept.count * Kind::item::stride);
+}
+
 /// Row `i` is `read(i)`, seen as a `Kind`.
 template <class Kind, class Read>
 struct projected {
   using kind = Kind;
   using value = std::remove_cvref_t<std::invoke_result_t<const Read&, std::size_t>>;
   using element_type = typename Kind::element_type;
+  static constexpr column_traits traits{.borrows = true};
 
   Read read;
 
@@ -107,10 +115,18 @@ struct projected {
     }
   }
 
-  [[nodiscard]] constexpr const void* address(std::size_t row) const
-    requires(scalar_kind<Kind> && std::is_lvalue_reference_v<decltype(read(row))>)
-  {
-    return &read(row);
+  template <class Wanted, class Visit>
+  UNJAG_INLINE void sources(std::size_t row, [[maybe_unused]] Wanted wanted, Visit& visit) const {
+    // A container is read as well as its elements.
+    if constexpr (std::is_lvalue_reference_v<decltype(read(row))>) visit(memory_of(std::addressof(read(row))));
+    if constexpr (flat_list_kind<Kind>) {
+      visit(memory_of_row<Kind>((*this)[row], wanted));
+    } else if constexpr (list_kind<Kind>) {
+      const value& given = read(row);
+      for (std::size_t item = 0; item < item_count(given); ++item) visit(items(given), item, everything{});
+    } else if constexpr (!scalar_kind<Kind>) {
+      visit(memory_of((*this)[row].data(), Kind::stride));
+    }
   }
 
   constexpr status validate(std::size_t row) const

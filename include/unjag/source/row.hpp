@@ -2,20 +2,16 @@
 
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <optional>
 #include <type_traits>
 
 #include "../core/buffer.hpp"
 #include "../schema/schema.hpp"
 #include "assembly.hpp"
+#include "gathered.hpp"
 
 namespace unjag::detail {
-
-/// A row that was in pieces, with the memory it was gathered into.
-template <class View>
-struct gathered : View {
-  owner keeper;
-};
 
 /// Memory that one pass over a dataset gathers its joined and packed rows into, a buffer for each field.
 template <class Dataset>
@@ -57,6 +53,20 @@ class gather_scratch {
   std::array<buffer<std::byte>, Dataset::schema::size> spaces_;
 };
 
+template <class Dataset, class... Fields>
+constexpr bool any_gathered(field_list<Fields...> /*fields*/) {
+  return !(contiguous_column<column_in<Dataset, Fields>> && ...);
+}
+
+/// Where a row outside a pass keeps the fields that it has gathered, so that views of them last as long as it does.
+template <class Dataset, bool Needed>
+struct gather_cache {};
+
+template <class Dataset>
+struct gather_cache<Dataset, true> {
+  mutable std::array<owner, Dataset::schema::size> blocks;
+};
+
 /// One row of a dataset that outlives it. It has no batch axis, and is not a batch.
 template <class Dataset, class Scratch = void>
 class row {
@@ -84,12 +94,8 @@ class row {
   /// Where a token came from; nothing past the row's end.
   template <any_field F>
   [[nodiscard]] constexpr std::optional<token_origin> origin(F field, std::size_t token) const {
-    std::optional<token_origin> found;
-    if (token >= length(field)) return found;
-    for_each_kept_segment(
-        column_of(*rows_, field), index_, [&](const piece& at) { found = at.origin(0, source_row()); },
-        consecutive{token, 1});
-    return found;
+    if (token >= length(field)) return std::nullopt;
+    return segment_at(column_of(*rows_, field), index_, {token, 1}).origin(0, source_row());
   }
 
   /// How far into the source's tokens this window or cut of `part` starts.
@@ -97,14 +103,14 @@ class row {
   [[nodiscard]] constexpr std::size_t start(F field, std::size_t part = 0) const {
     std::optional<std::size_t> found;
     for_each_segment(column_of(*rows_, field), index_, [&](const piece& at) {
-      if (!found && !at.special && at.part == part) found = at.start;
+      if (!found && at.length != 0 && !at.special && at.part == part) found = at.start;
     });
     return found.value_or(0);
   }
 
   /// This row alone, as a dataset that refers to the one it is in.
   [[nodiscard]] constexpr auto as_dataset() const {
-    return take_view(lend_dataset(*rows_), consecutive{index_, 1}, rows_->epoch());
+    return take_view(lend_dataset(*rows_), consecutive{index_, 1}, context_of(*rows_));
   }
 
  private:
@@ -118,17 +124,23 @@ class row {
       gather(column, index_, scratch_->space(field));
       return list_row<typename F::kind>(scratch_->space(field), column.length(index_));
     } else {
-      buffer<element_of<F>> space(rows_->memory());
-      space.resize(saturating_multiply(column.length(index_), stride_of<C>)).value();
-      gather(column, index_, space.data());
-      const auto view = list_row<typename F::kind>(space.data(), column.length(index_));
-      return gathered<std::remove_const_t<decltype(view)>>{view, std::move(space).share().keeper()};
+      // Borrowed rows may have changed, so it is gathered again. If they haven't, earlier views are left untouched.
+      const std::size_t bytes = saturating_multiply(column.length(index_), stride_of<C> * sizeof(element_of<F>));
+      owner fresh = owner::of_bytes(bytes, rows_->memory()).value();
+      gather(column, index_, static_cast<element_of<F>*>(fresh.data()));
+      owner& kept = cache_.blocks[listing<record_schema, F>::index];
+      if (kept.data() == nullptr || kept.bytes() != bytes || std::memcmp(kept.data(), fresh.data(), bytes) != 0) {
+        kept = std::move(fresh);
+      }
+      return gathered(list_row<typename F::kind>(static_cast<const element_of<F>*>(kept.data()), column.length(index_)),
+                      kept);
     }
   }
 
   const Dataset* rows_;
   std::size_t index_;
   Scratch* scratch_;
+  [[no_unique_address]] gather_cache<Dataset, std::is_void_v<Scratch> && any_gathered<Dataset>(record_schema{})> cache_;
 };
 
 template <class T>

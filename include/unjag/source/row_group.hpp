@@ -12,8 +12,9 @@ class batch_plan;
 namespace detail {
 
 struct plan_facts {
-  std::size_t rows = 0;                ///< the size of the dataset that was planned; every number is below it
-  std::optional<std::uint64_t> epoch;  ///< of a shuffled plan
+  std::size_t rows = 0;                        ///< the size of the dataset that was planned; every number is below it
+  std::optional<std::uint64_t> epoch;          ///< of a shuffled plan
+  std::optional<std::uint64_t> epoch_of_rows;  ///< when they were planned, if one was set
 };
 
 }  // namespace detail

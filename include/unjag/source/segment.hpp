@@ -1,11 +1,12 @@
-// The private description of a row that sequence operations rewrite in place of its tokens.
-// A row is a list of documents, and a document a list of segments. Every row has at least one, if only an empty one.
+// The description of a row that sequence operations rewrite in place of its tokens.
+// A row is a list of documents, and a document a list of pieces. Every row has at least one, if only an empty one.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
-#include "../core/arithmetic.hpp"
+#include "../core/ranges.hpp"
+#include "lineage.hpp"
 
 namespace unjag {
 
@@ -21,27 +22,81 @@ struct token_origin {
 
 namespace detail {
 
-/// A stretch of tokens with consecutive origins.
-struct piece {
+/// The sequence that some tokens belong to.
+struct sequence_id {
   /// Only `pack` mixes source rows, so other operations leave the number to the dataset.
   static constexpr std::size_t this_row = overflowed;
 
-  std::size_t length = 0;
-  std::size_t start = 0;
   std::size_t source_row = this_row;
-  std::size_t position = 0;  ///< of the document's first token; read where it opens
-  std::uint8_t part = 0;
-  bool special = false;
-  bool opens = true;       ///< the first of its document
-  bool continues = false;  ///< a later chunk holds the end of this sequence
+  path identity;               ///< which of the sequences made from that row
+  std::uint64_t fragment = 0;  ///< which window or chunk of it; 0 unless other rows hold the rest
 
-  [[nodiscard]] constexpr token_origin origin(std::size_t offset, std::size_t own_row) const {
-    return {source_row == this_row ? own_row : source_row, part, special ? 0 : start + offset, special};
+  [[nodiscard]] constexpr bool packed() const { return source_row != this_row; }
+  constexpr bool operator==(const sequence_id&) const = default;
+};
+
+/// A stretch of tokens with consecutive origins. The fields of an aligned group have the same pieces.
+struct piece {
+  static constexpr std::size_t no_member = overflowed;
+
+  std::size_t length = 0;
+  std::size_t offset = 0;  ///< of its first token, in its document
+
+  // Where it came from
+  std::size_t start = 0;   ///< of its first token, in its part before any cut
+  std::size_t before = 0;  ///< the tokens of earlier parts, before any cut
+  std::size_t extent = 0;  ///< and those of all parts
+  sequence_id sequence{};
+  std::size_t member = no_member;           ///< its place in a pack's `per_document` lists
+  std::uint8_t since = lineage::all_steps;  ///< the row's cuts from this depth on are cuts of this sequence
+  std::uint8_t part = 0;
+  std::uint8_t parts = 1;  ///< of the pattern that made it
+  bool special = false;
+
+  // Of its document
+  bool resumes = false;        ///< an earlier chunk held the beginning
+  bool continues = false;      ///< a later chunk holds the end
+  std::uint8_t next_part = 0;  ///< the part that it continues with
+  std::size_t position = 0;    ///< of its first token
+
+  [[nodiscard]] constexpr token_origin origin(std::size_t token, std::size_t own_row) const {
+    return {sequence.packed() ? sequence.source_row : own_row, part, special ? 0 : start + token, special};
+  }
+
+  /// Its sequence, with what it leaves to its row filled in.
+  [[nodiscard]] constexpr sequence_id resolved(std::size_t own_row, const lineage& own_lineage) const {
+    return {sequence.packed() ? sequence.source_row : own_row,
+            sequence.identity.then(own_lineage.identity(since, sequence.packed())), sequence.fragment};
+  }
+
+  /// Makes it independent of its row, which is about to be merged or renumbered.
+  constexpr void detach(std::size_t own_row, const lineage& own_lineage) {
+    sequence = resolved(own_row, own_lineage);
+    since = lineage::all_steps;
+  }
+
+  /// Notes that its row is the fragment from token `first` on, and that others hold the rest.
+  constexpr void fragment_from(std::size_t first) { sequence.fragment = mix(sequence.fragment, first) | 1U; }
+
+  UNJAG_INLINE constexpr void narrow(consecutive kept) {
+    length = kept.count;
+    offset += kept.first;
+    start += kept.first;
   }
 };
 
+/// What a field's values were beyond a cut.
 template <class T>
-struct segment : piece {
+struct surroundings {
+  bool mid_word = false;         ///< the token before this piece, in its source, has the same value as its first
+  bool knows_neighbours = true;  ///< false once a chunk's values are replaced or cut
+  T preceding{};                 ///< the token before a document that resumes
+  T following{};                 ///< the token after one that continues
+};
+
+/// A piece, and one field's values for it.
+template <class T>
+struct segment : piece, surroundings<T> {
   const T* data = nullptr;
   bool repeats = false;  ///< `data` is one value that stands for every element
 

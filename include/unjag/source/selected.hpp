@@ -9,43 +9,51 @@
 
 namespace unjag::detail {
 
-/// Row `i` is row `rows[i]` of `base`, which is a column or points to one.
-template <class Base, class Rows>
+struct same_rows {
+  UNJAG_INLINE constexpr std::size_t operator[](std::size_t index) const { return index; }
+};
+
+/// Row `i` is row `rows[i]` of `base`, which is a column or points to one. It forwards all that a column can have, so
+/// every other wrapper derives from it and hides only what it changes.
+template <class Base, class Rows = same_rows>
 struct selected {
-  using column = std::remove_cv_t<std::remove_pointer_t<Base>>;
-  using kind = typename column::kind;
-  static constexpr bool segmented = segmented_column<column>;
-  static constexpr bool owns_tokens = owning_column<column>;
+  using inner = std::remove_cv_t<std::remove_pointer_t<Base>>;
+  using kind = typename inner::kind;
+  static constexpr column_traits traits = inner::traits;
 
   Base base;
-  Rows rows;
+  [[no_unique_address]] Rows rows{};
 
   UNJAG_INLINE constexpr auto operator[](std::size_t row) const
-    requires contiguous_column<column>
+    requires contiguous_column<inner>
   {
     return target()[rows[row]];
   }
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const {
     return row_length(target(), rows[row]);
   }
-  template <class Visit>
-  constexpr void segments(std::size_t row, Visit& visit) const {
-    for_each_segment(target(), rows[row], visit);
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    for_each_segment(target(), rows[row], wanted, visit);
+  }
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    visit(target(), rows[row], wanted);
   }
   UNJAG_INLINE constexpr status validate(std::size_t row) const
-    requires validated_column<column>
+    requires validated_column<inner>
   {
     return target().validate(rows[row]);
   }
-
-  [[nodiscard]] constexpr const void* address(std::size_t row) const
-    requires requires(const column& whole) { whole.address(row); }
+  /// A `per_document` list before its pack was cut.
+  [[nodiscard]] constexpr auto uncut(std::size_t row) const
+    requires requires(const inner& list) { list.uncut(row); }
   {
-    return target().address(rows[row]);
+    return target().uncut(rows[row]);
   }
 
  private:
-  [[nodiscard]] UNJAG_INLINE constexpr const column& target() const {
+  [[nodiscard]] UNJAG_INLINE constexpr const inner& target() const {
     if constexpr (std::is_pointer_v<Base>) {
       return *base;
     } else {
@@ -54,9 +62,8 @@ struct selected {
   }
 };
 
-struct same_rows {
-  UNJAG_INLINE constexpr std::size_t operator[](std::size_t index) const { return index; }
-};
+template <class Base>
+using wrapper = selected<Base>;
 
 /// A trivially copyable stand-in for a column that outlives it, so that no reference count is touched.
 template <class C>
@@ -66,7 +73,7 @@ UNJAG_INLINE constexpr auto lend(const C& column) {
   } else if constexpr (requires { column.lent(); }) {
     return column.lent();
   } else {
-    return selected<const C*, same_rows>{&column, {}};
+    return selected<const C*>{&column};
   }
 }
 

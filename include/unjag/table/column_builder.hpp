@@ -67,16 +67,25 @@ class column_builder {
   status reserve(std::size_t rows, std::size_t /*items*/ = 0) {
     return values_.reserve(saturating_multiply(rows, Kind::stride));
   }
-  status expect(std::size_t factor) { return values_.reserve(saturating_multiply(values_.size(), factor)); }
+  /// Called after each of two equal samples of the rows, with 0 and then with the number of samples to make room for.
+  /// The smaller one predicts, so that a few long rows don't.
+  status expect(std::size_t samples) {
+    const std::size_t first = std::exchange(sampled_, values_.size());
+    const std::size_t each = smaller(first, values_.size() - first);
+    return values_.reserve(saturating_add(values_.size(), saturating_multiply(each, samples)));
+  }
   [[nodiscard]] std::size_t size() const { return values_.size() / Kind::stride; }
   void shrink_to(std::size_t rows) { values_.shrink_to(rows * Kind::stride); }
   buffer<typename Kind::element_type>& values() { return values_; }
 
   [[nodiscard]] stored_view<Kind> view() const { return {{values_.data()}}; }
-  stored<Kind> finish() && { return {view(), {std::move(values_).share().keeper()}, {}}; }
+  /// The rows so far. Appending more leaves them as they are.
+  [[nodiscard]] stored<Kind> snapshot() const { return {view(), {values_.keeper()}, {}}; }
+  void trim() { values_.trim(); }
 
  private:
   buffer<typename Kind::element_type> values_;
+  std::size_t sampled_ = 0;
 };
 
 template <list_kind Kind>
@@ -116,10 +125,7 @@ class column_builder<Kind> {
     UNJAG_TRY(offsets_.reserve(saturating_add(rows, 1)));
     return items_.reserve(items);
   }
-  status expect(std::size_t factor) {
-    UNJAG_TRY(offsets_.reserve(saturating_multiply(offsets_.size(), factor)));
-    return items_.expect(factor);
-  }
+  status expect(std::size_t samples) { return items_.expect(samples); }
   [[nodiscard]] std::size_t size() const { return larger<std::size_t>(offsets_.size(), 1) - 1; }
   void shrink_to(std::size_t rows) {
     offsets_.shrink_to(rows + 1);
@@ -128,9 +134,8 @@ class column_builder<Kind> {
   column_builder<typename Kind::item>& items() { return items_; }
 
   [[nodiscard]] stored_view<Kind> view() const { return {{offsets_.data(), items_.view().rows}}; }
-  stored<Kind> finish() && {
-    return {view(), {std::move(offsets_).share().keeper(), std::move(items_).finish().owners}, {}};
-  }
+  [[nodiscard]] stored<Kind> snapshot() const { return {view(), {offsets_.keeper(), items_.snapshot().owners}, {}}; }
+  void trim() { items_.trim(); }
 
  private:
   buffer<std::int64_t> offsets_;

@@ -1,8 +1,6 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdint>
-#include <optional>
 #include <ranges>
 #include <utility>
 
@@ -13,14 +11,15 @@ namespace unjag {
 namespace detail {
 
 template <class First, class... Rest>
-auto concat_datasets(const First& first, const Rest&... rest)
-    -> result<decltype(std::declval<copier_for<First, Rest...>>().finish(0))> {
+result<copy_of<First, Rest...>> concat_datasets(const First& first, const Rest&... rest) {
   static_assert((require_same_names(typename First::schema{}, typename Rest::schema{}) && ...));
   copier_for<First, Rest...> all(first.memory());
-  status outcome = all.append_renumbered(first);
-  (void)(outcome && (succeeds(outcome, all.append_renumbered(rest)) && ...));
+  std::size_t sources = 0;
+  const auto add = [&](const auto& rows) { return all.append(rows, {all.size(), sources++}); };
+  status outcome = add(first);
+  (void)(outcome && (succeeds(outcome, add(rest)) && ...));
   UNJAG_TRY(outcome);
-  auto made = std::move(all).finish(first.epoch());
+  auto made = all.snapshot(context_of(first));
   UNJAG_TRY(validate_alignment(made, typename First::schema{}));
   return made;
 }
@@ -39,12 +38,13 @@ template <std::ranges::input_range Range>
   requires(!source<std::remove_cvref_t<Range>> && detail::any_dataset<std::ranges::range_value_t<Range>>)
 auto try_concat(Range&& parts, allocator memory = {}) -> result<detail::copy_of<std::ranges::range_value_t<Range>>> {
   detail::copier_for<std::ranges::range_value_t<Range>> all(memory);
-  std::optional<std::uint64_t> epoch;
+  detail::context shared;
+  std::size_t sources = 0;
   for (const auto& part : parts) {
-    UNJAG_TRY(all.append_renumbered(part));
-    epoch = epoch.value_or(part.epoch());
+    if (sources == 0) shared = detail::context_of(part);
+    UNJAG_TRY(all.append(part, {all.size(), sources++}));
   }
-  return std::move(all).finish(epoch.value_or(0));
+  return all.snapshot(shared);
 }
 
 template <class... Arguments, class = detail::this_build>

@@ -1,160 +1,162 @@
-// Copies rows out of any datasets into one that owns them, keeping parts, documents and origins.
+// The one way to copy rows out of datasets. It keeps their parts, documents and identities.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 #include <utility>
 
+#include "recorded.hpp"
 #include "table_builder.hpp"
 
 namespace unjag::detail {
 
-/// Contiguous tokens, and the pieces that they were in. `Tokens` and `Pieces` are stored columns or views of them.
-template <class Tokens, class Pieces>
-struct recorded {
-  using kind = typename Tokens::kind;
-  static constexpr bool segmented = true;
-  static constexpr bool owns_tokens = true;
+/// How copied rows become a source of their own.
+struct new_source {
+  std::size_t first_row = 0;
+  /// Packed documents keep their source rows. This tells them from those of the sources before.
+  std::size_t sources_before = 0;
+  lineage of_rows{};
 
-  Tokens tokens;
-  Pieces pieces;
-
-  UNJAG_INLINE auto operator[](std::size_t row) const { return tokens[row]; }
-  [[nodiscard]] std::size_t length(std::size_t row) const { return list_length(tokens[row]); }
-
-  template <class Visit>
-  void segments(std::size_t row, Visit& visit) const {
-    const auto* next = tokens[row].data();
-    for (const piece& part : pieces[row]) {
-      visit(segment_of<Tokens>{part, next});
-      next += part.length * stride_of<Tokens>;
-    }
+  [[nodiscard]] constexpr path documents() const {
+    return sources_before == 0 ? path() : path().then_any(sources_before);
   }
 };
 
-template <class Kind, bool Segmented>
-class column_copier : public column_builder<Kind> {
- public:
-  using column_builder<Kind>::column_builder;
-
-  template <class C>
-  status copy(const C& column, std::size_t row) {
-    return this->append(column[row]);
-  }
-};
-
-template <class Kind>
-class column_copier<Kind, true> {
- public:
-  explicit column_copier(allocator memory) : tokens_(memory), pieces_(memory) {}
-
-  template <class C>
-  status copy(const C& column, std::size_t row) {
-    auto& values = tokens_.items().values();
-    const std::size_t before = values.size();
-    UNJAG_TRY(values.grow_by(saturating_multiply(row_length(column, row), stride_of<C>)));
-    gather(column, row, values.data() + before);
-    status outcome;
-    for_each_segment(column, row, [&](const piece& part) { succeeds(outcome, pieces_.items().append(part)); });
-    UNJAG_TRY(outcome);
-    UNJAG_TRY(tokens_.end_row());
-    return pieces_.end_row();
-  }
-
-  void shrink_to(std::size_t rows) {
-    tokens_.shrink_to(rows);
-    pieces_.shrink_to(rows);
-  }
-
-  [[nodiscard]] recorded<stored_view<Kind>, stored_view<ragged<piece>>> view() const {
-    return {tokens_.view(), pieces_.view()};
-  }
-  recorded<stored<Kind>, stored<ragged<piece>>> finish() && {
-    return {std::move(tokens_).finish(), std::move(pieces_).finish()};
-  }
-
- private:
-  column_builder<Kind> tokens_;
-  column_builder<ragged<piece>> pieces_;
-};
-
-/// `Segmented` lists the fields whose pieces are kept.
-template <class Schema, class Segmented>
+/// `Structured` lists the fields whose pieces are kept.
+template <class Schema, class Structured>
 class copier;
 
-template <class... Fields, class Segmented>
-class copier<field_list<Fields...>, Segmented> {
+template <class... Fields, class Structured>
+class copier<field_list<Fields...>, Structured> {
+  using schema = field_list<Fields...>;
   template <class F>
-  using part = entry<F, column_copier<typename F::kind, lists<Segmented, F>>>;
+  using builder =
+      std::conditional_t<lists<Structured, F>, recorder<typename F::kind>, column_builder<typename F::kind>>;
 
  public:
-  explicit copier(allocator from) : source_rows_(from), columns_(part<Fields>{typename part<Fields>::type(from)}...) {}
+  explicit copier(allocator from) : source_rows_(from), lineages_(from), columns_({builder<Fields>(from)}...) {}
 
   [[nodiscard]] std::size_t size() const { return source_rows_.size(); }
 
-  /// Appends all of `rows`, or none. Row `i` gets the source row `number(i)`.
-  template <class D, class Number>
-  status append(const D& rows, Number number) {
-    UNJAG_TRY(validate_fields(rows, field_list<Fields...>{}));
-    rollback undo([&, before = size()] { shrink_to(before); });
-    status outcome;
-    for (std::size_t row = 0; row < rows.size() && outcome; ++row) {
-      (void)(succeeds(outcome, source_rows_.push_back(number(row))) &&
-             (succeeds(outcome,
-                       column(Fields{}).copy(column_of(rows, Fields{}), row).at(Fields::name, rows.source_row(row))) &&
-              ...));
-    }
-    return undo.unless(outcome);
-  }
-
+  /// Appends all of `rows`, or none. They may be its own.
   template <class D>
   status append(const D& rows) {
-    return append(rows, [&](std::size_t row) { return rows.source_row(row); });
+    return append_each(rows, [&](std::size_t row) {
+      return append_row(rows, row, rows.source_row(row), numbering_of(rows).lineage_of(row), ignore_all{});
+    });
   }
 
-  /// As rows of a new source, numbered from 0.
   template <class D>
-  status append_renumbered(const D& rows) {
-    return append(rows, [first = size()](std::size_t row) { return first + row; });
+  status append(const D& rows, const new_source& as) {
+    return append_each(rows, [&](std::size_t row) {
+      return append_row(rows, row, as.first_row + row, as.of_rows, [&](piece& part) {
+        if (part.sequence.packed()) {
+          part.detach(0, numbering_of(rows).lineage_of(row));
+          part.sequence.identity = as.documents().then(part.sequence.identity);
+        }
+        part.since = lineage::all_steps;
+      });
+    });
+  }
+
+  /// Checks and appends one row. After a failure, only `shrink_to` restores the copier.
+  template <class D, class Amend>
+  status append_row(const D& rows, std::size_t row, std::size_t source_row, const lineage& steps, const Amend& amend) {
+    UNJAG_TRY(validate_fields(rows, schema{}, row, row + 1));
+    if (!steps.at_root() || lineages_.size() != 0) {
+      while (lineages_.size() <= size()) {
+        UNJAG_TRY(lineages_.push_back(lineages_.size() == size() ? steps : lineage()));
+      }
+    }
+    UNJAG_TRY(source_rows_.push_back(source_row));
+    status outcome;
+    (void)(succeeds(outcome, copy(rows, Fields{}, row, amend).at(Fields::name, rows.source_row(row))) && ...);
+    return outcome;
   }
 
   void shrink_to(std::size_t rows) {
     source_rows_.shrink_to(rows);
-    (column(Fields{}).shrink_to(rows), ...);
+    lineages_.shrink_to(rows);
+    (value_at<typename Fields::key>(columns_).shrink_to(rows), ...);
   }
 
   /// The rows so far, until the next change.
-  [[nodiscard]] auto view() const {
-    return access::assemble(fixed_numbering{source_rows_.data(), 0, size()}, {source_rows_.memory()},
-                            make_entry<Fields>(value_at<typename Fields::key>(columns_).view())...);
+  [[nodiscard]] auto view(context shared) const {
+    const fixed_numbering numbers({0, size()}, source_rows_.data(), lineages_.size() == 0 ? nullptr : lineages_.data());
+    return access::assemble(numbers, shared, make_entry<Fields>(value_at<typename Fields::key>(columns_).view())...);
   }
 
-  auto finish(std::uint64_t epoch) && {
-    const context shared{source_rows_.memory(), epoch};
-    return access::assemble(stored_numbering(std::move(source_rows_).share()), shared,
-                            make_entry<Fields>(std::move(column(Fields{})).finish())...);
+  /// The rows so far, which share its memory. Appending more leaves them as they are.
+  [[nodiscard]] auto snapshot(context shared) const {
+    shared.memory = source_rows_.memory();
+    return access::assemble(stored_numbering(source_rows_.snapshot(), 0, lineages_.snapshot()), shared,
+                            make_entry<Fields>(value_at<typename Fields::key>(columns_).snapshot())...);
   }
 
  private:
-  template <class F>
-  auto& column(F /*field*/) {
-    return value_at<typename F::key>(columns_);
+  template <class D, class Append>
+  status append_each(const D& rows, Append append_one) {
+    UNJAG_TRY(validate_size(rows));
+    [[maybe_unused]] const auto keep_alive = snapshot({});
+    rollback undo([&, before = size()] { shrink_to(before); });
+    status outcome;
+    for (std::size_t row = 0, count = rows.size(); row < count && outcome; ++row) outcome = append_one(row);
+    return undo.unless(outcome);
+  }
+
+  template <class D, class F, class Amend>
+  status copy(const D& rows, F field, std::size_t row, [[maybe_unused]] const Amend& amend) {
+    auto& to = value_at<typename F::key>(columns_);
+    const auto& from = column_of(rows, field);
+    using leader = leader_of<schema, F>;
+    using given = typename D::schema;
+    if constexpr (!lists<Structured, F>) {
+      return to.append(from[row]);
+    } else if constexpr (same_anchor<field_in<given, F>, field_in<given, leader>>) {
+      return to.copy(from, row, amend);
+    } else {  // these rows don't declare the two aligned, so their pieces may differ
+      const aligned<lent<column_in<D, F>>, lent<column_in<D, leader>>, true> led{{lend(from)},
+                                                                                 lend(column_of(rows, leader{}))};
+      UNJAG_TRY(validate_row(led, row));
+      return to.copy(led, row, amend);
+    }
   }
 
   buffer<std::size_t> source_rows_;
-  by_field<part<Fields>...> columns_;
+  buffer<lineage> lineages_;  ///< empty while all are at the root
+  by_field<entry<Fields, builder<Fields>>...> columns_;
 };
 
 template <class D, class... Fields>
-auto segmented_in(field_list<Fields...>)
-    -> decltype((field_list<>{} + ... +
-                 only_if<segmented_column<column_in<D, Fields>> && token_kind<typename Fields::kind>, Fields>{}));
+constexpr bool any_structured(field_list<Fields...> /*fields*/) {
+  return (structured_column<column_in<D, Fields>> || ...);
+}
+
+/// The token fields of `Schema` whose aligned group has a structure in any of the datasets.
+template <class Schema, class... Datasets>
+struct structured_fields {
+  template <class F>
+  static constexpr bool has = token_kind<typename F::kind> && (any_structured<Datasets>(group_of<Schema, F>{}) || ...);
+
+  template <class... Fields>
+  static auto among(field_list<Fields...>) -> decltype((field_list<>{} + ... + only_if<has<Fields>, Fields>{}));
+
+  using type = decltype(among(Schema{}));
+};
 
 template <class First, class... Rest>
-using copier_for = copier<typename First::schema, decltype((segmented_in<First>(typename First::schema{}) | ... |
-                                                            segmented_in<Rest>(typename First::schema{})))>;
+using copier_for =
+    copier<typename First::schema, typename structured_fields<typename First::schema, First, Rest...>::type>;
 
+template <class First, class... Rest>
+using copy_of = decltype(std::declval<copier_for<First, Rest...>>().snapshot({}));
+
+/// The same rows, in memory of their own.
 template <class D>
-using copy_of = decltype(std::declval<copier_for<D>>().finish(0));
+result<copy_of<D>> copy_rows(const D& rows) {
+  copier_for<D> all(rows.memory());
+  UNJAG_TRY(all.append(rows));
+  return all.snapshot(context_of(rows));
+}
 
 }  // namespace unjag::detail

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <optional>
 #include <ranges>
+#include <span>
 #include <type_traits>
 #include <utility>
 
@@ -24,21 +25,63 @@ constexpr auto schema_of_record() {
 template <class R>
 using record_schema_of = decltype(schema_of_record<std::remove_cvref_t<R>>());
 
-/// Calls `visit`, which returns a status, with each record of a range or each row of a dataset.
-template <class Records, class Visit>
-status for_each_record(Records&& records, Visit visit) {
-  if constexpr (any_dataset<std::remove_cvref_t<Records>>) {
-    const status outcome = for_each_row(records, consecutive{0, records.size()}, visit);
+/// Collects what a function returns, again and again: ranges of records...
+template <class Made>
+class collected {
+  using schema = record_schema_of<std::ranges::range_value_t<Made>>;
+
+ public:
+  explicit collected(allocator memory) : columns_(memory) {}
+
+  template <class Records, class Amend>
+  status add(Records&& records, const Amend& /*amend*/) {
+    for (const auto& one : records) {
+      UNJAG_TRY(columns_.append(one));
+      ++size_;
+    }
+    return {};
+  }
+  [[nodiscard]] std::size_t size() const { return size_; }
+  auto finish() && { return std::move(columns_).finish(size_); }
+
+ private:
+  table_builder<schema> columns_;
+  std::size_t size_ = 0;
+};
+
+/// ...or datasets, whose structure is kept. `amend(piece, lineage of its row)` fits that to the new rows.
+template <any_dataset Made>
+class collected<Made> {
+ public:
+  explicit collected(allocator memory) : rows_(memory) {}
+
+  template <class Amend>
+  status add(const Made& made, const Amend& amend) {
+    status outcome = validate_size(made);
+    for (std::size_t row = 0; outcome && row < made.size(); ++row) {
+      outcome =
+          rows_.append_row(made, row, 0, {}, [&](piece& part) { amend(part, numbering_of(made).lineage_of(row)); });
+    }
     if (outcome) return {};
     error cause = outcome.error();
     cause.row = error::no_row;  // the caller knows the row that made these
     return cause;
-  } else {
-    for (const auto& one : records) {
-      UNJAG_TRY(visit(one));
-    }
-    return {};
   }
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  auto finish() && { return rows_.snapshot({}); }
+
+ private:
+  copier_for<Made> rows_;
+};
+
+/// Whether a row's tokens include packed documents, which know their own source rows.
+template <class D>
+bool holds_documents(const D& rows, std::size_t row) {
+  const auto holds = [&]<class C>([[maybe_unused]] const C& column) {
+    if constexpr (structured_column<C>) return segment_at(column, row, {0, 1}).sequence.packed();
+    return false;
+  };
+  return D::schema::apply([&](auto... fields) { return (holds(column_of(rows, fields)) || ...); });
 }
 
 /// The columns that `write(row, builder, rows_written)` makes from a range of rows.
@@ -48,8 +91,8 @@ result<table_of<Schema>> build_columns(const D& rows, consecutive range, Write& 
   const auto add = [&](const auto& row) -> status {
     const std::size_t written = row.index() - range.first;
     // Doubling would copy everything and touch twice the memory, so a sixteenth of the rows predicts the rest.
-    if (written >= 64 && written == range.count / 16) {
-      UNJAG_TRY(builder.expect(18));
+    if (const std::size_t sample = range.count / 32; sample >= 32 && (written == sample || written == 2 * sample)) {
+      UNJAG_TRY(builder.expect(written == sample ? 0 : 36));
     }
     return write(row, builder, written);
   };
@@ -151,40 +194,51 @@ struct mapping {
 
   template <class Function>
   static auto map_batches(const D& rows, size_option count, Function& function) {
-    using schema = record_schema_of<std::ranges::range_value_t<decltype(function(rows.slice(0)))>>;
-    return lay_over(rows, [&]() -> result<table_of<schema>> {
+    collected<std::remove_cvref_t<decltype(function(rows.slice(0)))>> all(rows.memory());
+    using made = decltype(std::move(all).finish());
+    return lay_over(rows, [&]() -> result<made> {
       if (!positive(count)) return bad_option("the number of rows in a slice must be at least 1");
       UNJAG_TRY(rows.validate());
-      table_builder<schema> builder(rows.memory());
       for (std::size_t first = 0; first < rows.size(); first = saturating_add(first, *count)) {
         const auto slice = rows.slice(first, *count);
-        std::size_t made = 0;
-        const status outcome =
-            for_each_record(function(slice), [&](const auto& one) { return ++made, builder.append(one); });
-        UNJAG_TRY(outcome.at({}, slice.source_row(smaller(larger<std::size_t>(made, 1), slice.size()) - 1)));
-        if (made != slice.size()) {
+        const status outcome = all.add(function(slice), ignore_all{});
+        UNJAG_TRY(outcome.at({}, slice.source_row(smaller(all.size() - first, slice.size() - 1))));
+        if (all.size() - first != slice.size()) {
           return fault(errc::wrong_row_count, "the function made %a rows from %e; flat_map changes the number of rows",
-                       slice.size(), made)
-              .at(decltype(first_of(schema{}))::name, slice.source_row(0));
+                       slice.size(), all.size() - first)
+              .at(decltype(first_of(typename made::schema{}))::name, slice.source_row(0));
         }
       }
-      return std::move(builder).finish(rows.size());
+      return std::move(all).finish();
     }());
   }
 
   template <class Function>
   static auto flat_map(const D& rows, Function& function) {
-    using schema = record_schema_of<std::ranges::range_value_t<returned<Function>>>;
-    return fan_out<schema>(
-        rows, [&](const auto& row, auto& emit) { return for_each_record(call_with_row(function, row), emit); });
+    return fan_out<std::remove_cvref_t<returned<Function>>>(rows, [&](const auto& row, auto& all) {
+      return all.add(call_with_row(function, row), [&](piece& part, const lineage& inner) {
+        if (part.sequence.packed()) part.detach(0, inner);
+        part.since = lineage::all_steps;
+        // Documents that the function packed are numbered within this row.
+        if (part.sequence.packed() && !holds_documents(rows, row.index())) {
+          part.sequence.identity = path().then_any(part.sequence.source_row).then(part.sequence.identity);
+          part.sequence.source_row = sequence_id::this_row;
+        }
+      });
+    });
   }
 
   template <class... Fields, class Function>
   static auto flat_map(const D& rows, field_list<Fields...> /*outputs*/, Function& function) {
-    return fan_out<field_list<Fields...>>(rows, [&](const auto& row, auto& emit) {
+    struct stated {
+      using record_schema [[maybe_unused]] = field_list<Fields...>;
+    };
+    return fan_out<std::span<stated>>(rows, [&](const auto& row, auto& all) {
       status outcome;
-      const auto emit_until_failure = [&](const auto& one) { (void)(outcome && succeeds(outcome, emit(one))); };
-      function(row, emit_until_failure);
+      const auto add = [&](const auto& one) {
+        if (outcome) outcome = all.add(std::span(std::addressof(one), 1), ignore_all{});
+      };
+      function(row, add);
       return outcome;
     });
   }
@@ -206,29 +260,23 @@ struct mapping {
  private:
   template <class Added>
   static auto lay_over(const D& rows, result<Added> added) {
-    return and_then(std::move(added), [&](const Added& columns) {
-      if constexpr (replaces_any_segments<D>(typename Added::schema{})) {
-        return and_then(keep_segments(rows, columns), [&](const auto& kept) { return overlay(rows, kept); });
-      } else {
-        return overlay(rows, columns);
-      }
-    });
+    return and_then(std::move(added), [&](const Added& columns) { return overlay(rows, columns); });
   }
 
-  template <class Schema, class Expand>
+  /// `expand(row, all)` adds the rows that one row makes.
+  template <class Made, class Expand>
   static auto fan_out(const D& rows, Expand expand) {
-    table_builder<Schema> builder(rows.memory());
+    collected<Made> all(rows.memory());
     buffer<std::size_t> parents(rows.memory());
-    const status outcome = for_each_row(rows, consecutive{0, rows.size()}, [&](const auto& row) {
-      const auto emit = [&](const auto& one) -> status {
+    const status outcome = for_each_row(rows, consecutive{0, rows.size()}, [&](const auto& row) -> status {
+      UNJAG_TRY(expand(row, all));
+      while (parents.size() < all.size()) {
         UNJAG_TRY(parents.push_back(row.index()));
-        return builder.append(one);
-      };
-      return expand(row, emit);
+      }
+      return {};
     });
-    const auto added = std::move(builder).finish(parents.size());
-    auto carried = outcome ? take_owned(rows, std::move(parents).share()) : outcome.error();
-    return and_then(std::move(carried), [&](const auto& repeated) { return overlay(repeated, added); });
+    auto carried = outcome ? take_copies(rows, std::move(parents).share()) : outcome.error();
+    return and_then(std::move(carried), [&](const auto& copies) { return overlay(copies, std::move(all).finish()); });
   }
 };
 

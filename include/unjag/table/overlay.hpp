@@ -1,7 +1,7 @@
-// Lays new columns over a dataset. The others are shared, and keep their segments.
+// Lays new columns over a dataset. The others are shared, and each aligned group ends up with one structure.
 #pragma once
 
-#include "table_builder.hpp"
+#include "copier.hpp"
 
 namespace unjag::detail {
 
@@ -13,65 +13,58 @@ struct changed_and_unstored {
                              !(stored_column<column_in<D, F>> && stored_column<column_in<D, Leader>>);
 };
 
-/// New tokens in place of a row that was cut, joined or packed. With the same length they keep its parts, documents and
-/// origins. With another they are one new document, unless that would merge several.
-template <class C, class Old>
-struct replacing {
-  using kind = typename C::kind;
-  static constexpr bool segmented = true;
-  static constexpr bool owns_tokens = true;
+/// New tokens in a group that was cut, joined or packed. With the same length they keep its parts, documents and
+/// origins. With another they are a new sequence, unless that would merge several documents.
+/// `SameField` says that `old` held this field.
+template <class C, class Old, bool SameField>
+struct replacing : wrapper<C> {
+  static constexpr column_traits traits = Old::traits.with_pieces(Old::traits.pieces == 1 ? 1 : 0);
 
-  C column;
   Old old;
 
-  UNJAG_INLINE auto operator[](std::size_t row) const { return column[row]; }
-  [[nodiscard]] std::size_t length(std::size_t row) const { return row_length(column, row); }
+  template <class Wanted, class Visit>
+  void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    if (keeps_length(row)) return for_each_adopted_segment<SameField>(this->base, old, row, wanted, visit);
+    const piece head = segment_at(old, row, {0, 1});
+    for_each_segment(this->base, row, wanted, [&](segment_of<C> part) {
+      part.sequence = {head.sequence.source_row, head.sequence.identity};
+      if (head.sequence.packed() && head.sequence.fragment != 0) {
+        part.sequence.identity = part.sequence.identity.then_any(head.before + head.start);
+      }
+      part.member = head.member;
+      visit(part);
+    });
+  }
 
-  template <class Visit>
-  void segments(std::size_t row, Visit& visit) const {
-    if (length(row) != row_length(old, row)) return for_each_segment(column, row, visit);
-    for_each_adopted_segment(column, old, row, visit);
+  template <class Wanted, class Visit>
+  void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    visit(old, row, keeps_length(row) ? within(wanted, 0, this->length(row)) : consecutive{0, 1});
   }
 
   status validate(std::size_t row) const {
-    UNJAG_TRY(validate_row(old, row));
-    if (length(row) == row_length(old, row)) return {};
-    std::size_t documents = 0;
-    for_each_segment(old, row, [&](const piece& part) { documents += part.opens ? 1 : 0; });
-    if (documents <= 1) return {};
-    return fault(errc::misaligned, "%a tokens can't keep the documents of a pack of %e", row_length(old, row),
-                 length(row));
+    UNJAG_TRY(validate_length(old, row));
+    if constexpr (Old::traits.packed) {
+      const std::size_t before = row_length(old, row);
+      if (keeps_length(row) || before == 0) return {};
+      UNJAG_TRY(validate_row(old, row, consecutive{before - 1, 1}));
+      if (segment_at(old, row, {before - 1, 1}).offset != before - 1) {
+        return fault(errc::misaligned, "%a tokens can't keep the documents of a pack of %e", before, this->length(row));
+      }
+    }
+    return {};
   }
+
+ private:
+  [[nodiscard]] bool keeps_length(std::size_t row) const { return this->length(row) == row_length(old, row); }
 };
 
-template <class D, class F>
-concept replaces_segments = lists<typename D::schema, F> && token_kind<typename F::kind> &&
-                            segmented_column<column_in<D, field_in<typename D::schema, F>>>;
-
-template <class D, class... Fields>
-constexpr bool replaces_any_segments(field_list<Fields...> /*added*/) {
-  return (replaces_segments<D, Fields> || ...);
-}
-
-template <class D, class Added>
-auto keep_segments(const D& rows, const Added& added) {
-  auto kept = with_entries(added, slice_numbering(numbering_of(rows), {0, added.size()}), {},
-                           [&]<class F, class C>(F /*field*/, const C& column) {
-                             if constexpr (replaces_segments<D, F>) {
-                               using old = field_in<typename D::schema, F>;
-                               return make_entry<F>(replacing<C, column_in<D, old>>{column, column_of(rows, old{})});
-                             } else {
-                               return make_entry<F>(column);
-                             }
-                           });
-  const status outcome = kept.validate();
-  return if_valid(outcome, std::move(kept));
-}
-
-/// A replaced token field keeps its alignment unless it states another.
-template <class Old, class New>
+/// A replaced list keeps its alignment unless it states another, or it lists documents that have been cut since.
+template <class Old, class New, class OldColumn>
 constexpr auto replacement() {
-  if constexpr (std::same_as<typename New::anchor, typename New::key> && token_kind<typename New::kind>) {
+  constexpr bool states_none = std::same_as<typename New::alignment, unaligned>;
+  constexpr bool was_cut = requires(const OldColumn& list) { list.uncut(0); };
+  if constexpr (states_none && !was_cut &&
+                (lists_documents<Old> ? list_kind<typename New::kind> : token_kind<typename New::kind>)) {
     return with_kind<Old, typename New::kind>{};
   } else {
     return New{};
@@ -83,17 +76,18 @@ auto merge_columns(const D& rows, const Added& added) {
   using old_schema = typename D::schema;
   using new_schema = typename Added::schema;
   const auto pick = [&]<class F>(F field) {
-    if constexpr (lists<new_schema, F>) {
+    if constexpr (!lists<old_schema, F>) {
+      return make_entry<F>(column_of(added, field));
+    } else if constexpr (lists<new_schema, F>) {
       using given = field_in<new_schema, F>;
-      return make_entry<decltype(replacement<F, given>())>(column_of(added, given{}));
+      return make_entry<decltype(replacement<F, given, column_in<D, F>>())>(column_of(added, given{}));
     } else {
       return make_entry<F>(column_of(rows, field));
     }
   };
   return decltype(old_schema{} | new_schema{})::apply([&](auto... fields) {
     // Borrowed rows may grow, but the new columns won't.
-    return access::assemble(slice_numbering(numbering_of(rows), {0, rows.size()}), access::parts(rows).shared,
-                            pick(fields)...);
+    return access::assemble(slice_numbering(numbering_of(rows), {0, rows.size()}), context_of(rows), pick(fields)...);
   });
 }
 
@@ -102,15 +96,64 @@ auto touched(field_list<Fields...>)
     -> decltype((field_list<>{} + ... +
                  only_if<lists<Added, Fields> || lists<Added, leader_of<Schema, Fields>>, Fields>{}));
 
+/// Those of the fields that have a structure in `D`.
+template <class D, class... Fields>
+auto structured_among(field_list<Fields...>) {
+  [[maybe_unused]] const auto pick = []<class F>(F /*field*/) {
+    if constexpr (lists<typename D::schema, F>) {
+      return only_if<structured_column<column_in<D, field_in<typename D::schema, F>>>,
+                     field_in<typename D::schema, F>>{};
+    } else {
+      return field_list<>{};
+    }
+  };
+  return (field_list<>{} + ... + pick(Fields{}));
+}
+
+/// Gives each aligned group one structure: that of its new columns if they have one, and otherwise the old.
+template <class D, class Added, class Merged>
+auto share_structure(const D& rows, const Added& added, const Merged& merged) {
+  return with_entries(merged, [&]<class F, class C>(F /*field*/, const C& column) {
+    using given = decltype(structured_among<Added>(group_in<F>(typename Merged::schema{})));
+    using old = decltype(structured_among<D>(group_in<F>(typename D::schema{})));
+    if constexpr (!token_kind<typename F::kind>) {
+      return make_entry<F>(column);
+    } else if constexpr (given::size != 0) {
+      using leader = decltype(first_of(given{}));
+      if constexpr (same_name<F, leader>) {
+        return make_entry<F>(column);
+      } else {
+        return make_entry<F>(aligned<C, column_in<Added, leader>, true>{{column}, column_of(added, leader{})});
+      }
+    } else if constexpr (old::size != 0 && lists<typename Added::schema, F>) {
+      using model = field_in<old, std::conditional_t<lists<old, F>, F, decltype(first_of(old{}))>>;
+      return make_entry<F>(replacing<C, column_in<D, model>, lists<old, F>>{{column}, column_of(rows, model{})});
+    } else {
+      return make_entry<F>(column);
+    }
+  });
+}
+
 template <class D, class Added>
 auto overlay(const D& rows, const Added& added) {
-  auto merged = merge_columns(rows, added);
+  const auto merged = merge_columns(rows, added);
   using schema = typename decltype(merged)::schema;
-  if constexpr (any_aligned(schema{})) {
-    const status outcome = validate_alignment(merged, decltype(touched<schema, typename Added::schema>(schema{})){});
-    return if_valid(outcome, tie_aligned<changed_and_unstored<decltype(merged), typename Added::schema>>(merged));
+  using changed = decltype(touched<schema, typename Added::schema>(schema{}));
+  const auto tie = [](auto whole) {
+    if constexpr (any_aligned(schema{})) {
+      return tie_aligned<changed_and_unstored<decltype(whole), typename Added::schema>>(whole);
+    } else {
+      return whole;
+    }
+  };
+  status outcome;
+  if constexpr (any_aligned(schema{})) outcome = validate_alignment(merged, changed{});
+  if constexpr (any_structured<D>(typename D::schema{}) || any_structured<Added>(typename Added::schema{})) {
+    auto shared = tie(share_structure(rows, added, merged));
+    if (outcome) outcome = validate_fields(shared, changed{});
+    return if_valid(outcome, std::move(shared));
   } else {
-    return result(std::move(merged));
+    return if_valid(outcome, tie(merged));
   }
 }
 

@@ -54,7 +54,7 @@ struct cell_owners<Kind> {
 template <class Kind>
 struct stored_view {
   using kind = Kind;
-  static constexpr bool owns_tokens = true;
+  static constexpr column_traits traits{};
 
   cells<Kind> rows;
   const std::size_t* index = nullptr;  ///< all selections so far, composed; null for none

@@ -58,11 +58,14 @@ result<table_of<Schema>> build_table(allocator memory, Bindings&... columns) {
   return made;
 }
 
+template <class F, class G>
+concept declared_alike = std::same_as<F, G> || (lists_documents<F> && std::same_as<with_alignment<F, unaligned>, G>);
+
 template <class D, class... Fields>
 constexpr bool stores_exactly(field_list<Fields...> /*fields*/) {
   if constexpr (D::schema::size == sizeof...(Fields) && (lists<typename D::schema, Fields> && ...)) {
     return std::same_as<std::remove_cvref_t<decltype(numbering_of(std::declval<D>()))>, stored_numbering> &&
-           (std::same_as<field_in<typename D::schema, Fields>, Fields> && ...) &&
+           (declared_alike<field_in<typename D::schema, Fields>, Fields> && ...) &&
            (stored_column<column_in<D, field_in<typename D::schema, Fields>>> && ...);
   }
   return false;
@@ -90,7 +93,9 @@ class table : public detail::table_of<schema<Fields...>> {
   /// The result of an operation on a table, with these fields in any order.
   template <detail::any_dataset D>
     requires(detail::stores_exactly<D>(fields{}))
-  table(const D& rows) : base(rows.select(Fields...)) {}
+  table(const D& rows)
+      : base(detail::with_columns(
+            rows, detail::make_entry<std::remove_const_t<decltype(Fields)>>(detail::column_of(rows, Fields))...)) {}
 };
 
 template <detail::column_binding... Columns>

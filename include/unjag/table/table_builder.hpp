@@ -77,16 +77,16 @@ class table_builder<field_list<Fields...>> {
     return {};
   }
 
-  /// Makes room for about `factor` times the rows so far.
-  status expect(std::size_t factor) {
+  status expect(std::size_t samples) {
     status outcome;
-    (void)(succeeds(outcome, (*this)[Fields{}].expect(factor).at(Fields::name)) && ...);
+    (void)(succeeds(outcome, (*this)[Fields{}].expect(samples).at(Fields::name)) && ...);
     return outcome;
   }
 
   table finish(std::size_t rows) && {
+    ((*this)[Fields{}].trim(), ...);
     return access::assemble(stored_numbering({0, rows}), {memory_},
-                            make_entry<Fields>(std::move((*this)[Fields{}]).finish())...);
+                            make_entry<Fields>((*this)[Fields{}].snapshot())...);
   }
 
  private:

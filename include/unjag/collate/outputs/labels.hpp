@@ -18,8 +18,9 @@ struct label_options {
 
 template <element T>
 struct decoder_options {
-  detail::option<T> start{};  ///< required
-  detail::option<T> value{};  ///< the pad value
+  detail::option<T> start{};                   ///< required
+  detail::option<T> value{};                   ///< the pad value
+  detail::option<std::int64_t> ignore = -100;  ///< a target that carries no loss; `value` takes its place
 };
 
 template <element T>
@@ -30,6 +31,13 @@ struct word_label_options {
 
 namespace detail {
 
+/// For an output that reads the token before or after a chunk.
+template <class T, class In>
+constexpr status validate_neighbour(const segment<In>& part, const In& token) {
+  if (part.knows_neighbours) return validate_elements<T>(&token, 1);
+  return fault(errc::missing_value, "this chunk was changed, so the tokens around it are unknown; change its prompt");
+}
+
 template <class To, class T, class From>
 struct causal_label_output : sequence_output<To, T, From> {
   static_assert(require_single_values<From>());
@@ -37,9 +45,20 @@ struct causal_label_output : sequence_output<To, T, From> {
   label_options<T> options;
 
   constexpr status validate(const auto& job) const {
-    UNJAG_TRY(validate_choice(options.parts, segmented_column<decltype(job.column(From{}))> ? part_set::capacity : 1));
+    constexpr bool structured = structured_column<decltype(job.column(From{}))>;
+    UNJAG_TRY(validate_choice(options.parts, structured || job.layout.tokens == 0 ? part_set::capacity : 1));
     UNJAG_TRY(validate_values(options.ignore));
-    return validate_tokens<T>(job, From{});
+    status outcome = validate_tokens<T>(job, From{});
+    if constexpr (structured) {
+      if (options.parts == part_set::all() && !options.shift) return outcome;
+      job.for_each_segment(From{}, [&](const auto& part, const place& at) {
+        if (!outcome || part.length == 0) return;
+        outcome = validate_present(options.parts, part.parts);
+        if (outcome && options.shift && part.continues) outcome = validate_neighbour<T>(part, part.following);
+        outcome = job.blame(outcome, {}, part, at.line);
+      });
+    }
+    return outcome;
   }
 
   void write(const auto& job, T* out) const {
@@ -56,7 +75,9 @@ struct causal_label_output : sequence_output<To, T, From> {
         job.write_run(first, kernel::fill<T>{ignore}, part.length - skipped);
       }
       if (options.shift) {
-        out[at.cell + part.length - 1] = ignore;  // until the next segment has something to say
+        // This stands until the next segment has something to say.
+        const bool goes_on = part.continues && options.parts.contains(part.next_part);
+        out[at.cell + part.length - 1] = goes_on ? static_cast<T>(part.following) : ignore;
       } else if (skipped != 0) {
         out[at.cell] = ignore;
       }
@@ -72,19 +93,39 @@ struct decoder_input_output : sequence_output<To, T, From> {
 
   constexpr status validate(const auto& job) const {
     if (!options.start.stated()) return bad_option("the start token must be given");
-    UNJAG_TRY(validate_values(options.start, options.value));
-    return validate_tokens<T>(job, From{});
+    status outcome = validate_values(options.start, options.value, options.ignore);
+    if constexpr (structured_column<decltype(job.column(From{}))> || !widens_to<element_of<From>, T>) {
+      job.for_each_segment(From{}, [&](const auto& part, const place& at) {
+        if (!outcome || part.length == 0) return;
+        if (part.resumes)
+          outcome = validate_neighbour<T>(part, ignored(part.preceding) ? element_of<From>{} : part.preceding);
+        for (std::size_t i = 0; !widens_to<element_of<From>, T> && outcome && i < part.length; ++i) {
+          if (const auto target = part[i]; !ignored(target)) outcome = validate_elements<T>(&target, 1);
+        }
+        outcome = job.blame(outcome, From::name, part, at.line);
+      });
+    }
+    return outcome;
   }
 
   void write(const auto& job, T* out) const {
     T previous{};
-    job.write_segments(From{}, out, *options.value, [&](auto part, const place& at) {
-      if (part.length == 0) return;
-      out[at.cell] = at.offset == 0 ? *options.start : previous;
-      --part.length;
-      previous = static_cast<T>(part[part.length]);
-      job.write_tokens(out + at.cell + 1, part);
+    job.write_segments(From{}, out, *options.value, [&](const auto& part, const place& at) {
+      if (at.offset == 0) previous = part.resumes ? input_for(part.preceding) : *options.start;
+      for (std::size_t i = 0; i < part.length; ++i) out[at.cell + i] = std::exchange(previous, input_for(part[i]));
     });
+  }
+
+ private:
+  [[nodiscard]] constexpr bool ignored([[maybe_unused]] element_of<From> target) const {
+    if constexpr (number<element_of<From>>) {
+      return fits<element_of<From>>(*options.ignore) && target == static_cast<element_of<From>>(*options.ignore);
+    } else {
+      return false;
+    }
+  }
+  [[nodiscard]] constexpr T input_for(element_of<From> target) const {
+    return ignored(target) ? *options.value : static_cast<T>(target);
   }
 };
 
@@ -138,11 +179,10 @@ struct word_label_output : sequence_output<To, T, WordIds> {
 
  private:
   static constexpr void for_each_token(const auto& job, auto on_token, auto on_padding) {
-    std::int64_t previous = -1;
     job.for_each_segment(
         WordIds{},
         [&](const auto& part, place at) {
-          if (at.offset == 0) previous = -1;
+          std::int64_t previous = part.mid_word ? part[0] : -1;
           for (std::size_t i = 0; i < part.length; ++i, ++at.cell) {
             const std::int64_t word = part.special ? -1 : part[i];
             on_token(at, word, std::exchange(previous, word) != word);
@@ -160,7 +200,7 @@ constexpr auto causal_labels(To /*to*/, From /*from*/, const label_options<detai
   return detail::causal_label_output<To, detail::element_for<T, To>, From>{{}, options};
 }
 
-/// Each document of targets moved one to the right, behind `start`.
+/// Each document of targets moved one to the right, behind `start`. An ignored target becomes the pad value.
 template <class T = void, detail::any_field To, detail::any_field From>
 constexpr auto decoder_inputs(To /*to*/, From /*targets*/, const decoder_options<detail::element_for<T, To>>& options) {
   return detail::decoder_input_output<To, detail::element_for<T, To>, From>{{}, options};

@@ -1,5 +1,5 @@
 // Masked-language-model corruption. The inputs and the labels are separate outputs that agree, because each decision
-// is a function of (seed, epoch, field, source row, part, token or word).
+// is a function of (seed, epoch, field, source row, identity, part, token or word).
 #pragma once
 
 #include <algorithm>
@@ -39,7 +39,7 @@ class corruptor {
 
   template <class T>
   [[nodiscard]] constexpr status validate() const {
-    const auto share = [](double value) { return value >= 0 && value <= 1; };
+    const auto share = is_share;
     if (!share(options_.probability) || !share(options_.mask_share) || !share(options_.random_share) ||
         !share(options_.mask_share + options_.random_share - 1e-9 * options_.random_share)) {
       return bad_option("probability and the shares must be from 0 to 1, and the shares at most 1 together");
@@ -106,8 +106,9 @@ struct corrupting : Base {
         random_key(*rules.options().seed, job.epoch(), random_use::corruption).with(tokens::name);
     job.for_each_segment(Units{}, [&](const auto& part, const place& at) {
       const std::uint64_t choice = at.line % job.layout.lines_per_row();
-      const random_key key =
-          field_key.with(part.origin(0, job.source_row(at.line)).source_row).with(choice * 256 + part.part);
+      const sequence_id sequence = job.sequence_of(part, at.line);
+      random_key key = field_key.with(sequence.source_row).with(choice * 256 + part.part);
+      if (!sequence.identity.at_root()) key = key.with(sequence.identity.bits);
       for (std::size_t first = 0; first < part.length; first += block) {
         const std::size_t count = smaller(block, part.length - first);
         amend(job, out + at.cell + first, count, choose(part, first, count, key), key, part.start + first);

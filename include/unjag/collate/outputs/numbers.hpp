@@ -36,7 +36,7 @@ struct position_output : sequence_output<To, T, Along> {
 
   void write(const auto& job, T* out) const {
     using column = decltype(job.column(Along{}));
-    if constexpr (segmented_column<column>) {
+    if constexpr (structured_column<column>) {
       job.write_segments(Along{}, out, *options.value, [&](const piece& part, const place& at) {
         if (part.length != 0) {
           job.write_run(out + at.cell, kernel::count_up<T>{*options.start + static_cast<std::int64_t>(at.position)},

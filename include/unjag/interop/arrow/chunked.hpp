@@ -19,7 +19,7 @@ struct chunk_cells {
 template <class Kind>
 struct chunked_view {
   using kind = Kind;
-  static constexpr bool owns_tokens = true;
+  static constexpr column_traits traits{};
 
   const std::uint32_t* chunk_of_row = nullptr;  ///< four bytes a row spare every access a search
   const chunk_cells<Kind>* chunks = nullptr;

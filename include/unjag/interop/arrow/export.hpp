@@ -149,8 +149,8 @@ result<handle<ArrowArray>> export_column(const D& rows, F field) {
   }
   const auto copy = try_concat(rows.select(field));
   UNJAG_TRY(copy);
-  if constexpr (const auto& column = column_of(*copy, field); requires { column.tokens; }) {
-    return share(column.tokens);
+  if constexpr (const auto& column = column_of(*copy, field); requires { column.pieces; }) {
+    return share(column.base);
   } else {
     return share(column);
   }

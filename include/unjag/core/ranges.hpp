@@ -1,0 +1,60 @@
+// Ranges of indices and of addresses.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "arithmetic.hpp"
+
+namespace unjag::detail {
+
+/// `first`, `first + 1`...
+struct consecutive {
+  std::size_t first = 0;
+  std::size_t count = 0;
+
+  [[nodiscard]] constexpr std::size_t size() const { return count; }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t end() const { return first + count; }
+  UNJAG_INLINE constexpr std::size_t operator[](std::size_t index) const { return first + index; }
+};
+
+/// The range of all indices, as a type, so that code for whole rows has no clamping in it.
+struct everything {
+  static constexpr std::size_t first = 0;
+};
+
+/// What `wanted` has of the `length` indices from `at`, counted from `at`.
+UNJAG_INLINE constexpr consecutive within(consecutive wanted, std::size_t at, std::size_t length) {
+  const std::size_t first = smaller(larger(wanted.first, at) - at, length);
+  return {first, smaller(larger(wanted.end(), at) - at, length) - first};
+}
+UNJAG_INLINE constexpr consecutive within(everything /*wanted*/, std::size_t /*at*/, std::size_t length) {
+  return {0, length};
+}
+
+/// The indices of `range` that `wanted` picks, which counts from the start of `range`.
+template <class Wanted>
+UNJAG_INLINE constexpr consecutive subrange(consecutive range, Wanted wanted) {
+  const consecutive own = within(wanted, 0, range.count);
+  return {range.first + own.first, own.count};
+}
+
+struct address_range {
+  std::uintptr_t first = 0;
+  std::size_t bytes = 0;
+
+  address_range() = default;
+  UNJAG_INLINE address_range(const void* start, std::size_t size)
+      : first(reinterpret_cast<std::uintptr_t>(start)), bytes(size) {}
+
+  [[nodiscard]] UNJAG_INLINE bool overlaps(address_range other) const {
+    return first < other.first + other.bytes && other.first < first + bytes && bytes != 0 && other.bytes != 0;
+  }
+};
+
+template <class T>
+UNJAG_INLINE address_range memory_of(const T* first, std::size_t count = 1) {
+  return {first, count * sizeof(T)};
+}
+
+}  // namespace unjag::detail

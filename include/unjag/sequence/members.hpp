@@ -1,0 +1,118 @@
+// A pack's `per_document` lists follow its tokens through any cut.
+#pragma once
+
+#include <cstddef>
+
+#include "../source/assembly.hpp"
+
+namespace unjag::detail {
+
+template <class C>
+constexpr auto uncut_list(const C& column, std::size_t row) {
+  if constexpr (requires { column.uncut(row); }) {
+    return column.uncut(row);
+  } else {
+    return column[row];
+  }
+}
+
+/// Calls `visit(member)` for each of the first `count` documents of a pack that a row still has tokens of.
+template <class Tokens, class Visit>
+constexpr void for_each_member(const Tokens& tokens, std::size_t row, std::size_t count, Visit visit) {
+  std::size_t last = piece::no_member;
+  for_each_segment(tokens, row, [&](const piece& part) {
+    if (part.length != 0 && part.member < count && part.member != last) visit(last = part.member);
+  });
+}
+
+/// The strings of those documents.
+template <class List, class Tokens>
+struct member_strings {
+  List all;
+  Tokens tokens;
+  std::size_t row;
+  std::size_t first;  ///< `no_member` if they aren't consecutive
+
+  constexpr auto operator[](std::size_t index) const {
+    if (first != piece::no_member) return all[first + index];
+    std::size_t found = 0;
+    for_each_member(tokens, row, all.size(), [&](std::size_t member) { found = index-- == 0 ? member : found; });
+    return all[found];
+  }
+};
+
+/// The items of `lists` for the documents that `tokens` holds.
+template <class Lists, class Tokens>
+struct members {
+  using kind = typename Lists::kind;
+  static constexpr column_traits traits =
+      column_traits{.structured = token_kind<kind>, .pieces = 0}.reading(Lists::traits).reading(Tokens::traits);
+
+  Lists lists;
+  Tokens tokens;
+
+  [[nodiscard]] constexpr auto uncut(std::size_t row) const { return uncut_list(lists, row); }
+
+  [[nodiscard]] constexpr std::size_t length(std::size_t row) const {
+    std::size_t count = 0;
+    for_each_member(tokens, row, list_length(uncut(row)), [&](std::size_t /*member*/) { ++count; });
+    return count;
+  }
+
+  constexpr auto operator[](std::size_t row) const
+    requires(!token_kind<kind>)
+  {
+    member_strings<decltype(uncut(row)), lent<Tokens>> held{uncut(row), lend(tokens), row, 0};
+    std::size_t count = 0;
+    for_each_member(tokens, row, held.all.size(), [&](std::size_t member) {
+      if (count == 0) held.first = member;
+      if (held.first + count++ != member) held.first = piece::no_member;
+    });
+    return list_view(held, 0, count);
+  }
+
+  template <class Wanted, class Visit>
+  constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    const auto all = uncut(row);
+    segment_of<members> part;
+    part.extent = list_length(all);
+    std::size_t passed = 0;
+    for_each_member(tokens, row, part.extent, [&](std::size_t member) {
+      if (within(wanted, passed++, 1).count == 0) return;
+      part.length = 1;
+      part.offset = passed - 1;
+      part.start = member;
+      part.data = all.data() + member * stride_of<members>;
+      visit(std::as_const(part));
+    });
+    if (part.length == 0) visit(part);
+  }
+
+  template <class Wanted, class Visit>
+  constexpr void sources(std::size_t row, Wanted /*wanted*/, Visit& visit) const {
+    visit(tokens, row, everything{});
+    if constexpr (!token_kind<kind> && Lists::traits.borrows) {  // other items were copied when they were packed
+      for (const auto text : (*this)[row]) visit(memory_of(text.data(), text.size()));
+    }
+  }
+
+  constexpr status validate(std::size_t row) const { return validate_row(tokens, row); }
+};
+
+/// After an operation on the group of `F`.
+template <class F, class... Fields, class D>
+constexpr auto follow_documents(const D& rows, field_list<Fields...> /*schema*/) {
+  if constexpr ((lists_documents_of<Fields, F> || ...)) {
+    return with_entries(rows, [&]<class G, class C>(G /*field*/, const C& column) {
+      if constexpr (lists_documents_of<G, F>) {
+        return make_entry<G>(members<C, column_in<D, F>>{column, column_of(rows, F{})});
+      } else {
+        return make_entry<G>(column);
+      }
+    });
+  } else {
+    return rows;
+  }
+}
+
+}  // namespace unjag::detail

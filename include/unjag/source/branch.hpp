@@ -1,0 +1,78 @@
+// Gives each row of a selection its lineage.
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <span>
+
+#include "numbering.hpp"
+
+namespace unjag::detail {
+
+/// Each row's place among those with the same parent.
+struct birth_order {
+  std::size_t number = 0;
+  std::size_t siblings = 1;
+};
+
+/// Empty if no parent comes twice. Time and memory follow the selection, however many rows it is taken from.
+inline result<buffer<birth_order>> count_siblings(std::span<const std::size_t> parents, allocator memory) {
+  buffer<birth_order> each(memory);
+  if (std::is_sorted(parents.begin(), parents.end())) {
+    if (std::adjacent_find(parents.begin(), parents.end()) == parents.end()) return each;
+    UNJAG_TRY(each.resize(parents.size()));
+    for (std::size_t first = 0, last = 0; first < parents.size(); first = last) {
+      while (last < parents.size() && parents[last] == parents[first]) ++last;
+      for (std::size_t i = first; i < last; ++i) each[i] = {i - first, last - first};
+    }
+    return each;
+  }
+  struct family {
+    std::size_t parent = overflowed;
+    std::size_t size = 0;
+  };
+  buffer<family> families(memory);
+  UNJAG_TRY(families.assign(std::bit_ceil(parents.size() + parents.size() / 2 + 1), {}));
+  const auto family_of = [&](std::size_t parent) -> family& {
+    // Small numbers are their own hash, so that a dense selection has no collisions.
+    auto at = static_cast<std::size_t>(parent < families.size() ? parent : mix(0, parent));
+    for (std::size_t step = 1;; at += step++) {
+      family& found = families[at & (families.size() - 1)];
+      if (found.parent == parent || found.size == 0) return found.parent = parent, found;
+    }
+  };
+  bool repeats = false;
+  for (const std::size_t parent : parents) repeats |= ++family_of(parent).size > 1;
+  if (!repeats) return each;
+  UNJAG_TRY(each.resize(parents.size()));
+  for (std::size_t i = 0; i < parents.size(); ++i) each[i].siblings = family_of(parents[i]).size;
+  for (family& one : families) one.size = smaller<std::size_t>(one.size, 1);
+  for (std::size_t i = 0; i < parents.size(); ++i) each[i].number = family_of(parents[i]).size++ - 1;
+  return each;
+}
+
+/// The lineages of new rows, of which row `i` is made from `parents[i]`. None if all would be at the root.
+template <numbering N>
+result<shared_array<lineage>> descend(const N& from, std::span<const std::size_t> parents,
+                                      const buffer<birth_order>& order, descent how) {
+  buffer<lineage> made(order.memory());
+  if (order.size() != 0 || from.branches()) {
+    UNJAG_TRY(made.resize(parents.size()));
+  }
+  for (std::size_t i = 0; i < made.size(); ++i) {
+    made[i] = from.lineage_of(parents[i]);
+    if (order.size() != 0) made[i] = made[i].child(order[i].number, order[i].siblings, how);
+  }
+  return std::move(made).share();
+}
+
+template <numbering N>
+result<shared_array<lineage>> descend(const N& from, std::span<const std::size_t> parents, descent how,
+                                      allocator memory) {
+  const auto order = count_siblings(parents, memory);
+  UNJAG_TRY(order);
+  return descend(from, parents, *order, how);
+}
+
+}  // namespace unjag::detail

@@ -1,0 +1,99 @@
+// Which of the rows made from one source row a row is.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+
+#include "../core/random.hpp"
+
+namespace unjag::detail {
+
+/// A way down a tree, in one word: the bits of each step, then a 1, then zeros. Paths sort as their steps do.
+struct path {
+  static constexpr std::uint64_t root = std::uint64_t{1} << 63U;
+  static constexpr unsigned most_bits = 63;
+
+  std::uint64_t bits = root;
+
+  [[nodiscard]] constexpr unsigned depth() const { return most_bits - static_cast<unsigned>(std::countr_zero(bits)); }
+  [[nodiscard]] constexpr bool at_root() const { return bits == root; }
+  [[nodiscard]] constexpr auto order() const { return std::pair(bits & (bits - 1), depth()); }
+  constexpr bool operator==(const path&) const = default;
+
+  /// A path that outgrows the word becomes a hash: still distinct, but in no order.
+  [[nodiscard]] constexpr path then(std::uint64_t step, unsigned width) const {
+    if (depth() + width > most_bits) return {mix(bits + width, step) | 1U};
+    return {(bits & (bits - 1)) | (2 * step + 1) << (most_bits - depth() - width)};
+  }
+  [[nodiscard]] constexpr path then(path more) const {
+    return then(more.bits >> (most_bits - more.depth()) >> 1U, more.depth());
+  }
+  /// A step among any number: its width in ones, a zero, then its bits.
+  [[nodiscard]] constexpr path then_any(std::uint64_t step) const {
+    const auto width = static_cast<unsigned>(std::bit_width(smaller(step, root / 4)));
+    return then((std::uint64_t{2} << width) - 2, width + 1).then(step, width);
+  }
+};
+
+/// A row made from another is either a *copy*, with tokens of its own, or a *cut*, which shares the tokens of one
+/// sequence with its siblings.
+enum class descent : std::uint8_t { copy, cut };
+
+/// The steps by which a row descends from its source row. The only row made from another takes no step.
+class lineage {
+ public:
+  /// A depth beyond every step.
+  static constexpr std::uint8_t all_steps = 64;
+
+  constexpr lineage() = default;
+  constexpr explicit lineage(path copies) : steps_(copies) {}
+
+  [[nodiscard]] constexpr lineage child(std::size_t number, std::size_t siblings, descent how) const {
+    const auto width = static_cast<unsigned>(std::bit_width(siblings - 1));
+    lineage made = steps_.depth() + width > path::most_bits ? hashed(smaller(40U, path::most_bits - width)) : *this;
+    made.last_ = static_cast<std::uint8_t>(made.steps_.depth());
+    made.steps_ = made.steps_.then(number, width);
+    if (how == descent::cut) made.cuts_ |= from_depth(made.last_) & ~from_depth(made.last_ + width);
+    return made;
+  }
+
+  [[nodiscard]] constexpr bool at_root() const { return steps_.at_root(); }
+
+  /// The depth at which the last step starts.
+  [[nodiscard]] constexpr std::uint8_t last_step() const { return last_; }
+
+  /// The row is a source row again. The documents of a pack aren't, so the steps still count for them.
+  [[nodiscard]] constexpr lineage renumbered() const {
+    lineage made = *this;
+    made.floor_ = static_cast<std::uint8_t>(steps_.depth());
+    return made;
+  }
+
+  /// Tells sequences apart. The cuts from depth `since` on were made in the sequence itself, and don't count.
+  [[nodiscard]] constexpr path identity(unsigned since, bool of_document) const {
+    const unsigned first = of_document ? 0 : floor_;
+    const std::uint64_t skipped = (cuts_ & from_depth(since)) | ~from_depth(first);
+    if (skipped == 0) return steps_;
+    path kept;
+    for (unsigned depth = first; depth < steps_.depth(); ++depth) {
+      const unsigned shift = path::most_bits - depth;
+      if ((skipped >> shift & 1U) == 0) kept = kept.then(steps_.bits >> shift & 1U, 1);
+    }
+    return kept;
+  }
+
+ private:
+  static constexpr std::uint64_t from_depth(unsigned depth) { return depth < 64 ? ~std::uint64_t{0} >> depth : 0; }
+  [[nodiscard]] constexpr lineage hashed(unsigned width) const {
+    return lineage(path{}.then(mix(steps_.bits, 0) >> (64 - width), width));
+  }
+
+  path steps_;
+  std::uint64_t cuts_ = 0;  ///< the bits of `steps_` that are cuts
+  std::uint8_t floor_ = 0;
+  std::uint8_t last_ = 0;
+};
+
+}  // namespace unjag::detail
