@@ -16,6 +16,11 @@ std::span<const T> as(bytes tensor) {
 
 bool same(bytes a, bytes b) { return a.size() == b.size() && std::memcmp(a.data(), b.data(), a.size()) == 0; }
 
+/// Sums of floats near 1 that were added in another order.
+bool close(bytes a, bytes b) {
+  return std::ranges::equal(as<float>(a), as<float>(b), [](float x, float y) { return std::abs(x - y) <= 1e-5F; });
+}
+
 /// Within five standard deviations.
 bool is_likely(std::size_t hits, std::size_t trials, double chance) {
   const double expected = static_cast<double>(trials) * chance;
@@ -105,6 +110,8 @@ bool is_right(job task, const sample& data, picks picked, const outputs& got,
       return is_corruption(data, picked, got);
     case job::pack_table:
       return is_packing(data, got);
+    case job::mean_pool:
+      return std::ranges::equal(got, reference(), close);
     case job::plan_packs:
       return are_pack_lengths(data, as<std::int64_t>(got.at(0)));
     case job::plan_batches:

@@ -55,8 +55,7 @@ std::unique_ptr<runner> xtensor(const sample& data) {
   });
 }
 
+const enrolment entries{"common", {{job::pad, "vectors", vectors}, {job::pad, "xtensor", xtensor}}};
+
 }  // namespace
-
-implementations common_practice() { return {{job::pad, "vectors", vectors}, {job::pad, "xtensor", xtensor}}; }
-
 }  // namespace bench

@@ -1,20 +1,19 @@
-// Who takes part. Sources that are compiled more than once get their function's name from the build.
+// Who takes part.
 #pragma once
+
+#include <string_view>
 
 #include "runner.hpp"
 
 namespace bench {
 
-implementations hand_o2();
-implementations hand_native();
-implementations common_practice();
+/// What the sources of one build have enrolled. meson.build names the builds.
+implementations& built_as(std::string_view build);
 
-implementations unjag_automatic();
-implementations unjag_avx2();
-implementations unjag_portable();
-implementations unjag_variants();
-implementations unjag_sequences();
-implementations unjag_scale();
+/// Each source ends with one of these, so that linking it is all that it takes to be measured.
+struct enrolment {
+  enrolment(std::string_view build, std::initializer_list<implementation> entries);
+};
 
 /// The peers that `bench/peers/serve.py` offers on the other end of a socket.
 implementations python_peers(int socket);

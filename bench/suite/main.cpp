@@ -27,14 +27,11 @@ void append(implementations& all, const implementations& more) { all.insert(all.
 /// The first for each job is its reference.
 implementations built_in() {
   implementations all;
-  for (const auto list : {hand_o2, hand_native, common_practice, unjag_automatic, unjag_variants, unjag_sequences}) {
-    append(all, list());
-  }
-  append(all, unjag_scale());
+  for (const auto* build : {"hand_o2", "hand_native", "common", "automatic"}) append(all, built_as(build));
 #ifdef __x86_64__
-  if (__builtin_cpu_supports("avx2")) append(all, unjag_avx2());
+  if (__builtin_cpu_supports("avx2")) append(all, built_as("avx2"));
 #endif
-  append(all, unjag_portable());
+  append(all, built_as("portable"));
   return all;
 }
 
@@ -142,7 +139,9 @@ void enter_all() {
   const implementations own = built_in();
   const implementations others = peers();
   for (const workload& work : workloads()) {
-    const auto on = std::make_shared<stage>(work, *std::ranges::find(own, work.job, &implementation::job));
+    const auto reference = std::ranges::find(own, work.job, &implementation::job);
+    if (reference == own.end()) continue;
+    const auto on = std::make_shared<stage>(work, *reference);
     if (!work.name.starts_with("scale")) {
       const auto fill = [on](const sample& data) { return floor_under(on->reference(), data); };
       enter(on, {work.job, "floor", fill}, role::floor);

@@ -4,23 +4,56 @@ endif
 
 on_x86 = host_machine.cpu_family() == 'x86_64'
 
-# Sources that are compiled more than once: the function that each build defines, its name in the report, its flags.
-builds = [
-  ['hand.cpp', 'hand_o2', 'hand-O2', []],
-  ['hand.cpp', 'hand_native', 'hand-O3-native', ['-O3', cpp.get_supported_arguments('-march=native')]],
-  ['unjag_padding.cpp', 'unjag_automatic', 'unjag', []],
-  ['unjag_padding.cpp', 'unjag_portable', on_x86 ? 'unjag-sse2' : 'unjag-portable', ['-DUNJAG_KERNEL=portable']],
-]
+hand_loops = files(
+  'hand/causal.cpp',
+  'hand/choices.cpp',
+  'hand/mean_pool.cpp',
+  'hand/narrow.cpp',
+  'hand/padding.cpp',
+  'hand/pair.cpp',
+  'hand/sequences.cpp',
+  'hand/specials.cpp',
+  'hand/square.cpp',
+  'hand/step.cpp',
+  'hand/units.cpp',
+  'hand/variants.cpp',
+)
+# These are compiled as users would, and again for each forced kernel path.
+collating = files(
+  'library/decoders.cpp',
+  'library/epochs.cpp',
+  'library/joined.cpp',
+  'library/kinds.cpp',
+  'library/padding.cpp',
+  'library/pooling.cpp',
+  'library/sequences.cpp',
+  'library/variants.cpp',
+)
+
+# Each build's sources, the start and the end of its name in the report, and its flags.
+builds = {
+  'hand_o2': [hand_loops, 'hand', '-O2', []],
+  'hand_native': [hand_loops, 'hand', '-O3-native', ['-O3', cpp.get_supported_arguments('-march=native')]],
+  'automatic': [collating + files('library/maps.cpp', 'library/planning.cpp'), 'unjag', '', []],
+  'portable': [collating, 'unjag', on_x86 ? '-sse2' : '-portable', ['-DUNJAG_KERNEL=portable']],
+}
 if on_x86
-  builds += [['unjag_padding.cpp', 'unjag_avx2', 'unjag-avx2', ['-DUNJAG_KERNEL=avx2']]]
+  builds += {'avx2': [collating, 'unjag', '-avx2', ['-DUNJAG_KERNEL=avx2']]}
 endif
 
 suite_parts = []
-foreach build : builds
+foreach name, build : builds
   suite_parts += static_library(
-    build[1],
+    name,
     build[0],
-    cpp_args: ['-DBENCH_FUNCTION=' + build[1], '-DBENCH_NAME="@0@"'.format(build[2]), build[3]],
+    cpp_args: [
+      '-DBENCH_BUILD="@0@"'.format(name),
+      '-DBENCH_NAME="@0@@1@"'.format(build[1], build[2]),
+      '-DBENCH_PATH="@0@"'.format(build[2]),
+      # Under a name for each build, the library has no symbol that the linker could share between two.
+      '-Dunjag=unjag_' + name,
+      build[3],
+    ],
     dependencies: unjag_dep,
     pic: false,
     build_by_default: false,
@@ -34,12 +67,11 @@ executable(
   'common_practice.cpp',
   'floor.cpp',
   'heap.cpp',
-  'unjag_scale.cpp',
-  'unjag_sequences.cpp',
-  'unjag_variants.cpp',
+  'implementations.cpp',
+  'inputs.cpp',
   'workloads.cpp',
   '../peers/python.cpp',
-  link_with: suite_parts,
+  link_whole: suite_parts,
   dependencies: [
     unjag_dep,
     xtensor_dep,

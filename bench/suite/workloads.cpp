@@ -31,6 +31,11 @@ constexpr workload all[] = {
     {"query_x10", job::pad, tenfold(query)},
     {"sentence_x10", job::pad, tenfold(sentence)},
     {"passage_x10", job::pad, tenfold(passage)},
+    {"query_fixed", job::pad_fixed, query},
+    {"sentence_fixed", job::pad_fixed, sentence},
+    {"passage_fixed", job::pad_fixed, passage},
+    {"llm_fixed", job::pad_fixed, llm},
+    {"bulk_fixed", job::pad_fixed, bulk},
     {"sentence_left", job::pad_left, sentence},
     {"passage_left", job::pad_left, passage},
     {"sentence_int32", job::pad_int32, sentence},
@@ -48,6 +53,17 @@ constexpr workload all[] = {
     {.name = "packing", .job = job::pack_table, .shape = table(200'000), .with_peers = true},
     {.name = "map", .job = job::add_specials, .shape = table(20'000), .with_peers = true},
 
+    {"specials", job::specials, {32, 28, 0.6, 512, 4096}},
+    {"pair", job::pair, {32, 80, 0.6, 512, 4096}},
+    {"decode", job::step, {256, 1, 0.6, 1, 4096}},
+    {"mixed", job::step, {96, 3, 1.2, 512, 4096}},
+    {"narrow", job::narrow, sentence},
+    {"causal", job::causal, {16, 256, 0.6, 2048, 4096}},
+    {"square", job::square, {8, 28, 0.6, 128, 4096}},
+    {"choices", job::choices, {8, 28, 0.6, 128, 4096 / choice_count}},
+    {"units", job::units, {256, 3, 0.6, most_nearby, 4096}},
+    {"mean_pool", job::mean_pool, {.rows = 8, .median = 28, .sigma = 0.6, .cap = 128, .pool = 4096, .drawn = 4096}},
+
     {"scale_packs_1M", job::plan_packs, table(1'000'000)},
     {"scale_packs_1M_short", job::plan_packs, {1'000'000, 30, 0.9, 2048, 1'000'000}},
     {"scale_packs_1M_long", job::plan_packs, {1'000'000, 300 * 16, 0.9, 2048 * 16, 1'000'000}},
@@ -62,14 +78,11 @@ constexpr workload all[] = {
     {"scale_executor_hash", job::shared_hash, table(20'000)},
 };
 
-/// Too many for a branch predictor to learn their lengths.
-constexpr std::size_t rows_drawn = std::size_t{1} << 17U;
-
 std::vector<std::size_t> draw_order(const shape& of, std::mt19937_64& random) {
   std::vector<std::size_t> pool(of.pool);
   std::iota(pool.begin(), pool.end(), 0);
   if (of.rows == of.pool) return pool;
-  const std::size_t count = std::max<std::size_t>(rows_drawn / of.rows, 1) * of.rows;
+  const std::size_t count = std::max<std::size_t>(of.drawn / of.rows, 1) * of.rows;
   std::vector<std::size_t> order;
   while (order.size() < count) {
     std::shuffle(pool.begin(), pool.end(), random);
@@ -83,8 +96,8 @@ std::vector<std::size_t> draw_order(const shape& of, std::mt19937_64& random) {
 
 std::span<const workload> workloads() { return all; }
 
-sample::sample(const workload& of) : shape(of.shape) {
-  std::mt19937_64 random(1);
+sample::sample(const workload& of, std::uint64_t seed) : shape(of.shape) {
+  std::mt19937_64 random(seed);
   std::lognormal_distribution<> lengths(std::log(shape.median), shape.sigma);
   while (rows.size() < shape.pool) {
     const double length = std::clamp(lengths(random), 1.0, static_cast<double>(shape.cap));
@@ -95,20 +108,6 @@ sample::sample(const workload& of) : shape(of.shape) {
   rows.values.resize(static_cast<std::size_t>(rows.offsets.back()));
   for (std::int32_t& id : rows.values)
     id = first_word + static_cast<std::int32_t>(random() % (vocab_size - first_word));
-}
-
-token_lists lists_of(const jagged& rows) {
-  token_lists lists;
-  for (std::size_t row = 0; row < rows.size(); ++row) lists.emplace_back(rows[row].begin(), rows[row].end());
-  return lists;
-}
-
-std::vector<frame> frames_of(std::span<const std::int32_t> tokens) {
-  std::vector<frame> frames(tokens.size());
-  for (std::size_t i = 0; i < tokens.size(); ++i) {
-    std::iota(frames[i].begin(), frames[i].end(), static_cast<float>(tokens[i]));
-  }
-  return frames;
 }
 
 }  // namespace bench

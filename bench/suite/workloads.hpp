@@ -1,7 +1,6 @@
 // What is measured: a job, on rows of a given shape.
 #pragma once
 
-#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -18,6 +17,7 @@ enum class job : std::uint8_t {
   pad_left,      ///< the same on the left
   pad_int32,     ///< the same with no conversion
   pad_borrowed,  ///< the same from a `vector<vector>`
+  pad_fixed,     ///< the same with the cap as the width
   frames,        ///< float frames and a float mask
   flat,          ///< ids, positions and `cu_seqlens`
   masked_lm,     ///< corrupted ids, labels and mask
@@ -25,6 +25,15 @@ enum class job : std::uint8_t {
   packed,        ///< plan packs, then write padded ids and positions
   pack_table,    ///< plan packs for a whole table, then write flat int32 ids and `cu_seqlens`
   add_specials,  ///< a new table with a token before and after each row
+  specials,      ///< ids, mask and type ids of `CLS x SEP`
+  pair,          ///< the same for a query and a passage
+  step,          ///< flat int32 ids, positions, `cu_seqlens` and last indices
+  narrow,        ///< int64 rows to int32 ids and a bool mask
+  causal,        ///< uint16 rows to left-padded ids, mask, labels and positions
+  square,        ///< ids and an additive float causal mask
+  choices,       ///< ids and mask of several lists in each row
+  units,         ///< scalars, arrays and short lists from structs
+  mean_pool,     ///< from a model's float output to a vector for each row
   plan_packs,    ///< from lengths alone
   plan_batches,  ///< from lengths alone
   stream,        ///< shuffle, pack, batch and read a single-pass range
@@ -36,13 +45,16 @@ enum class job : std::uint8_t {
 
 inline constexpr std::int32_t first_word = 1000, vocab_size = 30522, cls_id = 101, sep_id = 102, mask_id = 103;
 inline constexpr std::int64_t ignored = -100;
-inline constexpr std::size_t window_length = 384, window_overlap = 128;
+inline constexpr std::size_t window_length = 384, window_overlap = 128, sentence_limit = 128, pair_limit = 256;
+inline constexpr std::size_t choice_count = 4, most_nearby = 8, hidden_size = 384;
 
 /// Lengths are log-normal, clamped to [1, cap]. The cap is also a pack's capacity.
 struct shape {
   std::size_t rows;  ///< in a batch; if that is the pool, the one batch is the whole table in order
   double median, sigma;
   std::size_t cap, pool;
+  std::size_t drawn =
+      std::size_t{1} << 17U;  ///< in all batches: too many for a branch predictor to learn their lengths
 };
 
 struct workload {
@@ -60,10 +72,13 @@ using picks = std::span<const std::size_t>;
 
 /// The input that every implementation of a workload gets.
 struct sample {
-  explicit sample(const workload& of);
+  explicit sample(const workload& of, std::uint64_t seed = 1);
 
   std::size_t batches() const { return order.size() / shape.rows; }
   picks batch(std::size_t index) const { return {order.data() + index * shape.rows, shape.rows}; }
+  std::size_t number_of(picks picked) const {
+    return static_cast<std::size_t>(picked.data() - order.data()) / shape.rows;
+  }
   std::size_t length(std::size_t row) const {
     return static_cast<std::size_t>(rows.offsets[row + 1] - rows.offsets[row]);
   }
@@ -72,12 +87,5 @@ struct sample {
   jagged rows;                     ///< with no values for the jobs that plan
   std::vector<std::size_t> order;  ///< the picks of every batch, end to end
 };
-
-using token_lists = std::vector<std::vector<std::int32_t>>;
-token_lists lists_of(const jagged& rows);
-
-using frame = std::array<float, 8>;
-/// A frame for each token.
-std::vector<frame> frames_of(std::span<const std::int32_t> tokens);
 
 }  // namespace bench

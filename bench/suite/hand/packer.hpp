@@ -7,7 +7,7 @@
 #include <numeric>
 #include <vector>
 
-#include "workloads.hpp"
+#include "../workloads.hpp"
 
 namespace bench {
 

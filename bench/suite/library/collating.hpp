@@ -3,9 +3,11 @@
 
 #include <unjag/unjag.hpp>
 
-#include "implementations.hpp"
+#include "../implementations.hpp"
+#include "../inputs.hpp"
 
 namespace bench {
+namespace {  // each build has its own
 
 namespace uj = unjag;
 
@@ -14,6 +16,7 @@ inline constexpr uj::field<"input_ids", uj::ragged<std::int32_t>> ids;
 inline constexpr uj::field<"attention_mask", uj::ragged<std::int64_t>> mask;
 inline constexpr uj::field<"position_ids", uj::ragged<std::int64_t>> positions;
 inline constexpr uj::field<"labels", uj::ragged<std::int64_t>> labels;
+inline constexpr auto types = uj::named<"token_type_ids">;
 inline constexpr auto starts = uj::named<"cu_seqlens">;
 }  // namespace col
 
@@ -40,27 +43,17 @@ std::unique_ptr<runner> collating(const sample& data, Choose choose) {
   return stepping(data, batch_type{}, std::move(step), tensors_of<batch_type>);
 }
 
-/// Makes a new table with `change(table)`, and shows its values and offsets.
-template <class Change>
-std::unique_ptr<runner> mapping(const sample& data, Change change) {
-  const auto step = [change, rows = table_of(data)](token_table& made, picks /*all*/) {
-    made = {};
-    made = change(rows);
-  };
-  return stepping(data, token_table{}, step, [copy = jagged{}](const token_table& made) mutable {
-    copy = {};
-    for (const auto row : made) {
-      copy.values.insert(copy.values.end(), row[col::ids].begin(), row[col::ids].end());
-      copy.offsets.push_back(static_cast<std::int64_t>(copy.values.size()));
-    }
-    return outputs_of(copy.values, copy.offsets);
-  });
+template <const auto& Collate>
+std::unique_ptr<runner> from_table(const sample& data) {
+  return collating<Collate>(data, [rows = table_of(data)](picks picked) { return rows.take(picked); });
 }
 
-inline constexpr auto write_with_specials = [](const auto& row, auto& out) {
-  out[col::ids].push_back(cls_id);
-  out[col::ids].append(row[col::ids]);
-  out[col::ids].push_back(sep_id);
-};
+/// Borrows `Field` from a `vector<vector<T>>`.
+template <const auto& Collate, const auto& Field = col::ids, class T = std::int32_t>
+std::unique_ptr<runner> from_lists(const sample& data) {
+  return collating<Collate>(
+      data, [lists = lists_of<T>(data.rows)](picks picked) { return uj::borrow(Field = lists).take(picked); });
+}
 
+}  // namespace
 }  // namespace bench

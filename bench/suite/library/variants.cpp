@@ -16,28 +16,19 @@ constexpr uj::collator flat{uj::flat<std::int64_t>(col::ids), uj::positions(col:
 constexpr uj::collator corrupt{uj::corrupted(uj::padded<std::int64_t>(col::ids), masking),
                                uj::mask(col::mask, col::ids), uj::corruption_labels(col::labels, col::ids, masking)};
 
-template <const auto& Collate>
-std::unique_ptr<runner> from_table(const sample& data) {
-  return collating<Collate>(data, [rows = table_of(data)](picks picked) { return rows.take(picked); });
-}
-
-std::unique_ptr<runner> from_lists(const sample& data) {
-  return collating<ids_and_mask>(
-      data, [lists = lists_of(data.rows)](picks picked) { return uj::borrow(col::ids = lists).take(picked); });
-}
-
 std::unique_ptr<runner> from_frames(const sample& data) {
   std::vector<std::vector<frame>> lists(data.rows.size());
   for (std::size_t row = 0; row < lists.size(); ++row) lists[row] = frames_of(data.rows[row]);
   return collating<floats>(data, [rows = uj::table{frames = lists}](picks picked) { return rows.take(picked); });
 }
 
+const enrolment entries{BENCH_BUILD,
+                        {{job::pad_left, BENCH_NAME, from_table<left>},
+                         {job::pad_int32, BENCH_NAME, from_table<int32>},
+                         {job::pad_borrowed, BENCH_NAME, from_lists<ids_and_mask>},
+                         {job::frames, BENCH_NAME, from_frames},
+                         {job::flat, BENCH_NAME, from_table<flat>},
+                         {job::masked_lm, BENCH_NAME, from_table<corrupt>}}};
+
 }  // namespace
-
-implementations unjag_variants() {
-  return {{job::pad_left, "unjag", from_table<left>}, {job::pad_int32, "unjag", from_table<int32>},
-          {job::pad_borrowed, "unjag", from_lists},   {job::frames, "unjag", from_frames},
-          {job::flat, "unjag", from_table<flat>},     {job::masked_lm, "unjag", from_table<corrupt>}};
-}
-
 }  // namespace bench

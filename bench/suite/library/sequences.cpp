@@ -1,4 +1,4 @@
-// Jobs that make new rows: windows, packs and `map`.
+// Jobs that make new rows: windows and packs.
 #include "collating.hpp"
 
 namespace bench {
@@ -31,33 +31,11 @@ std::unique_ptr<runner> pack_table(const sample& data) {
   return stepping(data, batch_type{}, step, tensors_of<batch_type>);
 }
 
-std::unique_ptr<runner> map_into(const sample& data) {
-  return mapping(data, [](const auto& rows) { return rows.map_into(uj::schema<col::ids>{}, write_with_specials); });
-}
-
-std::unique_ptr<runner> map_records(const sample& data) {
-  return mapping(data, [](const auto& rows) {
-    return rows.map([](auto row) {
-      const auto tokens = row[col::ids];
-      std::vector<std::int32_t> ids;
-      ids.reserve(tokens.size() + 2);
-      ids.push_back(cls_id);
-      ids.insert(ids.end(), tokens.begin(), tokens.end());
-      ids.push_back(sep_id);
-      return uj::record{col::ids = std::move(ids)};
-    });
-  });
-}
+const enrolment entries{BENCH_BUILD,
+                        {{job::windows, BENCH_NAME, windows},
+                         {job::packed, BENCH_NAME, packed},
+                         {job::pack_table, BENCH_NAME, pack_table<false>},
+                         {job::pack_table, BENCH_NAME "-new-memory", pack_table<true>}}};
 
 }  // namespace
-
-implementations unjag_sequences() {
-  return {{job::windows, "unjag", windows},
-          {job::packed, "unjag", packed},
-          {job::pack_table, "unjag", pack_table<false>},
-          {job::pack_table, "unjag-new-memory", pack_table<true>},
-          {job::add_specials, "unjag", map_into},
-          {job::add_specials, "unjag-records", map_records}};
-}
-
 }  // namespace bench
