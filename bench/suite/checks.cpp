@@ -95,10 +95,24 @@ bool is_grouping(const sample& data, std::span<const std::size_t> order) {
   return order.size() == seen.size() && std::cmp_less(steps * 5, data.rows.offsets.back());
 }
 
-bool is_sum(const sample& data, picks picked, const outputs& got) {
-  std::int64_t sum = 0;
-  for (const std::size_t row : picked) sum = std::accumulate(data.rows[row].begin(), data.rows[row].end(), sum);
-  return same(got.at(0), bytes_of(&sum, 1));
+bool is_sum(const outputs& got, std::uint64_t sum) { return same(got.at(0), bytes_of(&sum, 1)); }
+
+std::uint64_t sum_of(std::span<const std::int32_t> ids) {
+  return std::accumulate(ids.begin(), ids.end(), std::uint64_t{0});
+}
+
+std::uint64_t sum_of_rows(const sample& data, picks picked) {
+  std::uint64_t sum = 0;
+  for (const std::size_t row : picked) sum += sum_of(data.rows[row]);
+  return sum;
+}
+
+std::uint64_t sum_of_windows(std::span<const std::int32_t> rest) {
+  std::uint64_t sum = 0;
+  for (; rest.size() > window_length; rest = rest.subspan(window_length - window_overlap)) {
+    sum += sum_of(rest.first(window_length));
+  }
+  return sum + sum_of(rest);
 }
 
 }  // namespace
@@ -117,8 +131,14 @@ bool is_right(job task, const sample& data, picks picked, const outputs& got,
     case job::plan_batches:
       return is_grouping(data, as<std::size_t>(got.at(0)));
     case job::stream:
+    case job::stream_buckets:
+    case job::origins:
     case job::epoch:
-      return is_sum(data, picked, got);
+      return is_sum(got, sum_of_rows(data, picked));
+    case job::stream_empty:
+      return is_sum(got, picked.size() * (picked.size() + 1) / 2);
+    case job::pack_windows:
+      return is_sum(got, sum_of_windows(data.rows.values));
     default:
       return std::ranges::equal(got, reference(), same);
   }

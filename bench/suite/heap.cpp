@@ -52,5 +52,5 @@ bench::heap_use bench::measure_heap(const std::function<void()>& work) {
   counting = true;
   work();
   counting = false;
-  return {allocations, peak};
+  return {allocations, peak, in_use};
 }

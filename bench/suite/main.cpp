@@ -3,6 +3,7 @@
 //
 //   BENCH_QUICK      fewer repetitions
 //   BENCH_LIBTORCH   the shared object built from bench/peers/libtorch.cpp
+//   BENCH_FBGEMM     the shared object that holds FBGEMM's operators
 //   BENCH_PYTHON     a socket to bench/peers/serve.py
 #include <dlfcn.h>
 
@@ -83,6 +84,7 @@ class trial {
     if (as_ == role::peer) return;  // they have allocators of their own
     state.counters["allocations"] = static_cast<double>(warm_.allocations);
     state.counters["peak_bytes"] = static_cast<double>(cold_.peak_bytes);
+    state.counters["held_bytes"] = static_cast<double>(cold_.held_bytes);
   }
 
  private:
@@ -142,7 +144,7 @@ void enter_all() {
     const auto reference = std::ranges::find(own, work.job, &implementation::job);
     if (reference == own.end()) continue;
     const auto on = std::make_shared<stage>(work, *reference);
-    if (!work.name.starts_with("scale")) {
+    if (!work.name.starts_with("scale") && work.job != job::plan_packs) {
       const auto fill = [on](const sample& data) { return floor_under(on->reference(), data); };
       enter(on, {work.job, "floor", fill}, role::floor);
     }

@@ -1,3 +1,11 @@
+test(
+  'suite_verdicts',
+  python,
+  args: files('../../tests/bench/verdicts.py'),
+  env: {'PYTHONPATH': meson.current_source_dir()},
+  suite: 'bench',
+)
+
 if not (benchmark_dep.found() and 'xtensor' not in missing and host_machine.system() != 'windows')
   subdir_done()
 endif
@@ -22,6 +30,7 @@ hand_loops = files(
 collating = files(
   'library/decoders.cpp',
   'library/epochs.cpp',
+  'library/growth.cpp',
   'library/joined.cpp',
   'library/kinds.cpp',
   'library/padding.cpp',

@@ -4,6 +4,8 @@ import argparse
 import re
 from pathlib import Path
 
+from results import Results, saved_results
+
 
 def pattern(text: str) -> re.Pattern[str]:
     try:
@@ -20,6 +22,13 @@ def output(text: str) -> Path:
     return path
 
 
+def report(text: str) -> Results:
+    try:
+        return saved_results(Path(text))
+    except (OSError, ValueError, TypeError) as problem:
+        raise argparse.ArgumentTypeError(f"not a report from --json: {problem}") from None
+
+
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run --suite",
@@ -34,6 +43,7 @@ def parse() -> argparse.Namespace:
         "--filter", type=pattern, default="", metavar="REGEX", help="only where WORKLOAD/IMPLEMENTATION matches"
     )
     parser.add_argument("--json", type=output, metavar="FILE", help="write the results as a list")
+    parser.add_argument("--since", type=report, default={}, metavar="FILE", help="compare with an earlier --json")
     parser.add_argument("--plot", type=output, metavar="FILE.svg", help="draw the main workloads")
     return parser.parse_args()
 

@@ -1,13 +1,23 @@
 """Draws the main workloads as SVG. As a script: plot.py RESULTS.json > CHART.svg"""
 
-import json
 import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from results import MAIN_WORKLOADS, Result, Results, duration, figure
+from results import MAIN_WORKLOADS, Result, Results, duration, figure, saved_results
 
-SHOWN = ("floor", "unjag", "hand", "xtensor", "vectors", "libtorch", "libtorch-jagged", "mlx-data", "transformers")
+SHOWN = (
+    "floor",
+    "unjag",
+    "hand",
+    "xtensor",
+    "vectors",
+    "libtorch",
+    "libtorch-jagged",
+    "fbgemm",
+    "mlx-data",
+    "transformers",
+)
 LABELS = {"floor": "memset", "hand": "hand loop"}
 COLOURS = {"unjag": "#1f6feb", "floor": "#d0d7de", "hand": "#e09132"}
 COLUMNS, PANEL, MARGIN, NAMES, BARS, LINE = 3, 320, 16, 96, 110, 19
@@ -57,5 +67,4 @@ def chart(results: Results) -> str:
 
 
 if __name__ == "__main__":
-    saved = [Result(**fields) for fields in json.loads(Path(sys.argv[1]).read_text())]
-    sys.stdout.buffer.write(chart({(one.workload, one.implementation): one for one in saved}).encode())
+    sys.stdout.buffer.write(chart(saved_results(Path(sys.argv[1]))).encode())

@@ -1,8 +1,10 @@
 """Summarises Google Benchmark's repetitions."""
 
+import json
 import statistics
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 MAIN_WORKLOADS = ("single", "query", "sentence", "passage", "llm", "bulk")
@@ -16,6 +18,7 @@ class Result:
     spread: float  # the distance between the quartiles, over the median
     allocations: int | None  # for a batch that has been made before
     peak_bytes: int | None  # of heap, for the first batch: its output and all scratch
+    held_bytes: int | None = None  # what is left of that afterwards
 
 
 Results = dict[tuple[str, str], Result]
@@ -24,8 +27,8 @@ Results = dict[tuple[str, str], Result]
 def summarise(runs: list[dict[str, Any]], clock: str) -> Result:
     workload, implementation = runs[0]["name"].split("/")[:2]
     low, median, high = statistics.quantiles([run[clock] for run in runs], method="inclusive")
-    allocations, peak = (int(runs[0][key]) if key in runs[0] else None for key in ("allocations", "peak_bytes"))
-    return Result(workload, implementation, median, (high - low) / median, allocations, peak)
+    heap = (int(runs[0][key]) if key in runs[0] else None for key in ("allocations", "peak_bytes", "held_bytes"))
+    return Result(workload, implementation, median, (high - low) / median, *heap)
 
 
 def results_of(report: dict[str, Any], clock: str) -> list[Result]:
@@ -39,6 +42,11 @@ def results_of(report: dict[str, Any], clock: str) -> list[Result]:
         faster = min(builds, key=lambda result: result.ns_per_batch)
         results.insert(results.index(builds[0]), replace(faster, implementation="hand"))
     return results
+
+
+def saved_results(path: Path) -> Results:
+    saved = [Result(**fields) for fields in json.loads(path.read_text())]
+    return {(one.workload, one.implementation): one for one in saved}
 
 
 def duration(ns: float) -> str:

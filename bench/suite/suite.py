@@ -16,9 +16,10 @@ from dataclasses import asdict
 from pathlib import Path
 
 import options
+from figures import Figures, Target
 from plot import chart
 from results import Result, Results, duration, figure, results_of
-from targets import targets_of
+from targets import NATIVE, PATHS, RETAINED, targets_of
 
 LEGEND = """\
 Times are medians for one batch; spread is the distance between the quartiles. hand is the faster of its two builds.
@@ -95,10 +96,25 @@ def print_workload(results: list[Result]) -> None:
         print_columns(cells, widths)
 
 
-def print_targets(results: Results) -> None:
-    if rows := [target.row() for target in targets_of(results)]:
+def print_ratios(results: Results) -> None:
+    """Every job on every kernel path, at a glance."""
+    run = Figures(results)
+    jobs = [workload for workload, name in results if name == NATIVE]
+    names = [name for name in (*PATHS, RETAINED) if any((job, name) in results for job in jobs)]
+    if names:
+        widths = (32, *(16 for _ in names))
         print()
-        for row in [("Targets", "reached", "target", ""), *rows]:
+        print_columns((f"Times faster than {NATIVE}", *names), widths)
+        for job in jobs:
+            ratios = (figure(run.speedup(job, NATIVE, of=name)) if (job, name) in results else "-" for name in names)
+            print_columns((f"  {job}", *ratios), widths)
+
+
+def print_targets(sections: dict[str, list[Target]]) -> None:
+    for heading, targets in sections.items():
+        rows = [(heading, "reached", "target", ""), *(target.row() for target in targets)]
+        print()
+        for row in rows:
             print_columns(row, (max(len(row[0]) for row in rows), 10, 11, 8))
 
 
@@ -117,7 +133,8 @@ def main() -> None:
             results |= {(workload, one.implementation): one for one in measured}
     if not results:
         sys.exit(f"No WORKLOAD/IMPLEMENTATION matches {asked.filter.pattern}.")
-    print_targets(results)
+    print_ratios(results)
+    print_targets(targets_of(results, asked.since))
     if asked.json:
         asked.json.write_text(json.dumps([asdict(one) for one in results.values()], indent=1) + "\n")
     if asked.plot:

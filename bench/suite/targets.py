@@ -1,55 +1,66 @@
 """The project's speed targets, and whether a run met them."""
 
 import statistics
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 
-from results import MAIN_WORKLOADS, Results, figure
+from figures import Figures, Target
+from results import MAIN_WORKLOADS, Results
 
-BATCHES = MAIN_WORKLOADS[1:]
+NATIVE = "hand-O3-native"
+PATHS = ("unjag", "unjag-avx2", "unjag-sse2", "unjag-portable")
+RETAINED = "unjag-retained"
 ABOUT = 1.3  # how far growth may exceed "linear" or "the same"
 
+BATCHES = MAIN_WORKLOADS[1:]
+FIXED = tuple(f"{workload}_fixed" for workload in BATCHES)
+MODEL_JOBS = ("specials", "pair", "decode", "mixed", "narrow", "causal", "square", "choices", "units", "mean_pool")
+BASIC_JOBS = (
+    *BATCHES,
+    *("bulk_read", "query_x10", "sentence_x10", "passage_x10"),
+    *(f"{rows}_{job}" for job in ("left", "int32", "borrowed", "frames", "flat", "mlm") for rows in BATCHES[1:3]),
+    *("llm_windows", "packed", "packing", "map"),
+)
+ALL_JOBS = ("single", *BASIC_JOBS, *FIXED, *MODEL_JOBS)
 
-class Figures:
-    """Raises KeyError for what wasn't measured."""
-
-    def __init__(self, results: Results) -> None:
-        self.results = results
-
-    def time(self, workload: str, name: str = "unjag") -> float:
-        return self.results[workload, name].ns_per_batch
-
-    def memory(self, workload: str, name: str = "unjag") -> float:
-        return self.results[workload, name].peak_bytes or 0
-
-    def speedup(self, workload: str, *others: str, of: str = "unjag") -> float:
-        """Over the fastest of `others`."""
-        return min(self.time(workload, other) for other in others) / self.time(workload, of)
-
-    def growth(self, small: str, large: str, name: str = "unjag") -> float:
-        return self.time(large, name) / self.time(small, name)
+Candidates = Iterator[Callable[[], Target]]
 
 
-@dataclass(frozen=True)
-class Target:
-    label: str
-    value: float
-    at_least: float | None = None
-    at_most: float | None = None
-
-    def row(self) -> tuple[str, str, str, str]:
-        if self.at_least is not None:
-            bound, met = f">= {figure(self.at_least)}", self.value >= self.at_least
-        elif self.at_most is not None:
-            bound, met = f"<= {figure(self.at_most)}", self.value <= self.at_most
-        else:
-            return self.label, figure(self.value), "", ""
-        return self.label, figure(self.value), bound, "met" if met else "MISSED"
+def speedups(run: Figures, workloads: Sequence[str], of: str, over: str) -> dict[str, float]:
+    """`map` uses no kernel, so it is built only once."""
+    return {name: run.speedup(name, over, of=of) for name in workloads if name != "map" or of == "unjag"}
 
 
-def near_floor(run: Figures, workload: str, bound: float) -> Target:
-    return Target(f"{workload}: time over the floor's", 1 / run.speedup(workload, "floor"), at_most=bound)
+def mean(run: Figures, group: str, workloads: Sequence[str], of: str, over: str, bound: float | None = None) -> Target:
+    value = statistics.geometric_mean(speedups(run, workloads, of, over).values())
+    return Target(f"{group}, geometric mean", value, at_least=bound)
+
+
+def worst(run: Figures, group: str, workloads: Sequence[str], of: str, over: str, bound: float | None = None) -> Target:
+    value, name = min((value, name) for name, value in speedups(run, workloads, of, over).items())
+    return Target(f"{group}, worst: {name}", value, at_least=bound)
+
+
+def overhead(run: Figures, of: str, over: str, bound: float | None) -> Target:
+    return Target("single: ns more", run.time("single", of) - run.time("single", over), at_most=bound)
+
+
+def against_hand(run: Figures, of: str, over: str) -> Candidates:
+    """A forced path is reported, but has no target."""
+    ahead, level, nanoseconds = (1.5, 1, 20) if of == "unjag" else (None, None, None)
+    yield partial(mean, run, "specials to mean_pool", MODEL_JOBS, of, over, ahead)
+    yield partial(worst, run, "specials to mean_pool", MODEL_JOBS, of, over, level)
+    yield partial(worst, run, "query to map, at changing widths", BASIC_JOBS, of, over, level)
+    yield partial(mean, run, "query to bulk", BATCHES, of, over)
+    yield partial(overhead, run, of, over, nanoseconds)
+    yield partial(mean, run, "all jobs", ALL_JOBS, of, over)
+    yield partial(worst, run, "all jobs", ALL_JOBS, of, over)
+
+
+def gain(run: Figures, earlier: Figures, workload: str) -> Target:
+    """Each run is measured by its own hand loop, since the machine's speed changes between them."""
+    return Target(workload, run.speedup(workload, NATIVE) / earlier.speedup(workload, NATIVE), at_least=1)
 
 
 def faster(run: Figures, workload: str, others: list[str], bound: float | None, of: str = "unjag") -> Target:
@@ -57,13 +68,29 @@ def faster(run: Figures, workload: str, others: list[str], bound: float | None, 
     return Target(label, run.speedup(workload, *others, of=of), at_least=bound)
 
 
-def mean_speedup(run: Figures, of: str, bound: float | None) -> Target:
-    mean = statistics.geometric_mean(run.speedup(workload, "hand", of=of) for workload in BATCHES)
-    return Target(f"geometric mean, query to bulk: {of}, times faster than hand", mean, at_least=bound)
+def over_reuse(run: Figures, workload: str) -> Target:
+    return Target(f"{workload}: time over unjag's", run.speedup(workload, RETAINED), at_most=1.1)
 
 
-def overhead(run: Figures) -> Target:
-    return Target("single: ns more than hand", run.time("single") - run.time("single", "hand"), at_most=20)
+def retained(run: Figures) -> Candidates:
+    for workload in FIXED:
+        bound = {"passage_fixed": 1.3, "llm_fixed": 2.5}.get(workload)
+        yield partial(faster, run, workload, ["floor"], bound, RETAINED)
+    for workload in ALL_JOBS:
+        yield partial(over_reuse, run, workload)
+
+
+def peers(run: Figures) -> Candidates:
+    for workload in MAIN_WORKLOADS:
+        yield partial(faster, run, workload, ["libtorch", "libtorch-jagged"], 4)
+        yield partial(faster, run, workload, ["fbgemm"], None)
+    for workload in ("query", "sentence", "passage", "llm"):
+        yield partial(faster, run, workload, ["transformers"], 1000)
+    for peer in ("datasets", "datasets-arrow"):
+        yield partial(faster, run, "map", [peer], 50)
+    for ours in ("unjag", "unjag-new-memory"):
+        yield partial(faster, run, "packing", ["trl", "trl-whole-table"], 20, ours)
+    yield partial(faster, run, "pack_plan", ["lightbinpack"], None, "best_fit")
 
 
 def tenfold(run: Figures, workload: str) -> Target:
@@ -87,28 +114,15 @@ def like_sorting(run: Figures, name: str) -> Target:
     return Target(f"{name}: time for 10M rows over 1M, against sort's", growth(name), at_most=growth("sort"))
 
 
-def candidates(run: Figures) -> Iterator[Callable[[], Target]]:
-    for workload, bound in zip(BATCHES, (1.5, 2, 2, 1.5, 1.5), strict=True):
-        yield partial(near_floor, run, workload, bound)
-    for workload, bound in zip(BATCHES, (2, 1.5, 1, 1, 1), strict=True):
-        yield partial(faster, run, workload, ["hand-O2"], bound)
-        yield partial(faster, run, workload, ["hand"], 1)
-    yield partial(mean_speedup, run, "unjag", 2)
-    for forced in ("unjag-avx2", "unjag-sse2"):
-        yield partial(mean_speedup, run, forced, None)
-    yield partial(overhead, run)
+def map_holds(run: Figures, name: str) -> Target:
+    """The hand loop holds the data and no more."""
+    held = partial(run.held, "scale_map_long_row")
+    return Target(f"{name}: memory held by scale_map_long_row over its data", held(name) / held(NATIVE), at_most=3)
+
+
+def scale(run: Figures) -> Candidates:
     for workload in ("query", "sentence", "passage"):
         yield partial(tenfold, run, workload)
-
-    for workload in MAIN_WORKLOADS:
-        yield partial(faster, run, workload, ["libtorch", "libtorch-jagged"], 4)
-    for workload in ("query", "sentence", "passage", "llm"):
-        yield partial(faster, run, workload, ["transformers"], 1000)
-    for peer in ("datasets", "datasets-arrow"):
-        yield partial(faster, run, "map", [peer], 50)
-    for ours in ("unjag", "unjag-new-memory"):
-        yield partial(faster, run, "packing", ["trl", "trl-whole-table"], 20, ours)
-
     for packer in ("best_fit", "tightest"):
         # Ten times the rows; ten times the tokens; sixteen times the tokens and the capacity.
         for small, large, factor in (("1M", "10M", 10), ("1M_short", "1M", 1), ("1M", "1M_long", 1)):
@@ -116,15 +130,35 @@ def candidates(run: Figures) -> Iterator[Callable[[], Target]]:
                 yield partial(growth, run, f"scale_packs_{small}", f"scale_packs_{large}", packer, factor)
     for policy in ("token_budget", "length_grouped", "least_padding"):
         yield partial(like_sorting, run, policy)
+    for job, small, large in (
+        ("buckets", "10k", "100k"),
+        ("empty", "30k", "300k"),
+        ("windows", "5k", "50k"),
+        ("origins", "300", "3k"),
+    ):
+        yield partial(time_growth, run, f"scale_{job}_{small}", f"scale_{job}_{large}", "unjag", 10)
+    for name in ("unjag", "unjag-records"):
+        yield partial(map_holds, run, name)
     yield partial(memory_growth, run, "scale_stream_10M", "scale_stream_100M", "unjag", 1)
     for workload in ("scale_loader", "scale_executor_pad", "scale_executor_map", "scale_executor_hash"):
         yield partial(faster, run, workload, ["one-thread"], None, "two-threads")
 
 
-def targets_of(results: Results) -> Iterator[Target]:
-    """Those that this run has the figures for."""
-    for candidate in candidates(Figures(results)):
-        try:
+def measured(candidates: Iterable[Callable[[], Target]]) -> Iterator[Target]:
+    for candidate in candidates:
+        with suppress(KeyError):
             yield candidate()
-        except KeyError:
-            continue
+
+
+def targets_of(results: Results, earlier: Results) -> dict[str, list[Target]]:
+    """Those that this run has the figures for, under their headings."""
+    run = Figures(results)
+    sections = {
+        **{f"{of}, times faster than {NATIVE}": against_hand(run, of, NATIVE) for of in PATHS},
+        "unjag, times faster than the faster hand loop": against_hand(run, "unjag", "hand"),
+        "unjag, times faster than in the earlier run": (partial(gain, run, Figures(earlier), name) for name in BATCHES),
+        RETAINED: retained(run),
+        "Peers": peers(run),
+        "Scale": scale(run),
+    }
+    return {heading: targets for heading, section in sections.items() if (targets := list(measured(section)))}

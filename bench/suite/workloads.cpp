@@ -18,6 +18,8 @@ constexpr shape bulk{16384, 140, 0.6, 512, 65536};
 constexpr shape tenfold(shape of) { return {of.rows * 10, of.median, of.sigma, of.cap, of.pool}; }
 constexpr shape documents(std::size_t rows, std::size_t pool) { return {rows, 300, 0.9, 2048, pool}; }
 constexpr shape table(std::size_t rows) { return documents(rows, rows); }
+constexpr shape sentences(std::size_t rows) { return {rows, 28, 0.6, 128, rows}; }
+constexpr shape passages(std::size_t rows) { return {rows, 140, 0.6, 512, 4096}; }
 constexpr shape streamed(std::size_t tokens) { return documents(tokens / 432, 4096); }  // the mean length
 
 constexpr workload all[] = {
@@ -51,6 +53,7 @@ constexpr workload all[] = {
     {"llm_windows", job::windows, llm},
     {"packed", job::packed, documents(256, 4096)},
     {.name = "packing", .job = job::pack_table, .shape = table(200'000), .with_peers = true},
+    {.name = "pack_plan", .job = job::plan_packs, .shape = table(200'000), .with_peers = true},
     {.name = "map", .job = job::add_specials, .shape = table(20'000), .with_peers = true},
 
     {"specials", job::specials, {32, 28, 0.6, 512, 4096}},
@@ -72,6 +75,18 @@ constexpr workload all[] = {
     {"scale_batches_10M", job::plan_batches, table(10'000'000)},
     {"scale_stream_10M", job::stream, streamed(10'000'000)},
     {"scale_stream_100M", job::stream, streamed(100'000'000)},
+    {"scale_buckets_10k", job::stream_buckets, passages(10'000)},
+    {"scale_buckets_100k", job::stream_buckets, passages(100'000)},
+    {"scale_empty_30k", job::stream_empty, passages(30'000)},
+    {"scale_empty_300k", job::stream_empty, passages(300'000)},
+    {"scale_windows_5k", job::pack_windows, sentences(5'000)},
+    {"scale_windows_50k", job::pack_windows, sentences(50'000)},
+    {"scale_origins_300", job::origins, sentences(300)},
+    {"scale_origins_3k", job::origins, sentences(3'000)},
+    {.name = "scale_map_long_row",
+     .job = job::add_specials,
+     .shape = {2000, 10, 0.5, 32, 2000},
+     .first_length = 1'000'000},
     {"scale_loader", job::epoch, {65536, 140, 0.6, 512, 65536}},
     {"scale_executor_pad", job::shared_pad, bulk},
     {"scale_executor_map", job::shared_map, table(20'000)},
@@ -99,6 +114,7 @@ std::span<const workload> workloads() { return all; }
 sample::sample(const workload& of, std::uint64_t seed) : shape(of.shape) {
   std::mt19937_64 random(seed);
   std::lognormal_distribution<> lengths(std::log(shape.median), shape.sigma);
+  if (of.first_length != 0) rows.offsets.push_back(static_cast<std::int64_t>(of.first_length));
   while (rows.size() < shape.pool) {
     const double length = std::clamp(lengths(random), 1.0, static_cast<double>(shape.cap));
     rows.offsets.push_back(rows.offsets.back() + std::llround(length));

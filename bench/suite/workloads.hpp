@@ -13,34 +13,38 @@ namespace bench {
 
 /// Tokens are stored as int32 and written as int64, unless the job says otherwise.
 enum class job : std::uint8_t {
-  pad,           ///< ids and mask, padded on the right
-  pad_left,      ///< the same on the left
-  pad_int32,     ///< the same with no conversion
-  pad_borrowed,  ///< the same from a `vector<vector>`
-  pad_fixed,     ///< the same with the cap as the width
-  frames,        ///< float frames and a float mask
-  flat,          ///< ids, positions and `cu_seqlens`
-  masked_lm,     ///< corrupted ids, labels and mask
-  windows,       ///< plan overlapping windows, then write ids and mask
-  packed,        ///< plan packs, then write padded ids and positions
-  pack_table,    ///< plan packs for a whole table, then write flat int32 ids and `cu_seqlens`
-  add_specials,  ///< a new table with a token before and after each row
-  specials,      ///< ids, mask and type ids of `CLS x SEP`
-  pair,          ///< the same for a query and a passage
-  step,          ///< flat int32 ids, positions, `cu_seqlens` and last indices
-  narrow,        ///< int64 rows to int32 ids and a bool mask
-  causal,        ///< uint16 rows to left-padded ids, mask, labels and positions
-  square,        ///< ids and an additive float causal mask
-  choices,       ///< ids and mask of several lists in each row
-  units,         ///< scalars, arrays and short lists from structs
-  mean_pool,     ///< from a model's float output to a vector for each row
-  plan_packs,    ///< from lengths alone
-  plan_batches,  ///< from lengths alone
-  stream,        ///< shuffle, pack, batch and read a single-pass range
-  epoch,         ///< collate every batch of a table for a consumer
-  shared_pad,    ///< `pad` with and without an executor
-  shared_map,    ///< `add_specials` with and without an executor
-  shared_hash,   ///< the same for a function that works on each token
+  pad,             ///< ids and mask, padded on the right
+  pad_left,        ///< the same on the left
+  pad_int32,       ///< the same with no conversion
+  pad_borrowed,    ///< the same from a `vector<vector>`
+  pad_fixed,       ///< the same with the cap as the width
+  frames,          ///< float frames and a float mask
+  flat,            ///< ids, positions and `cu_seqlens`
+  masked_lm,       ///< corrupted ids, labels and mask
+  windows,         ///< plan overlapping windows, then write ids and mask
+  packed,          ///< plan packs, then write padded ids and positions
+  pack_table,      ///< plan packs for a whole table, then write flat int32 ids and `cu_seqlens`
+  add_specials,    ///< a new table with a token before and after each row
+  specials,        ///< ids, mask and type ids of `CLS x SEP`
+  pair,            ///< the same for a query and a passage
+  step,            ///< flat int32 ids, positions, `cu_seqlens` and last indices
+  narrow,          ///< int64 rows to int32 ids and a bool mask
+  causal,          ///< uint16 rows to left-padded ids, mask, labels and positions
+  square,          ///< ids and an additive float causal mask
+  choices,         ///< ids and mask of several lists in each row
+  units,           ///< scalars, arrays and short lists from structs
+  mean_pool,       ///< from a model's float output to a vector for each row
+  plan_packs,      ///< from lengths alone
+  plan_batches,    ///< from lengths alone
+  stream,          ///< shuffle, pack, batch and read a single-pass range
+  stream_buckets,  ///< batch a single-pass range by length
+  stream_empty,    ///< batch as many empty rows under a budget
+  pack_windows,    ///< batch the windows of one pack that holds a whole table
+  origins,         ///< trace every token of a flat batch
+  epoch,           ///< collate every batch of a table for a consumer
+  shared_pad,      ///< `pad` with and without an executor
+  shared_map,      ///< `add_specials` with and without an executor
+  shared_hash,     ///< the same for a function that works on each token
 };
 
 inline constexpr std::int32_t first_word = 1000, vocab_size = 30522, cls_id = 101, sep_id = 102, mask_id = 103;
@@ -62,7 +66,8 @@ struct workload {
   bench::job job;
   bench::shape shape;
   bool with_peers = false;
-  bool read_back = false;  ///< a consumer reads each batch after it is written
+  bool read_back = false;        ///< a consumer reads each batch after it is written
+  std::size_t first_length = 0;  ///< if not 0, that of the first row, whatever the cap
 };
 
 std::span<const workload> workloads();

@@ -1,35 +1,11 @@
 // Streams and whole tables for a consumer, and what a second thread gains.
-#include <numeric>
-
 #include <unjag/batching/loader.hpp>
 
-#include "collating.hpp"
+#include "summing.hpp"
 #include "two_threads.hpp"
 
 namespace bench {
 namespace {
-
-/// Shows the sum of all ids, which `consume(picks)` returns.
-template <class Consume>
-std::unique_ptr<runner> summing(const sample& data, Consume consume) {
-  return stepping(
-      data, std::uint64_t{}, [consume](std::uint64_t& sum, picks picked) { sum = consume(picked); },
-      [](const std::uint64_t& sum) { return outputs{bytes_of(&sum, 1)}; });
-}
-
-/// The consumer reads ids and mask once, which takes about as long as writing them.
-template <class Batches>
-std::uint64_t sum_of_ids(Batches&& batches) {
-  std::uint64_t sum = 0;
-  for (const auto& batch : batches) {
-    const auto ids = batch[col::ids];
-    const auto mask = batch[col::mask];
-    sum = std::inner_product(
-        ids.begin(), ids.end(), mask.begin(), sum,
-        [](std::uint64_t total, std::int64_t id) { return total + static_cast<std::uint64_t>(id); }, std::multiplies());
-  }
-  return sum;
-}
 
 std::unique_ptr<runner> stream(const sample& data) {
   return summing(data, [&data](picks picked) {
