@@ -15,17 +15,23 @@ install_peers() {
   UNJAG_PYTHON=$venv/bin/python
 }
 
-# use_peers FOLDER   Exports UNJAG_PYTHON, and BENCH_LIBTORCH, which is built in that folder.
+# installed_file PACKAGE PATH
+installed_file() {
+  "$UNJAG_PYTHON" -c "import importlib.metadata as m; print(m.distribution('$1').locate_file('$2'))"
+}
+
+# use_peers FOLDER   Exports UNJAG_PYTHON, BENCH_FBGEMM if that has it, and BENCH_LIBTORCH, built in that folder.
 use_peers() {
   [[ ${UNJAG_PYTHON:-} ]] || install_peers
   local torch
-  torch=$("$UNJAG_PYTHON" -c 'import importlib.metadata as m; print(m.distribution("torch").locate_file("torch"))')
+  torch=$(installed_file torch torch)
+  if BENCH_FBGEMM=$(installed_file fbgemm-gpu-cpu fbgemm_gpu/fbgemm_gpu_py.so 2>/dev/null); then export BENCH_FBGEMM; fi
   export UNJAG_PYTHON BENCH_LIBTORCH=$1/libtorch_peer.so
   mkdir -p "$1/libtorch"
   cat >"$1/libtorch/build.ninja" <<END
 rule module
   command = ${CXX:-c++} -std=c++20 -O2 -fPIC -shared -MD -MF deps -isystem '$torch/include' \$in -o \$out \$
-    -L'$torch/lib' -Wl,-rpath,'$torch/lib' -ltorch_cpu -lc10
+    -L'$torch/lib' -Wl,-rpath,'$torch/lib' -Wl,--no-as-needed -ltorch -ltorch_cpu -lc10
   description = Compiling the libtorch peer
   depfile = deps
 build ../libtorch_peer.so: module ${root// /$ }/bench/peers/libtorch.cpp

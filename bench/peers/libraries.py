@@ -6,6 +6,7 @@ from functools import partial
 from typing import Any
 
 import datasets
+import lightbinpack
 import numpy as np
 import pyarrow as pa
 import tokenizers
@@ -110,8 +111,19 @@ def trl_pack(sample: Sample, chunk_rows: int | None) -> Peer:
     return Peer(lambda _: pack_dataset(dataset, sample.capacity, "bfd", options), shown)
 
 
+def lightbinpack_plan(sample: Sample) -> Peer:
+    """Best-fit decreasing for integer lengths, on one thread. It writes no tokens, so it is compared with a plan."""
+    lengths = np.diff(sample.offsets).tolist()
+
+    def shown(packs: list[list[int]]) -> tuple[Any, Any]:
+        return np.array([sum(lengths[row] for row in pack) for pack in packs], np.int64), np.empty(0)
+
+    return Peer(lambda _: lightbinpack.obfd(lengths, sample.capacity), shown)
+
+
 PEERS: dict[str, dict[str, Callable[[Sample], Peer]]] = {
     "pad": {"transformers": transformers_collator, "mlx-data": mlx_buffer},
     "add_specials": {"datasets": datasets_map, "datasets-arrow": datasets_map_arrow},
+    "plan_packs": {"lightbinpack": lightbinpack_plan},
     "pack_table": {"trl": partial(trl_pack, chunk_rows=1000), "trl-whole-table": partial(trl_pack, chunk_rows=None)},
 }

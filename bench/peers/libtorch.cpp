@@ -1,7 +1,13 @@
-// libtorch's two ways to pad, on one thread in inference mode. Both start from int64 tensors made beforehand, so they
-// convert nothing; both allocate their outputs, having no other form.
+// libtorch's two ways to pad and FBGEMM's, on one thread in inference mode. All start from int64 tensors made
+// beforehand, so they convert nothing; all allocate their outputs, having no other form.
+#include <dlfcn.h>
+
+#include <cstdlib>
+#include <stdexcept>
+
 #include <ATen/Parallel.h>
 #include <ATen/core/Tensor.h>
+#include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/ops/_jagged_to_padded_dense_forward.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
@@ -57,9 +63,10 @@ std::unique_ptr<runner> pad_sequence(const sample& data) {
   return stepping(data, tensors{}, std::move(step), shown);
 }
 
-/// This operator takes a batch whose rows are already end to end, with a known width; that work is not timed. It goes
+/// These operators take a batch whose rows are already end to end, with a known width; that work is not timed. It goes
 /// round one pass over the pool, so that its input takes no more cache than the others'.
-std::unique_ptr<runner> jagged_to_padded(const sample& data) {
+template <class Pad>
+std::unique_ptr<runner> from_jagged(const sample& data, Pad pad) {
   struct input {
     at::Tensor values, offsets, lengths;
     std::int64_t width;
@@ -75,15 +82,30 @@ std::unique_ptr<runner> jagged_to_padded(const sample& data) {
     }
     inputs.push_back({at::cat(chosen), tensor_of(offsets), tensor_of(lengths).unsqueeze(1), std::ranges::max(lengths)});
   }
-  auto step = [&data, ready = std::move(inputs)](tensors& batch, picks picked) {
+  auto step = [&data, pad, ready = std::move(inputs)](tensors& batch, picks picked) {
     const c10::InferenceMode inference;
-    const input& one =
-        ready[static_cast<std::size_t>(picked.data() - data.order.data()) / picked.size() % ready.size()];
+    const input& one = ready[data.number_of(picked) % ready.size()];
     batch = {};
-    batch.ids = at::_jagged_to_padded_dense_forward(one.values, {one.offsets}, {one.width});
+    batch.ids = pad(one.values, one.offsets, one.width);
     batch.mask = mask_for(one.lengths, one.width);
   };
   return stepping(data, tensors{}, std::move(step), shown);
+}
+
+std::unique_ptr<runner> jagged_to_padded(const sample& data) {
+  return from_jagged(data, [](const at::Tensor& values, const at::Tensor& offsets, std::int64_t width) {
+    return at::_jagged_to_padded_dense_forward(values, {offsets}, {width});
+  });
+}
+
+/// Called through the dispatcher, so that no Python is part of the time.
+std::unique_ptr<runner> fbgemm(const sample& data) {
+  using signature = at::Tensor(const at::Tensor&, const std::vector<at::Tensor>&, c10::SymIntArrayRef, double);
+  const auto pad =
+      c10::Dispatcher::singleton().findSchemaOrThrow("fbgemm::jagged_to_padded_dense", "").typed<signature>();
+  return from_jagged(data, [pad](const at::Tensor& values, const at::Tensor& offsets, std::int64_t width) {
+    return pad.call(values, {offsets}, {c10::SymInt(width)}, /*padding_value=*/0);
+  });
 }
 
 }  // namespace
@@ -92,6 +114,10 @@ void add_libtorch(implementations& all) {
   at::set_num_threads(1);
   all.push_back({job::pad, "libtorch", pad_sequence});
   all.push_back({job::pad, "libtorch-jagged", jagged_to_padded});
+  if (const char* path = std::getenv("BENCH_FBGEMM")) {
+    if (dlopen(path, RTLD_NOW) == nullptr) throw std::runtime_error(dlerror());  // loading it registers the operators
+    all.push_back({job::pad, "fbgemm", fbgemm});
+  }
 }
 
 }  // namespace bench

@@ -2,6 +2,7 @@
 // repetition, so its cost doesn't show.
 #include <unistd.h>
 
+#include <array>
 #include <sstream>
 #include <stdexcept>
 
@@ -73,8 +74,10 @@ class remote final : public runner {
 implementations python_peers(int socket) {
   const channel to(socket);
   implementations all;
-  for (const auto& [task, label] :
-       {std::pair{job::pad, "pad"}, {job::pack_table, "pack_table"}, {job::add_specials, "add_specials"}}) {
+  for (const auto& [task, label] : {std::pair{job::pad, "pad"},
+                                    {job::pack_table, "pack_table"},
+                                    {job::plan_packs, "plan_packs"},
+                                    {job::add_specials, "add_specials"}}) {
     to.send(std::string("list ") + label);
     std::istringstream names(to.receive());
     for (std::string name; names >> name;) {

@@ -47,12 +47,13 @@ class Runner:
 
 
 def print_versions() -> None:
-    found = [f"{name} {version(name)}" for name in ("torch", "transformers", "datasets", "trl")]
-    try:
-        found.append(f"mlx-data {version('mlx-data')}")
-    except PackageNotFoundError:
-        print("Skipping mlx-data: it is not installed.")
-        del PEERS["pad"]["mlx-data"]
+    found = [f"{name} {version(name)}" for name in ("torch", "transformers", "datasets", "trl", "lightbinpack")]
+    for name in ("fbgemm-gpu-cpu", "mlx-data"):
+        try:
+            found.append(f"{name} {version(name)}")
+        except PackageNotFoundError:
+            print(f"Skipping {name}: it is not installed.")
+            PEERS["pad"].pop(name, None)
     print(f"Peers: {', '.join(found)}. Their inputs differ, and their memory is not counted:", flush=True)
     print(INPUTS, flush=True)
 
@@ -60,6 +61,8 @@ def print_versions() -> None:
 INPUTS = """\
   libtorch          an int64 tensor for each row
   libtorch-jagged   each batch already gathered into one int64 tensor, with its width known
+  fbgemm            the same
+  lightbinpack      a Python list of lengths; it returns a Python list for each pack
   mlx-data          int64 arrays, and a mask of ones for each row
   transformers      Python lists
   datasets, trl     an int32 Arrow table in memory; datasets-arrow maps with NumPy instead of Python lists"""
