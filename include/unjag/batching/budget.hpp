@@ -23,8 +23,8 @@ constexpr result<batch_limits> limits_from(size_option rows, size_option cells) 
 }
 
 /// What the counted rows would cost as one batch.
-template <class Engine>
-UNJAG_INLINE result<planned_batch> price(const Engine& work, typename Engine::layouts shapes) {
+template <class Measurer>
+UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer::layouts shapes) {
   if (!work.choose_widths(shapes)) {
     // The search covers all rows, and others may well exceed a width that these rows only chose.
     for (extents& axis : shapes) axis.width = axis.width < axis.longest ? axis.width : overflowed;
@@ -33,15 +33,15 @@ UNJAG_INLINE result<planned_batch> price(const Engine& work, typename Engine::la
   planned_batch cost{.rows = shapes.back().rows};
   for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
     cost.tokens += shapes[axis].tokens;
-    cost.cells = saturating_add(cost.cells, cells_of(Engine::plan::forms[axis], shapes[axis]));
+    cost.cells = saturating_add(cost.cells, cells_of(Measurer::plan::forms[axis], shapes[axis]));
   }
   return cost;
 }
 
-template <class Engine>
+template <class Measurer>
 constexpr error over_budget(std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
   return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells)
-      .at(Engine::axis_names[0], source_row);
+      .at(Measurer::axis_names[0], source_row);
 }
 
 }  // namespace unjag::detail

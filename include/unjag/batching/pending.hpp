@@ -43,9 +43,11 @@ class pending_batch {
     static_assert(groups == plan::template width_groups<schema>,
                   "unjag: declare the collator's fields aligned as they are in the request");
     UNJAG_TRY(limits_);
-    auto work = detail::collator_access::engine_for(collate_, given);
-    decltype(collate_.measure(given)) alone;
-    UNJAG_TRY(work.measure(alone));
+    const auto measured = collate_.try_measure(given);
+    UNJAG_TRY(measured);
+    const auto& alone = *measured;
+    auto work = detail::collator_access::measurer_for(collate_, given);
+    UNJAG_TRY(work.prepare());
     if (alone.cells() > limits_->cells) {
       return detail::over_budget<decltype(work)>(alone.cells(), limits_->cells, given.source_row(0));
     }

@@ -13,11 +13,11 @@
 
 namespace unjag::detail {
 
-template <class D, class Engine>
+template <class D, class Measurer>
 class planner {
  public:
   /// `salt` makes the chunks of a stream shuffle differently.
-  planner(const D& rows, Engine work, std::uint64_t salt)
+  planner(const D& rows, Measurer work, std::uint64_t salt)
       : rows_(rows), work_(work), salt_(salt), order_(rows.memory()), keys_(rows.memory()), batches_(rows.memory()) {}
 
   template <class Policy>
@@ -32,7 +32,7 @@ class planner {
   }
 
  private:
-  using layouts = typename Engine::layouts;
+  using layouts = typename Measurer::layouts;
 
   status apply(const fixed_rows& policy) { return cut({0, order_.size()}, limits_from(policy.rows, {})); }
 
@@ -47,12 +47,12 @@ class planner {
     const auto limits = limits_from(policy.max_rows, policy.cells);
     UNJAG_TRY(limits);
     UNJAG_TRY(keys_.resize(order_.size()));
-    for (std::size_t axis = Engine::plan::no_axis; axis-- > 0;) {
+    for (std::size_t axis = Measurer::plan::no_axis; axis-- > 0;) {
       for (std::size_t i = 0; i < order_.size(); ++i) keys_[i] = widths_of(order_[i])[axis].width;
       UNJAG_TRY(sort_by_key(keys_, order_));
     }
     const auto same_bucket = [&](std::size_t a, std::size_t b) {
-      if constexpr (Engine::plan::no_axis == 1) return keys_[a] == keys_[b];
+      if constexpr (Measurer::plan::no_axis == 1) return keys_[a] == keys_[b];
       return std::ranges::equal(widths_of(order_[a]), widths_of(order_[b]), {}, &extents::width, &extents::width);
     };
     for (std::size_t first = 0, last = 0; first < order_.size(); first = last) {
@@ -177,14 +177,14 @@ class planner {
         fitting = *cost;
       } else if (step == 1) {
         if (fitting.rows != 0) break;
-        return over_budget<Engine>(cost->cells, budget, rows_.source_row(order_[candidates.first]));
+        return over_budget<Measurer>(cost->cells, budget, rows_.source_row(order_[candidates.first]));
       }
     }
     return fitting;
   }
 
   const D& rows_;
-  Engine work_;
+  Measurer work_;
   std::uint64_t salt_;
   buffer<std::size_t> order_;
   buffer<std::uint64_t> keys_;  ///< what `order_` is sorted by

@@ -28,6 +28,10 @@ struct batch_access {
   UNJAG_INLINE static constexpr auto& storage(Batch& of) {
     return of.storage_;
   }
+  template <class Retained>
+  UNJAG_INLINE static constexpr auto& history(Retained& of) {
+    return of.history_;
+  }
   template <class From, class To>
   UNJAG_INLINE static constexpr void copy_layouts(const From& from, To& to) {
     UNJAG_UNROLL
@@ -39,6 +43,11 @@ struct batch_access {
 /// A batch's memory is a slot for each tensor, then one for each axis's trace, then one for the source rows.
 template <class... Outputs>
 inline constexpr std::size_t slot_count = sizeof...(Outputs) + blueprint<Outputs...>::no_axis + 1;
+
+/// Each slot starts on a cache line.
+UNJAG_INLINE constexpr std::size_t whole_lines(std::size_t bytes) {
+  return (bytes + allocator::alignment - 1) & ~(allocator::alignment - 1);
+}
 
 template <class... Outputs>
 class batch_layouts {

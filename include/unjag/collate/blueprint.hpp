@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "../source/aligned.hpp"
 #include "output.hpp"
 #include "width.hpp"
 
@@ -26,11 +27,33 @@ constexpr auto axis_list() {
   }
 }
 
+template <class... Axes>
+field_list<typename Axes::along...> first_fields(field_list<Axes...>);
+
 template <class O>
 concept pads = requires { typename O::width_spec; };
 
 template <class O>
 concept flattens = requires { requires O::flattens; };
+
+template <class O, class... Outputs>
+constexpr auto first_twin() {
+  using no_twin = std::type_identity<void>;
+  if constexpr (requires { O::template twins<O>; }) {
+    using found = decltype((field_list<>{} + ... + only_if<O::template twins<Outputs>, std::type_identity<Outputs>>{}));
+    return decltype(first_of(found{} + field_list<no_twin>{})){};
+  } else {
+    return no_twin{};
+  }
+}
+
+/// Two outputs that are each the first that the other `twins` share their work: each is passed the other, and its
+/// tensor, after the usual arguments of `write`. Otherwise void.
+template <class O, class... Outputs>
+using twin_of = std::conditional_t<
+    std::same_as<
+        typename decltype(first_twin<typename decltype(first_twin<O, Outputs...>())::type, Outputs...>())::type, O>,
+    typename decltype(first_twin<O, Outputs...>())::type, void>;
 
 template <class... Outputs>
 struct blueprint {
@@ -58,6 +81,26 @@ struct blueprint {
     } else {
       return no_axis;
     }
+  }
+
+  /// The field whose runs an output is painted from.
+  template <painted O>
+  using runs_for = std::conditional_t<std::same_as<typename O::painted, any_on_axis>,
+                                      typename field_in<axes, axis<along_of<O>>>::along, typename O::painted>;
+
+  /// The first field of each axis.
+  using leaders = decltype(first_fields(axes{}));
+
+  /// The leaders, and then the other fields whose runs are needed.
+  static constexpr auto scanned_fields() {
+    constexpr auto own = []<class O>(std::type_identity<O> /*output*/) {
+      if constexpr (painted<O>) {
+        return field_list<runs_for<O>>{};
+      } else {
+        return field_list<>{};
+      }
+    };
+    return decltype((leaders{} | ... | own(std::type_identity<Outputs>{}))){};
   }
 
   static constexpr auto forms = [] {

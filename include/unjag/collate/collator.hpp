@@ -6,16 +6,15 @@
 #include <utility>
 
 #include "../source/borrow.hpp"
-#include "destinations.hpp"
-#include "static_batch.hpp"
+#include "retained.hpp"
 
 namespace unjag {
 namespace detail {
 
 struct collator_access {
-  template <class Collator, class D, class = this_build>
-  UNJAG_INLINE static constexpr auto engine_for(const Collator& collate, const D& rows) {
-    return collate.engine_for(rows);
+  template <class Collator, class D>
+  UNJAG_INLINE static constexpr auto measurer_for(const Collator& collate, const D& rows) {
+    return collate.measurer_for(rows);
   }
 };
 
@@ -56,7 +55,9 @@ class collator {
     batch_shape<Outputs...> shape;
     const auto& data = detail::as_dataset(rows);
     if constexpr (accepts<decltype(data)>) {
-      UNJAG_TRY(engine_for(data).measure(shape));
+      using engine = detail::engine<std::remove_cvref_t<decltype(data)>, Outputs...>;
+      typename engine::kept_runs runs;
+      UNJAG_TRY(engine(outputs_, data, runs).measure(shape));
     }
     return shape;
   }
@@ -68,6 +69,12 @@ class collator {
   /// Reuses a batch, which allocates only to grow. An executor shares out a large batch.
   template <source Rows, executor... Executor, class = detail::this_build>
   UNJAG_INLINE status try_into(batch_type& out, const Rows& rows, Executor&&... run) const {
+    return fill<status>(out, detail::as_dataset(rows), run...);
+  }
+
+  /// The same, writing only the cells that change.
+  template <source Rows, executor... Executor, class = detail::this_build>
+  UNJAG_INLINE status try_into(retained<batch_type>& out, const Rows& rows, Executor&&... run) const {
     return fill<status>(out, detail::as_dataset(rows), run...);
   }
 
@@ -84,9 +91,16 @@ class collator {
     return fill<result<batch_tensors<Outputs...>>>(each, detail::as_dataset(rows), run...);
   }
 
+  /// The same, writing only the cells that change.
+  template <class... Entries, source Rows, executor... Executor, class = detail::this_build>
+  result<batch_tensors<Outputs...>> try_into(retained<buffers<Entries...>>& each, const Rows& rows,
+                                             Executor&&... run) const {
+    return fill<result<batch_tensors<Outputs...>>>(each, detail::as_dataset(rows), run...);
+  }
+
   /// Clears, pushes and finishes a static batch.
-  template <class C, std::size_t Capacity, source Rows, class = detail::this_build>
-  status try_into(static_batch<C, Capacity>& out, const Rows& rows, finish_options options = {}) const {
+  template <detail::static_destination Static, source Rows, class = detail::this_build>
+  status try_into(Static& out, const Rows& rows, finish_options options = {}) const {
     UNJAG_TRY(write_from(0, out, detail::as_dataset(rows)));
     return try_finish(out, options);
   }
@@ -107,22 +121,23 @@ class collator {
   }
 
   /// Adds a row, a record or several rows to a static batch: all of them, or none.
-  template <class C, std::size_t Capacity, source Rows, class = detail::this_build>
-  status try_push(static_batch<C, Capacity>& out, const Rows& rows) const {
-    return write_from(out.size(), out, detail::as_dataset(rows));
+  template <detail::static_destination Static, source Rows, class = detail::this_build>
+  status try_push(Static& out, const Rows& rows) const {
+    return write_from(detail::destination_of(out).size(), out, detail::as_dataset(rows));
   }
-  template <class C, std::size_t Capacity, source Rows, class = detail::this_build>
-  void push(static_batch<C, Capacity>& out, const Rows& rows) const {
+  template <detail::static_destination Static, source Rows, class = detail::this_build>
+  void push(Static& out, const Rows& rows) const {
     try_push(out, rows).value();
   }
 
   /// Pads and marks a static batch's unused rows. Only a bad option makes it fail.
-  template <class C, std::size_t Capacity, class = detail::this_build>
-  status try_finish(static_batch<C, Capacity>& out, finish_options options = {}) const {
-    return detail::finish_static(detail::batch_access::storage(out), outputs_, options);
+  template <detail::static_destination Static, class = detail::this_build>
+  status try_finish(Static& out, finish_options options = {}) const {
+    return detail::finish_static(detail::batch_access::storage(detail::destination_of(out)), detail::history_of(out),
+                                 outputs_, options);
   }
-  template <class C, std::size_t Capacity, class = detail::this_build>
-  void finish(static_batch<C, Capacity>& out, finish_options options = {}) const {
+  template <detail::static_destination Static, class = detail::this_build>
+  void finish(Static& out, finish_options options = {}) const {
     try_finish(out, options).value();
   }
 
@@ -133,8 +148,8 @@ class collator {
   template <class D>
   static constexpr bool accepts = plan::template require_inputs<typename std::remove_cvref_t<D>::schema>();
 
-  template <class D, class = detail::this_build>
-  UNJAG_INLINE constexpr detail::engine<D, Outputs...> engine_for(const D& rows) const {
+  template <class D>
+  UNJAG_INLINE constexpr detail::measurer<D, Outputs...> measurer_for(const D& rows) const {
     static_assert(accepts<D>);
     return {outputs_, rows};
   }
@@ -142,7 +157,9 @@ class collator {
   template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
   Result fill(Destination& out, const D& rows, Executor&... run) const {
     if constexpr (accepts<D>) {
-      return detail::collate_into(out, engine_for(rows), rows, run...);
+      typename detail::engine<D, Outputs...>::kept_runs runs;
+      return detail::collate_into(detail::destination_of(out), detail::history_of(out),
+                                  detail::engine<D, Outputs...>(outputs_, rows, runs), run...);
     } else {
       return error{};
     }
@@ -151,7 +168,8 @@ class collator {
   template <class Static, class D, class = detail::this_build>
   status write_from(std::size_t first, Static& out, const D& rows) const {
     if constexpr (accepts<D>) {
-      return detail::write_static(detail::batch_access::storage(out), first, engine_for(rows), rows);
+      return detail::write_static(detail::batch_access::storage(detail::destination_of(out)), detail::history_of(out),
+                                  first, outputs_, rows);
     }
     return {};
   }

@@ -9,7 +9,7 @@
 #include <span>
 
 #include "engine.hpp"
-#include "overlap.hpp"
+#include "history.hpp"
 
 namespace unjag {
 
@@ -53,65 +53,84 @@ inline status validate_address(const void* memory, std::size_t alignment) {
   return fault(errc::bad_destination, "the destination must be aligned to %e bytes", alignment);
 }
 
-inline namespace UNJAG_DETAIL_BUILD {
-
-/// Points `view` at one slot after another from `memory`, and writes them.
-template <class D, class... Outputs, class... Executor>
-UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_shape<Outputs...>& shape, void* memory,
-                              batch_view<Outputs...>& view, Executor&... run) {
-  auto* next = static_cast<std::byte*>(memory);
-  typename engine<D, Outputs...>::addresses starts;
-  UNJAG_UNROLL
-  for (std::size_t slot = 0; slot < starts.size(); ++slot) {
-    batch_access::per_slot(view)[slot] = starts[slot] = next;
-    next += whole_lines(batch_access::per_slot(shape)[slot]);
+/// The least range that holds them all.
+inline address_range enclosing(std::span<const address_range> ranges) {
+  std::uintptr_t first = highest<std::uintptr_t>;
+  std::uintptr_t end = 0;
+  for (const address_range one : ranges) {
+    if (one.bytes == 0) continue;
+    first = smaller(first, one.first);
+    end = larger(end, one.first + one.bytes);
   }
-  batch_access::copy_layouts(shape, view);
-  work.write_traces(shape, starts);
-  work.template write<true>(shape, starts, run...);
+  address_range all;
+  all.first = smaller(first, end);
+  all.bytes = end - all.first;
+  return all;
 }
 
-template <class D, class... Outputs, class... Executor>
-UNJAG_INLINE status collate_into(batch<Outputs...>& out, engine<D, Outputs...>&& work, const D& rows,
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// Points `view` at one slot after another from `memory`, as far apart as in `spacing`, and writes them.
+template <class D, class... Outputs, class History, class... Executor>
+UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_shape<Outputs...>& shape,
+                              const batch_shape<Outputs...>& spacing, void* memory, batch_view<Outputs...>& view,
+                              History& history, Executor&... run) {
+  auto* next = static_cast<std::byte*>(memory);
+  auto& starts = batch_access::per_slot(view);
+  UNJAG_UNROLL
+  for (std::size_t slot = 0; slot < starts.size(); ++slot) {
+    starts[slot] = next;
+    next += whole_lines(batch_access::per_slot(spacing)[slot]);
+  }
+  batch_access::copy_layouts(shape, view);
+  history.begin(shape, starts);
+  work.template write<true>(shape, starts, history, run...);
+}
+
+template <class D, class... Outputs, class History, class... Executor>
+UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engine<D, Outputs...>&& work,
                                  Executor&... run) {
   batch_shape<Outputs...> shape;
-  UNJAG_TRY(work.measure(shape));
   auto& [block, memory] = batch_access::storage(out);
-  UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {block.data(), block.bytes()}));
+  UNJAG_TRY(work.measure(shape, {block.data(), block.bytes()}));
+  UNJAG_TRY(work.validate_apart({block.data(), block.bytes()}));
+  UNJAG_TRY(history.reserve(shape));
+  const auto& spacing = history.spacing(shape);
   owner old;  // a user's function may still read it
-  if (shape.bytes() > block.bytes() || block.data() == nullptr) {
-    auto grown = owner::of_bytes(larger(shape.bytes(), block.bytes() + block.bytes() / 2), memory);
+  if (spacing.bytes() > block.bytes() || block.data() == nullptr) {
+    auto grown = owner::of_bytes(larger(spacing.bytes(), block.bytes() + block.bytes() / 2), memory);
     UNJAG_TRY(grown);
     old = std::exchange(block, std::move(*grown));
+    history.forget();
   }
-  write_block(work, shape, block.data(), out, run...);
+  write_block(work, shape, spacing, block.data(), out, history, run...);
   return {};
 }
 
 template <class D, class... Outputs, class... Executor>
-UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, engine<D, Outputs...>&& work,
-                                                         const D& rows, Executor&... run) {
+UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, no_history history,
+                                                         engine<D, Outputs...>&& work, Executor&... run) {
   batch_shape<Outputs...> shape;
-  UNJAG_TRY(work.measure(shape));
+  UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
   UNJAG_TRY(
-      validate_address(arena.data(), (std::max)({alignof(std::size_t), alignof(typename Outputs::element_type)...})));
-  UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {arena.data(), shape.bytes()}));
+      validate_address(arena.data(), (std::max)({alignof(std::uint64_t), alignof(typename Outputs::element_type)...})));
+  UNJAG_TRY(work.validate_apart({arena.data(), shape.bytes()}));
   batch_view<Outputs...> view;
-  write_block(work, shape, arena.data(), view, run...);
+  write_block(work, shape, shape, arena.data(), view, history, run...);
   return view;
 }
 
-template <class... Entries, class D, class... Outputs, class... Executor>
-UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given,
-                                                            engine<D, Outputs...>&& work, const D& rows,
-                                                            Executor&... run) {
+template <class... Entries, class History, class D, class... Outputs, class... Executor>
+UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, History&& history,
+                                                            engine<D, Outputs...>&& work, Executor&... run) {
   using plan = blueprint<Outputs...>;
   static_assert((require_field<typename plan::tensors, field<Entries::field::key::letters>>() && ...));
   batch_shape<Outputs...> shape;
-  UNJAG_TRY(work.measure(shape));
+  std::array<address_range, sizeof...(Outputs)> claimed{
+      memory_of(given[field_of<Outputs>{}].data(), given[field_of<Outputs>{}].size())...};
+  UNJAG_TRY(work.measure(shape, enclosing(claimed)));
   batch_tensors<Outputs...> tensors;
-  std::array<address_range, sizeof...(Outputs)> claimed;
   std::size_t slot = 0;
   const auto claim = [&]<class O>(std::type_identity<O> /*output*/) -> status {
     const auto memory = given[field_of<O>{}];
@@ -128,14 +147,16 @@ UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entrie
       }
     }
     batch_access::per_slot(tensors)[slot] = memory.data();
-    return validate_apart(rows, typename plan::inputs{}, claimed[slot++]);
+    return work.validate_apart(claimed[slot++]);
   };
   status outcome;
   if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...)) {
     return outcome.error();
   }
+  UNJAG_TRY(history.reserve(shape));
   batch_access::copy_layouts(shape, tensors);
-  work.write(shape, batch_access::per_slot(tensors), run...);
+  history.begin(shape, batch_access::per_slot(tensors));
+  work.template write<false>(shape, batch_access::per_slot(tensors), history, run...);
   return tensors;
 }
 

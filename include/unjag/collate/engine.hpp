@@ -7,7 +7,9 @@
 #include <cstdint>
 
 #include "../core/executor.hpp"
-#include "sizer.hpp"
+#include "../source/aligned.hpp"
+#include "measurer.hpp"
+#include "overlap.hpp"
 
 namespace unjag::detail {
 inline namespace UNJAG_DETAIL_BUILD {
@@ -18,142 +20,141 @@ inline constexpr std::size_t bypass_bytes = std::size_t{24} << 20U;
 /// Less than this isn't worth waking a thread for.
 inline constexpr std::size_t task_bytes = std::size_t{256} << 10U;
 
-template <class D, class... Outputs>
-using sizer_for = sizer<blueprint<Outputs...>::template width_groups<typename D::schema>, Outputs...>;
+/// Which outputs one pass writes.
+enum class share : std::uint8_t { all, splitting, others };
+
+template <class D, form Form>
+std::type_identity<field_list<>> first_table(field_list<>);
+template <class D, form Form, class First, class... Rest>
+std::type_identity<typename job<D, Form>::template runs_of<First>> first_table(field_list<First, Rest...>);
 
 template <class D, class... Outputs>
-class engine : public sizer_for<D, Outputs...> {
-  using base = sizer_for<D, Outputs...>;
+class engine : public measurer<D, Outputs...> {
+  using base = measurer<D, Outputs...>;
+  using base::rows_;
 
  public:
   using plan = blueprint<Outputs...>;
   using layouts = typename base::layouts;
+  using shape_type = batch_shape<Outputs...>;
   using addresses = std::array<void*, slot_count<Outputs...>>;
 
-  UNJAG_INLINE constexpr engine(const typename plan::stored_outputs& outputs, const D& rows)
-      : base(outputs), rows_(rows) {}
+  /// The first axis's table is kept from measuring to writing. A nested one needs the count of lists before it.
+  static constexpr bool keeps_runs = plan::no_axis != 0 && plan::forms[0] != form::nested;
 
-  /// Checks the options and the rows. It comes before the other members.
-  UNJAG_INLINE constexpr status prepare() {
-    UNJAG_TRY(this->agree_on_widths());
-    return validate_fields(rows_, typename plan::inputs{});
-  }
+  /// Kernels are given its address, so it is an object of its own: the engine can then stay in registers.
+  using kept_runs = typename decltype(first_table<D, plan::forms[0]>(
+      std::conditional_t<keeps_runs, typename plan::leaders, field_list<>>{}))::type;
 
-  /// Counts one more row into `shapes`, as far as its cost goes.
-  UNJAG_INLINE constexpr void add_row(layouts& shapes, std::size_t row) const { add_row(shapes, rows_, row, axes{}); }
+  UNJAG_INLINE engine(const typename plan::stored_outputs& outputs, const D& rows, kept_runs& kept)
+      : base(outputs, rows), kept_(kept) {}
 
-  /// The error for the first row that is longer than `shapes` is wide.
-  [[nodiscard]] UNJAG_INLINE constexpr error too_long(const layouts& shapes) const {
-    std::array<std::size_t, plan::no_axis + 1> widths{};
-    UNJAG_UNROLL
-    for (std::size_t axis = 0; axis < widths.size(); ++axis) widths[axis] = shapes[axis].width;
-    return first_longer(rows_, widths);
-  }
-
-  /// Fills in a new `shape`.
-  UNJAG_INLINE constexpr status measure(batch_shape<Outputs...>& shape) {
-    UNJAG_TRY(prepare());
+  /// Fills in a new `shape`. The destination will be within `target`.
+  UNJAG_INLINE status measure(shape_type& shape, address_range target = {}) {
+    UNJAG_TRY(this->prepare());
     layouts& shapes = batch_access::layouts(shape);
-    count_rows(shapes, axes{});
+    overlap_screen screen(target);
+    count_rows(shapes, screen, typename plan::axes{});
+    near_target_ = !for_speed || screen.found() || may_overlap(rows_, unscreened{}, target);
     shapes.back().rows = rows_.size();
-    if (!this->choose_widths(shapes)) return too_long(shapes);
+    if (!this->choose_widths(shapes)) return this->too_long(shapes);
     (count_extra_bytes<Outputs>(shape), ...);
     UNJAG_TRY(base::count_bytes(shape));
+    if constexpr (keeps_runs) kept_.place(shapes[0]);
     status outcome;
     if ((validate_output<Outputs>(shape, outcome) && ...)) return {};
     return outcome;
   }
 
-  /// `Traced` says that `write_traces` came first.
-  template <bool Traced = false>
-  UNJAG_INLINE void write(const batch_shape<Outputs...>& shape, const addresses& to) const {
-    (write_output<Outputs, Traced>(shape, to, {0, rows_.size()}), ...);
+  /// For memory within the target that `measure` was given.
+  UNJAG_INLINE status validate_apart(address_range destination) const {
+    return near_target_ ? detail::validate_apart(rows_, typename plan::inputs{}, destination) : status();
+  }
+
+  /// If `Traced`, also what the way back needs.
+  template <bool Traced, class History>
+  UNJAG_INLINE void write(const shape_type& shape, const addresses& to, const History& history) const {
+    write_rows<share::all, Traced>(shape, to, history, {0, rows_.size()});
     if (shape.bytes() >= bypass_bytes) kernel::finish_bypass();
   }
 
-  template <bool Traced = false, class Executor>
-  void write(const batch_shape<Outputs...>& shape, const addresses& to, Executor& run) const {
+  template <bool Traced, class History, class Executor>
+  void write(const shape_type& shape, const addresses& to, const History& history, Executor& run) const {
     const std::size_t tasks = smaller(smaller<std::size_t>(shape.bytes() / task_bytes, 16), rows_.size());
-    if (tasks < 2) return write<Traced>(shape, to);
+    if (tasks < 2) return write<Traced>(shape, to, history);
     const auto work = [&](std::size_t index) {
       const auto boundary = [&](std::size_t of) {
         return rows_.size() / tasks * of + smaller(of, rows_.size() % tasks);
       };
-      const consecutive part{boundary(index), boundary(index + 1) - boundary(index)};
-      ((splittable<Outputs> ? write_output<Outputs, Traced>(shape, to, part) : void()), ...);
+      write_rows<share::splitting, false>(shape, to, history, {boundary(index), boundary(index + 1) - boundary(index)});
       kernel::finish_bypass();
     };
     run(tasks, task(work));
-    ((splittable<Outputs> ? void() : write_output<Outputs, Traced>(shape, to, {0, rows_.size()})), ...);
+    write_rows<share::others, Traced>(shape, to, history, {0, rows_.size()});
     kernel::finish_bypass();
   }
 
-  /// Writes what the way back needs.
-  UNJAG_INLINE void write_traces(const batch_shape<Outputs...>& shape, const addresses& to) const {
-    write_traces(batch_access::layouts(shape), to, axes{});
-    const auto& numbering = numbering_of(rows_);
-    auto* __restrict const source_rows = static_cast<std::size_t*>(to.back());
-    for (std::size_t row = 0, count = rows_.size(); row < count; ++row) source_rows[row] = numbering[row];
-  }
-
   /// For rows that are all empty: gives each mask one live token.
-  void keep_alive(const batch_shape<Outputs...>& shape, const addresses& to) const {
+  template <class History>
+  void keep_alive(const shape_type& shape, const addresses& to, const History& history) const {
     const auto revive = [&]<class O>(const O& one) {
       const auto laid_out = base::template layout_of<O>(shape);
-      const job work(rows_, laid_out, {0, rows_.size()});
-      if constexpr (requires { one.keep_alive(work, tensor_of<O>(to)); }) one.keep_alive(work, tensor_of<O>(to));
+      const auto canvas = history(base::template slot_of<O>, tensor_of<O>(to), false);
+      if constexpr (requires { one.keep_alive(laid_out, canvas); }) one.keep_alive(laid_out, canvas);
     };
     (revive(this->template output<Outputs>()), ...);
   }
 
  private:
-  using axes = typename plan::axes;
+  using scanned = decltype(plan::scanned_fields());
 
-  template <class... A>
-  UNJAG_INLINE static constexpr void add_row(layouts& shapes, [[maybe_unused]] const D& rows,
-                                             [[maybe_unused]] std::size_t row, field_list<A...> /*axes*/) {
-    (shapes[base::template index_of<A>].add_lengths(column_of(rows, typename A::along{}), row), ...);
-    ++shapes.back().rows;
-  }
-
-  template <class... A>
-  UNJAG_INLINE constexpr void count_rows([[maybe_unused]] layouts& shapes, field_list<A...> /*axes*/) const {
-    (tally_rows(shapes[base::template index_of<A>], lend(column_of(rows_, typename A::along{})), rows_.size()), ...);
-    for (extents& one : shapes) one.identified |= one.pieces != 0 && numbering_of(rows_).branches();
-  }
-
-  template <class... A>
-  UNJAG_INLINE void write_traces([[maybe_unused]] const layouts& shapes, [[maybe_unused]] const addresses& to,
-                                 field_list<A...> /*axes*/) const {
-    (trace::write(to[base::template trace_slot<A>],
-                  job(rows_, base::template layout_at<base::template index_of<A>>(shapes), {0, rows_.size()}),
-                  typename A::along{}),
-     ...);
-  }
-
-  UNJAG_COLD static constexpr error first_longer(const D& rows, std::array<std::size_t, plan::no_axis + 1> widths) {
-    for (std::size_t row = 0;; ++row) {
-      layouts alone{};
-      add_row(alone, rows, row, axes{});
-      for (std::size_t axis = 0; axis != plan::no_axis; ++axis) {
-        if (plan::forms[axis] == form::flat || alone[axis].longest <= widths[axis]) continue;
-        return fault(errc::too_long, "%a tokens don't fit a width of %e; truncate, window or drop such rows",
-                     widths[axis], alone[axis].longest)
-            .at(base::axis_names[axis], rows.source_row(row));
-      }
-    }
-  }
+  /// Counting an axis screens its first field on the way.
+  using unscreened = without<typename plan::inputs, typename plan::leaders>;
 
   template <class O>
   using job_for = job<D, plan::forms[plan::template axis_of<O>()]>;
+
+  template <class F>
+  using runs_of = typename job<D, plan::forms[plan::template axis_along<F>()]>::template runs_of<F>;
+
+  /// The kept table, if it is this field's and holds all its runs.
+  template <class F>
+  [[nodiscard]] UNJAG_INLINE const void* noted() const {
+    if constexpr (keeps_runs && lists<scanned, F>) {
+      if (listing<scanned, F>::index == 0 && kept_.first() == 0) return &kept_;
+    }
+    return nullptr;
+  }
 
   template <class O>
   UNJAG_INLINE static auto* tensor_of(const addresses& to) {
     return static_cast<typename O::element_type*>(to[base::template slot_of<O>]);
   }
 
+  // Measuring
+
+  template <class... A>
+  UNJAG_INLINE void count_rows([[maybe_unused]] layouts& shapes, [[maybe_unused]] overlap_screen& screen,
+                               field_list<A...> /*axes*/) {
+    (count_axis<base::template index_of<A>>(shapes, screen, column_of(rows_, typename A::along{})), ...);
+  }
+
+  template <std::size_t Axis, class C>
+  UNJAG_INLINE void count_axis(layouts& shapes, overlap_screen& screen, const C& column) {
+    extents& own = shapes[Axis];
+    own.side = this->template side_of<Axis>();
+    if constexpr (plan::forms[Axis] == form::nested) {
+      count_lists(column, rows_.size(), own, screen);
+    } else if constexpr (Axis == 0) {
+      kept_.count(column, rows_.size(), own, screen);
+    } else {
+      count_runs<plan::forms[Axis]>(column, rows_.size(), own, screen);
+    }
+    if constexpr (structured_column<C>) own.identified |= own.pieces != 0 && numbering_of(rows_).branches();
+  }
+
   template <class O>
-  UNJAG_INLINE constexpr void count_extra_bytes([[maybe_unused]] batch_shape<Outputs...>& shape) const {
+  UNJAG_INLINE void count_extra_bytes([[maybe_unused]] shape_type& shape) const {
     if constexpr (requires(const job_for<O>& work) { O::extra_bytes(work); }) {
       batch_access::per_slot(shape)[base::template slot_of<O>] =
           O::extra_bytes(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
@@ -161,43 +162,122 @@ class engine : public sizer_for<D, Outputs...> {
   }
 
   template <class O>
-  UNJAG_INLINE constexpr bool validate_output([[maybe_unused]] const batch_shape<Outputs...>& shape,
-                                              [[maybe_unused]] status& outcome) const {
+  UNJAG_INLINE bool validate_output([[maybe_unused]] const shape_type& shape, [[maybe_unused]] status& outcome) const {
     if constexpr (names_validate<O> || requires(O& one, job_for<O>& work) { one.validate(work); }) {
       static_assert(about<validates<O, job_for<O>>, typename O::field::key>,
                     "unjag: an output's validate must be `status validate(const auto& job) const`");
     }
     if constexpr (validates<O, job_for<O>>) {
-      const status step =
-          this->template output<O>().validate(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
+      const void* runs = nullptr;
+      if constexpr (follows_field<O>) runs = noted<along_of<O>>();
+      const status step = this->template output<O>().validate(
+          job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}, false, runs));
       if (!step) outcome = step.error().at(O::field::name);
       return static_cast<bool>(step);
     }
     return true;
   }
 
-  template <class O, bool Traced>
-  UNJAG_INLINE static auto lengths_for([[maybe_unused]] const addresses& to) {
-    if constexpr (Traced && follows_field<O>) {
-      using A = field_in<axes, axis<along_of<O>>>;
-      if constexpr (!structured_column<column_in<D, typename A::along>>) {
-        return noted_lengths{static_cast<const std::size_t*>(to[base::template trace_slot<A>])};
-      } else {
-        return nullptr;
+  // Writing
+
+  template <share Share, class O>
+  static constexpr bool takes_part = Share == share::all || splittable<O> == (Share == share::splitting);
+
+  template <share Share, bool Traced, class History>
+  UNJAG_INLINE void write_rows(const shape_type& shape, const addresses& to, const History& history,
+                               consecutive part) const {
+    paint_fields<Share, Traced>(shape, to, history, part, scanned{});
+    (write_output<Share, Outputs>(shape, to, part), ...);
+    if constexpr (Traced) list_source_rows(static_cast<std::size_t*>(to.back()), numbering_of(rows_));
+  }
+
+  template <share Share, bool Traced, class History, class... F>
+  UNJAG_INLINE void paint_fields([[maybe_unused]] const shape_type& shape, [[maybe_unused]] const addresses& to,
+                                 [[maybe_unused]] const History& history, [[maybe_unused]] consecutive part,
+                                 field_list<F...> /*fields*/) const {
+    (paint_field < Share, Traced && listing<scanned, F>::index<plan::no_axis, F>(shape, to, history, part), ...);
+  }
+
+  /// The number of the scanned field that an output is painted from.
+  template <class O>
+  static constexpr std::size_t painted_from = [] {
+    if constexpr (painted<O>) return listing<scanned, typename plan::template runs_for<O>>::index;
+    return overflowed;
+  }();
+
+  /// Each block of a field serves all its outputs while it is at hand.
+  template <share Share, bool Traced, class F, class History>
+  struct painter {
+    const typename plan::stored_outputs& outputs;
+    const addresses& to;
+    const History& history;
+    std::size_t pieces;
+    bool identified;
+    bool bypass_cache;
+
+    UNJAG_INLINE void operator()(const runs_of<F>& runs) const {
+      ((painted_from<Outputs> == listing<scanned, F>::index
+            ? paint_output<Share, Outputs>(outputs, runs, to, history, bypass_cache)
+            : void()),
+       ...);
+      if constexpr (Traced)
+        trace(to[sizeof...(Outputs) + plan::template axis_along<F>()], pieces, identified).write_block(runs);
+    }
+  };
+
+  template <share Share, class O, class Table, class History>
+  UNJAG_INLINE static void paint_output([[maybe_unused]] const typename plan::stored_outputs& outputs,
+                                        [[maybe_unused]] const Table& runs, [[maybe_unused]] const addresses& to,
+                                        [[maybe_unused]] const History& history, [[maybe_unused]] bool bypass_cache) {
+    if constexpr (painted<O> && takes_part<Share, O>) {
+      if constexpr (std::same_as<Table, runs_of<typename plan::template runs_for<O>>>) {
+        value_at<typename O::field::key>(outputs).paint_runs(
+            runs, history(base::template slot_of<O>, tensor_of<O>(to), bypass_cache));
       }
-    } else {
-      return nullptr;
     }
   }
 
-  template <class O, bool Traced>
-  UNJAG_INLINE void write_output(const batch_shape<Outputs...>& shape, const addresses& to, consecutive part) const {
-    this->template output<O>().write(
-        job(rows_, base::template layout_of<O>(shape), part, shape.bytes() >= bypass_bytes, lengths_for<O, Traced>(to)),
-        tensor_of<O>(to));
+  template <share Share, bool Traced, class F, class History>
+  UNJAG_INLINE void paint_field(const shape_type& shape, const addresses& to, const History& history,
+                                consecutive part) const {
+    constexpr std::size_t axis = plan::template axis_along<F>();
+    const extents& own = batch_access::layouts(shape)[axis];
+    const bool bypass_cache = shape.bytes() >= bypass_bytes;
+    const painter<Share, Traced, F, History> paint{this->outputs(), to,          history, own.pieces,
+                                                   own.identified,  bypass_cache};
+    if (const void* runs = for_speed && part.count == rows_.size() ? noted<F>() : nullptr) {
+      if constexpr (listing<scanned, F>::index == 0) paint(*static_cast<const runs_of<F>*>(runs));
+    } else {
+      job(rows_, base::template layout_at<axis>(batch_access::layouts(shape)), part)
+          .for_each_block(F{}, decltype(paint)(paint));
+    }
+    if constexpr (Traced && runs_of<F>::structured) {
+      if (!own.identified) return;
+      trace(to[sizeof...(Outputs) + axis], own.pieces, true)
+          .write_ids(job(rows_, base::template layout_at<axis>(batch_access::layouts(shape)), {0, rows_.size()}),
+                     column_of(rows_, F{}));
+    }
   }
 
-  const D& rows_;
+  template <share Share, class O>
+  UNJAG_INLINE void write_output([[maybe_unused]] const shape_type& shape, [[maybe_unused]] const addresses& to,
+                                 [[maybe_unused]] consecutive part) const {
+    static_assert(about<(painted<O> || writes<O, job_for<O>>), typename O::field::key>,
+                  "unjag: an output needs `void write(const auto& job, element_type* out) const`");
+    if constexpr (writes<O, job_for<O>> && takes_part<Share, O>) {
+      const auto laid_out = base::template layout_of<O>(shape);
+      const job work(rows_, laid_out, part, shape.bytes() >= bypass_bytes);
+      using twin = twin_of<O, Outputs...>;
+      if constexpr (std::is_void_v<twin>) {
+        this->template output<O>().write(work, tensor_of<O>(to));
+      } else {
+        this->template output<O>().write(work, tensor_of<O>(to), this->template output<twin>(), tensor_of<twin>(to));
+      }
+    }
+  }
+
+  kept_runs& kept_;
+  bool near_target_ = true;
 };
 
 }  // namespace UNJAG_DETAIL_BUILD

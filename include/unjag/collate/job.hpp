@@ -1,4 +1,4 @@
-// What an output is given: the rows, their layout, and ways to write cells with the kernels.
+// What an output is given: the rows, their layout, and ways to go through them.
 #pragma once
 
 #include <cstddef>
@@ -6,9 +6,8 @@
 #include <type_traits>
 #include <utility>
 
-#include "../kernel/write.hpp"
 #include "../source/assembly.hpp"
-#include "layout.hpp"
+#include "canvas.hpp"
 
 namespace unjag::detail {
 
@@ -27,44 +26,22 @@ struct unnested {
   }
 };
 
-/// The lengths that a batch has just noted. They are in the cache, where the rows' own offsets may no longer be.
-struct noted_lengths {
-  static constexpr column_traits traits{.structured = true};
-
-  const std::size_t* starts;
-
-  [[nodiscard]] UNJAG_INLINE std::size_t length(std::size_t line) const { return starts[line + 1] - starts[line]; }
-};
-
-// Row accessors are named by their column alone, so fields of one type share a kernel.
-
-template <class T, class C>
-struct token_rows {
-  C column;
-
-  UNJAG_INLINE auto operator()(std::size_t line) const {
-    const auto row = column[line];
-    using run = kernel::convert<T, typename C::kind::element_type>;
-    return kernel::row<run>{{row.data()}, list_length(row) * stride_of<C>};
-  }
-};
-
-template <class Run, class C>
-struct same_run_rows {
-  Run run;
-  C column;
-
-  UNJAG_INLINE kernel::row<Run> operator()(std::size_t line) const { return {run, row_length(column, line)}; }
-};
+/// The column whose rows are the lines of a layout.
+template <form Form, class C>
+using lines_of = std::conditional_t<Form == form::nested && nested_token_kind<typename C::kind>, unnested<lent<C>>, C>;
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-template <class D, form Form, class Noted = std::nullptr_t>
+template <class D, form Form>
 class job {
  public:
+  /// `noted` is the table of the field that the output follows, if that fitted one block.
   constexpr job(const D& from, const detail::layout<Form>& shape, consecutive range, bool bypass_cache = false,
-                Noted noted = {})
+                const void* noted = nullptr)
       : layout(shape), rows(range), source_(from), bypass_cache_(bypass_cache), noted_(noted) {}
+
+  template <class F>
+  using runs_of = run_table_for<Form, lines_of<Form, column_in<D, F>>>;
 
   const detail::layout<Form>& layout;
   consecutive rows;  ///< all of them, unless the output `splits`
@@ -110,62 +87,36 @@ class job {
     walk_documents(layout, column(field), lines(), visit);
   }
 
-  template <class T, class Run>
-  UNJAG_INLINE void write_run(T* out, Run run, std::size_t count) const {
-    kernel::write_run(out, run, count, bypass_cache_);
+  /// Calls `visit(runs)` for each block of the field that the output follows.
+  template <class F, class Visit>
+  UNJAG_INLINE void for_each_block(F field, const Visit& visit) const {
+    const block_visitor<runs_of<F>> erased(visit);
+    if (noted_ != nullptr) {
+      erased(*static_cast<const runs_of<F>*>(noted_));
+    } else if constexpr (Form == form::nested) {
+      scan_runs<Form>(column(field), layout, lines(), erased);
+    } else {
+      scan_runs<Form>(column_of(source_, field), layout, lines(), erased);  // no copy: runs may point into it
+    }
   }
 
-  /// Writes a segment's elements from token `first` on.
+  template <class T>
+  UNJAG_INLINE void fill(T* out, T value, std::size_t count) const {
+    kernel::write(out, kernel::fill<T>{value}, count, bypass_cache_);
+  }
   template <class T, class In>
-  UNJAG_INLINE void write_tokens(T* out, const segment<In>& part, std::size_t stride = 1, std::size_t first = 0) const {
-    const std::size_t count = (part.length - first) * stride;
-    if (part.repeats) {
-      write_run(out, kernel::fill<T>{static_cast<T>(*part.data)}, count);
-    } else {
-      write_run(out, kernel::convert<T, In>{part.data + first * stride}, count);
-    }
+  UNJAG_INLINE void copy(T* out, const In* from, std::size_t count) const {
+    kernel::write(out, kernel::convert<T, In>{from}, count, bypass_cache_);
   }
-
-  /// The general path: `write(segment, place)` writes the tokens, and this the padding.
-  template <class F, class T, class Write>
-  void write_segments(F field, T* out, T pad, Write write, std::size_t stride = 1) const {
-    for_each_segment(field, write, [&](std::size_t cell, std::size_t count) {
-      write_run(out + cell * stride, kernel::fill<T>{pad}, count * stride);
-    });
-  }
-
-  /// The fast path, for lines that are one run each: `row_at(line)` is a `kernel::row`.
-  template <class T, class RowAt>
-  UNJAG_INLINE void write_lines(T* out, T pad, RowAt row_at, std::size_t stride = 1) const {
-    const consecutive range = lines();
-    if constexpr (Form == form::flat) {
-      for (std::size_t line = 0; line < range.first + range.count; ++line) {
-        const auto row = row_at(line);
-        if (line >= range.first) write_run(out, row.run, row.length);
-        out += row.length;
-      }
-    } else {
-      const kernel::grid<T> to{
-          out,          range.first, range.first + range.count, layout.width * stride, pad, layout.side == side::left,
-          bypass_cache_};
-      kernel::write_grid(to, row_at);
-    }
-  }
-
-  /// The same run on the tokens of each line.
-  template <class F, class T, class Run>
-  UNJAG_INLINE void write_along([[maybe_unused]] F field, T* out, T pad, Run run) const {
-    if constexpr (std::is_null_pointer_v<Noted>) {
-      write_lines(out, pad, same_run_rows<Run, decltype(column(field))>{run, column(field)});
-    } else {
-      write_lines(out, pad, same_run_rows<Run, Noted>{run, noted_});
-    }
+  template <class T, kernel::stroke_list Strokes>
+  UNJAG_INLINE void paint_grid(const kernel::grid<T>& to, const Strokes& strokes) const {
+    kernel::paint_grid(to, strokes, bypass_cache_);
   }
 
  private:
   const D& source_;
   bool bypass_cache_;
-  Noted noted_;
+  const void* noted_;
 };
 
 }  // namespace UNJAG_DETAIL_BUILD

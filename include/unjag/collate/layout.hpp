@@ -27,6 +27,7 @@ struct tally {
   std::size_t position_end = 0;  ///< one past the highest position
   std::size_t pieces = 0;        ///< 0 unless the column is structured
   bool identified = false;       ///< the row numbers alone don't say which sequence each piece is of
+  bool chunked = false;          ///< some document is a chunk of a longer one
 
   /// Counts a row's lengths, which is all that its cost depends on.
   template <class C>
@@ -44,6 +45,18 @@ struct tally {
     tokens += length;
     longest = larger(longest, length);
   }
+
+  UNJAG_INLINE constexpr void add(const tally& more) {
+    tokens += more.tokens;
+    longest = larger(longest, more.longest);
+    lists = larger(lists, more.lists);
+    documents += more.documents;
+    longest_document = larger(longest_document, more.longest_document);
+    position_end = larger(position_end, more.position_end);
+    pieces += more.pieces;
+    identified |= more.identified;
+    chunked |= more.chunked;
+  }
 };
 
 /// Visits a row's segments, but no empty one unless the row is empty. A document opens where the offset is 0.
@@ -53,34 +66,10 @@ UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t
     for_each_segment(column, row, visit);
   } else {
     bool wants_empty = row_length(column, row) == 0;
-    for_each_segment(column, row, [&](const segment_of<C>& part) {
+    for_each_segment(column, row, [&](const segment_of<C>& part) UNJAG_INLINE_LAMBDA {
       if (part.length != 0 || std::exchange(wants_empty, false)) visit(part);
     });
   }
-}
-
-template <class C>
-UNJAG_FLATTEN UNJAG_INLINE constexpr void tally_rows(tally& out, const C& column, std::size_t rows) {
-  tally all;
-  if constexpr (structured_column<C>) {
-    for (std::size_t row = 0; row < rows; ++row) {
-      std::size_t length = 0;
-      for_each_filled_segment(column, row, [&](const piece& at) {
-        all.documents += at.offset == 0 ? 1 : 0;
-        ++all.pieces;
-        all.identified |= at.sequence != sequence_id{};
-        length += at.length;
-        all.longest_document = larger(all.longest_document, at.offset + at.length);
-        all.position_end = larger(all.position_end, saturating_add(at.position, at.offset + at.length));
-      });
-      all.add_length(length);
-    }
-  } else {
-    for (std::size_t row = 0; row < rows; ++row) all.add_lengths(column, row);
-    all.documents = nested_token_kind<typename C::kind> ? saturating_multiply(rows, all.lists) : rows;
-    all.position_end = all.longest_document = all.longest;
-  }
-  out = all;
 }
 
 struct extents : tally {
@@ -98,6 +87,7 @@ struct extents : tally {
     position_end = other.position_end;
     pieces = other.pieces;
     identified = other.identified;
+    chunked = other.chunked;
     side = other.side;
     rows = other.rows;
     width = other.width;
@@ -149,6 +139,7 @@ struct place {
   std::size_t document = 0;  ///< within the line, or within a flat batch
   std::size_t offset = 0;    ///< within the document
   std::size_t position = 0;
+  std::size_t token = 0;  ///< within the line
 };
 
 /// Calls `on_segment(segment, place)` and `on_padding(cell, count)` for every cell of some lines.
@@ -160,6 +151,7 @@ UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, co
   std::size_t documents = 0;
   // Flat cells are known only by counting from the start.
   for (at.line = layout<Form>::flat ? 0 : lines.first; at.line < lines.first + lines.count; ++at.line) {
+    at.token = 0;
     if constexpr (!layout<Form>::flat) {
       documents = 0;
       at.cell = at.line * shape.width;
@@ -170,23 +162,24 @@ UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, co
       }
     }
     for_each_filled_segment(column, at.line, [&](const auto& part) {
-      if (part.offset == 0) at = {at.line, at.cell, documents++, 0, part.position};
+      if (part.offset == 0) at = {at.line, at.cell, documents++, 0, part.position, at.token};
       if (at.line >= lines.first) on_segment(part, std::as_const(at));
       at.cell += part.length;
       at.offset += part.length;
       at.position += part.length;
+      at.token += part.length;
     });
     if (!layout<Form>::flat && shape.side == side::right) on_padding(at.cell, (at.line + 1) * shape.width - at.cell);
   }
 }
 
-/// Calls `visit(first piece, its place, length)` for each document, whose cells are always consecutive.
+/// Calls `visit(first segment, its place, length)` for each document, whose cells are always consecutive.
 template <form Form, class C, class Visit>
 constexpr void walk_documents(const layout<Form>& shape, const C& column, consecutive lines, Visit visit) {
-  piece head;
+  segment_of<C> head;
   place start;
   std::size_t length = overflowed;
-  const auto extend = [&](const piece& part, const place& at) {
+  const auto extend = [&](const segment_of<C>& part, const place& at) {
     if (part.offset == 0) {
       if (length != overflowed) visit(head, start, length);
       head = part;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "../kernel/screen.hpp"
 #include "../schema/schema.hpp"
 #include "job.hpp"
 
@@ -31,6 +32,17 @@ concept follows_field = requires { typename O::along; };
 
 template <class O>
 concept splittable = requires { requires O::splits; };
+
+/// A built-in output can be written from a table of runs: `paint_runs(runs, canvas)` gets each block of the field
+/// `painted`, before any `write`.
+template <class O>
+concept painted = requires { typename O::painted; };
+
+/// For `painted`: the output needs no values, so any field of its axis will do.
+struct any_on_axis {};
+
+template <class O, class Job>
+concept writes = requires(const O& one, const Job& job, typename O::element_type* out) { one.write(job, out); };
 
 template <class O, class Job>
 concept validates = requires(const O& one, const Job& job) {
@@ -143,6 +155,12 @@ constexpr status validate_elements(const In* values, std::size_t count) {
 template <class T, class Job, class F>
 UNJAG_INLINE constexpr status validate_tokens([[maybe_unused]] const Job& job, [[maybe_unused]] F field) {
   if constexpr (!widens_to<element_of<F>, T> && number<T>) {
+    bool sure = true;
+    job.for_each_block(field, [&]<class Table>(const Table& runs) {
+      using style = copied<T, element_of<F>>;
+      sure = sure && kernel::surely_fit(run_strokes<Table, style, leaf_of<typename F::kind>::stride>(runs, {}));
+    });
+    if (sure) return {};
     status outcome;
     job.for_each_segment(field, [&](const auto& part, const place& at) {
       if (!outcome) return;

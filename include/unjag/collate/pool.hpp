@@ -10,6 +10,7 @@
 #include <type_traits>
 
 #include "../core/tensor.hpp"
+#include "../kernel/mean.hpp"
 #include "../schema/traits.hpp"
 #include "batch.hpp"
 #include "overlap.hpp"
@@ -80,7 +81,7 @@ status validate_distinct(const From& from, const To& to) {
 }  // namespace detail
 
 /// Writes one vector for each document, in the batch's order; zeros for an empty one. Padding is never read.
-template <detail::traced Batch, class T, std::size_t Rank, std::size_t PooledRank>
+template <detail::traced Batch, class T, std::size_t Rank, std::size_t PooledRank, class = detail::this_build>
   requires std::floating_point<T>
 status try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how,
                 tensor_view<std::remove_const_t<T>, PooledRank> pooled) {
@@ -98,18 +99,14 @@ status try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how,
   sequence.for_each_document([&](std::size_t /*source_row*/, std::size_t cell, std::size_t length) {
     const std::size_t count = how == pooling::mean ? length : detail::smaller<std::size_t>(length, 1);
     const value* token = output.data() + (how == pooling::last ? cell + length - count : cell) * stride;
-    std::fill_n(out, stride, value{});
-    for (std::size_t done = 0; done < count; ++done, token += stride) {
-      for (std::size_t i = 0; i < stride; ++i) out[i] += token[i];
-    }
-    for (std::size_t i = 0; count > 1 && i < stride; ++i) out[i] /= static_cast<value>(count);
+    detail::kernel::write_mean(out, token, count, stride);
     out += stride;
   });
   return {};
 }
 
 /// The same into a new tensor.
-template <detail::traced Batch, class T, std::size_t Rank>
+template <detail::traced Batch, class T, std::size_t Rank, class = detail::this_build>
   requires std::floating_point<T>
 auto try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how, allocator memory = {}) {
   const auto shape = detail::pooled_shape(detail::as_sequence(from), output);

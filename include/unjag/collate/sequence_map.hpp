@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <new>
 #include <optional>
 #include <utility>
@@ -10,48 +11,82 @@
 
 namespace unjag::detail {
 
-/// Where a piece lies in a batch, and what the way back asks of it.
+/// One row isn't worth a call.
+template <class T>
+UNJAG_INLINE void copy_numbers(T* out, const T* numbers, std::size_t count) {
+  if (for_speed && count == 1) {
+    *out = *numbers;
+  } else if (count != 0) {
+    std::memcpy(out, numbers, count * sizeof(T));
+  }
+}
+
+template <class Numbering>
+UNJAG_INLINE void list_source_rows(std::size_t* __restrict out, const Numbering& rows) {
+  if constexpr (requires {
+                  requires Numbering::refers_to_numbers;
+                  rows.base.counts_from_zero();
+                }) {
+    if (rows.base.counts_from_zero()) return copy_numbers(out, rows.rows.data(), rows.size());
+  }
+  for (std::size_t row = 0, count = rows.size(); row < count; ++row) out[row] = rows[row];
+}
+
+/// A run, as far as the way back asks.
 struct traced_piece {
   std::size_t cell = 0;
   std::size_t length = 0;
   std::size_t start = 0;
-  std::uint32_t line = 0;
+  std::size_t line = 0;
   std::uint8_t part = 0;
   std::uint8_t parts = 1;
-  bool special : 1 = false;
-  bool opens : 1 = true;
-  bool resumes : 1 = false;
-  bool continues : 1 = false;
+  bool special = false;
+  bool opens = true;
+  bool resumes = false;
+  bool continues = false;
 };
 
-/// Whole rows leave the tokens before each line. Others leave their pieces, and then any `sequence_id`s.
+/// The columns that a batch keeps of a table of runs. Whole rows need only `ends`, and `ids` are there if the axis is
+/// `identified`.
 struct trace {
+  run_tag* tags;
+  sequence_id* ids;
+  std::size_t* ends;
+  std::size_t* cells;
+  std::size_t* starts;
+
+  UNJAG_INLINE trace(void* memory, std::size_t pieces, bool identified)
+      : tags(static_cast<run_tag*>(memory)),
+        ids(reinterpret_cast<sequence_id*>(tags + pieces)),
+        ends(reinterpret_cast<std::size_t*>(ids + (identified ? pieces : 0))),
+        cells(ends + pieces),
+        starts(cells + pieces) {}
+
   template <form Form>
   UNJAG_INLINE static constexpr std::size_t bytes(const layout<Form>& shape) {
-    if (shape.lines() == 0) return 0;
-    if (shape.pieces == 0) return saturating_multiply(saturating_add(shape.lines(), 1), sizeof(std::size_t));
+    if (shape.pieces == 0) return saturating_multiply(shape.lines(), sizeof(std::size_t));
     if (!fits<std::uint32_t>(shape.lines())) return overflowed;
-    return saturating_multiply(shape.pieces, sizeof(traced_piece) + (shape.identified ? sizeof(sequence_id) : 0));
+    return saturating_multiply(
+        shape.pieces, sizeof(run_tag) + 3 * sizeof(std::size_t) + (shape.identified ? sizeof(sequence_id) : 0));
   }
 
-  template <class Job, class F>
-  UNJAG_INLINE static void write(void* memory, const Job& job, F field) {
-    if constexpr (structured_column<decltype(job.column(field))>) {
-      auto* pieces = static_cast<traced_piece*>(memory);
-      auto* ids = reinterpret_cast<sequence_id*>(pieces + job.layout.pieces);
-      job.for_each_segment(field, [&](const piece& part, const place& at) {
-        ::new (pieces++) traced_piece{at.cell,      part.length,   part.start,   static_cast<std::uint32_t>(at.line),
-                                      part.part,    part.parts,    part.special, part.offset == 0,
-                                      part.resumes, part.continues};
-        if (job.layout.identified) ::new (ids++) sequence_id(job.sequence_of(part, at.line));
+  template <class Table>
+  UNJAG_INLINE void write_block(const Table& runs) const {
+    copy_numbers(ends + runs.first(), runs.ends(), runs.size());
+    if constexpr (Table::structured) {
+      copy_numbers(tags + runs.first(), runs.tags(), runs.size());
+      copy_numbers(cells + runs.first(), runs.first_cells(), runs.size());
+      copy_numbers(starts + runs.first(), runs.starts(), runs.size());
+    }
+  }
+
+  template <class Job, class C>
+  UNJAG_FLATTEN UNJAG_NOINLINE void write_ids(const Job& job, const C& column) const {
+    auto* __restrict next = ids;
+    for (std::size_t line = 0, last = job.layout.lines(); line < last; ++line) {
+      for_each_run(column, line, [&](const piece& part) UNJAG_INLINE_LAMBDA {
+        ::new (next++) sequence_id(job.sequence_of(part, line));
       });
-    } else {
-      const auto column = job.column(field);
-      auto* const starts = static_cast<std::size_t*>(memory);
-      if (job.layout.lines() == 0) return;
-      std::size_t total = starts[0] = 0;
-      for (std::size_t line = 0; line < job.layout.lines(); ++line)
-        starts[line + 1] = total += row_length(column, line);
     }
   }
 };
@@ -68,8 +103,10 @@ struct traced_document {
 template <form Form>
 class sequence_map {
  public:
-  sequence_map(const extents& shape, const void* trace_memory, const void* source_rows)
-      : layout_{shape}, trace_(trace_memory), source_rows_(static_cast<const std::size_t*>(source_rows)) {}
+  sequence_map(const extents& shape, void* trace_memory, const void* source_rows)
+      : layout_{shape},
+        trace_(trace_memory, shape.pieces, shape.identified),
+        source_rows_(static_cast<const std::size_t*>(source_rows)) {}
 
   [[nodiscard]] std::size_t documents() const { return layout_.documents; }
 
@@ -114,36 +151,36 @@ class sequence_map {
   void visit_documents(Visit visit) const {
     for (std::size_t first = 0, last = 0; first < pieces(); first = last) {
       const traced_piece head = piece_at(first);
-      traced_document one{
-          id_at(first).source_row, line_of(first), {head.cell, head.length}, head.resumes, head.continues};
+      traced_document one{id_at(first).source_row, head.line, {head.cell, head.length}, head.resumes, head.continues};
       while (++last < pieces() && !piece_at(last).opens) one.cells.count += piece_at(last).length;
       visit(one, consecutive{first, last - first});
     }
   }
 
   [[nodiscard]] traced_piece piece_at(std::size_t index) const {
-    if (layout_.pieces != 0) return static_cast<const traced_piece*>(trace_)[index];
-    const std::size_t* const starts = static_cast<const std::size_t*>(trace_) + index;
-    const std::size_t length = starts[1] - starts[0];
-    if (Form == form::flat) return {starts[0], length};
-    return {index * layout_.width + (layout_.side == side::left ? layout_.width - length : 0), length};
+    const std::size_t before = index == 0 ? 0 : trace_.ends[index - 1];
+    const std::size_t length = trace_.ends[index] - before;
+    if (layout_.pieces != 0) {
+      const run_tag tag = trace_.tags[index];
+      return {trace_.cells[index], length,        trace_.starts[index], tag.line(),    tag.part(),
+              tag.parts(),         tag.special(), tag.opens(),          tag.resumes(), tag.continues()};
+    }
+    const std::size_t lead = layout_.side == side::left ? layout_.width - length : 0;
+    return {Form == form::flat ? before : index * layout_.width + lead, length, 0, index};
   }
 
   [[nodiscard]] sequence_id id_at(std::size_t index) const {
-    if (!layout_.identified) return {source_rows_[line_of(index) / layout_.lines_per_row()], {}};
-    return reinterpret_cast<const sequence_id*>(static_cast<const traced_piece*>(trace_) + layout_.pieces)[index];
+    if (!layout_.identified) return {source_rows_[piece_at(index).line / layout_.lines_per_row()], {}};
+    return trace_.ids[index];
   }
 
   [[nodiscard]] std::size_t lines_per_row() const { return layout_.lines_per_row(); }
 
  private:
   [[nodiscard]] std::size_t pieces() const { return layout_.pieces != 0 ? layout_.pieces : layout_.lines(); }
-  [[nodiscard]] std::size_t line_of(std::size_t index) const {
-    return layout_.pieces != 0 ? piece_at(index).line : index;
-  }
 
   layout<Form> layout_;
-  const void* trace_;
+  trace trace_;
   const std::size_t* source_rows_;
 };
 

@@ -9,11 +9,6 @@
 
 namespace unjag::detail {
 
-/// Each slot starts on a cache line.
-UNJAG_INLINE constexpr std::size_t whole_lines(std::size_t bytes) {
-  return (bytes + allocator::alignment - 1) & ~(allocator::alignment - 1);
-}
-
 /// `Groups` has an equal number for axes that share a width.
 template <auto Groups, class... Outputs>
 class sizer {
@@ -50,6 +45,7 @@ class sizer {
     return layout_at<plan::template axis_of<O>()>(batch_access::layouts(shape));
   }
 
+  [[nodiscard]] UNJAG_INLINE constexpr const typename plan::stored_outputs& outputs() const { return outputs_; }
   template <class O>
   [[nodiscard]] UNJAG_INLINE constexpr const O& output() const {
     return value_at<typename O::field::key>(outputs_);
@@ -62,6 +58,11 @@ class sizer {
     const bool agreed = ((field = Outputs::field::name, problem = agree<Outputs>(), problem == nullptr) && ...);
     if (agreed) return {};
     return bad_option(problem).at(field);
+  }
+
+  template <std::size_t Axis>
+  [[nodiscard]] UNJAG_INLINE constexpr side side_of() const {
+    return plan::forms[Axis] == form::flat ? side::right : widths_[Groups[Axis]].side.value_or(side::right);
   }
 
   /// Adds each slot's bytes to those already there.
@@ -113,7 +114,6 @@ class sizer {
       }
     }
     own.width = widths_[Groups[Axis]](longest);
-    own.side = widths_[Groups[Axis]].side.value_or(side::right);
     return own.width >= own.longest;
   }
 

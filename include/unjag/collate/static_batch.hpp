@@ -6,7 +6,7 @@
 #include <type_traits>
 
 #include "engine.hpp"
-#include "overlap.hpp"
+#include "history.hpp"
 
 namespace unjag {
 
@@ -67,6 +67,39 @@ struct static_memory {
   }
 };
 
+/// The lines of a static batch stay where they are, so each record is replaced as its line is.
+template <class Memory>
+class static_history;
+
+template <std::size_t Rows, class... Outputs>
+class static_history<static_memory<Rows, Outputs...>> {
+  using memory = static_memory<Rows, Outputs...>;
+
+ public:
+  constexpr void begin(std::size_t first_row) { first_row_ = first_row; }
+  constexpr void forget() { records_ = {}; }
+
+  template <class T, class = this_build>
+  retained_canvas<T> operator()(std::size_t slot, T* cells, bool bypass_cache) const {
+    trail own = trails[slot];
+    own.records = records_.data() + lines_before(slot);
+    return {{cells, bypass_cache}, own, own, first_row_};
+  }
+
+ private:
+  static constexpr std::array<trail, sizeof...(Outputs)> trails{
+      trail_for<Outputs>(layout<form::padded>{memory::layouts[memory::plan::template axis_of<Outputs>()]})...};
+
+  static constexpr auto lines_before = [](std::size_t slot) {
+    std::size_t lines = 0;
+    while (slot != 0) lines += trails[--slot].lines;
+    return lines;
+  };
+
+  mutable std::array<line_record, lines_before(sizeof...(Outputs))> records_{};
+  std::size_t first_row_ = 0;
+};
+
 template <std::size_t Rows, class... Outputs>
 static_memory<Rows, Outputs...> static_memory_for(const collator<Outputs...>&);
 
@@ -93,33 +126,38 @@ struct blank_numbering : fixed_numbering {
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// Writes `rows` from row `first` on, and makes that the end.
-template <std::size_t Rows, class D, class... Outputs>
-status write_static(static_memory<Rows, Outputs...>& out, std::size_t first, engine<D, Outputs...> work,
-                    const D& rows) {
+template <std::size_t Rows, class History, class D, class... Outputs>
+status write_static(static_memory<Rows, Outputs...>& out, History&& history, std::size_t first,
+                    const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
   if (rows.size() > Rows - first) {
     return fault(errc::no_room, "%e rows are given, but the batch has room for %a", rows.size(), Rows - first);
   }
+  typename engine<D, Outputs...>::kept_runs runs;
+  engine<D, Outputs...> work(outputs, rows, runs);
   batch_shape<Outputs...> shape;
-  UNJAG_TRY(work.measure(shape));
-  UNJAG_TRY(validate_apart(rows, typename blueprint<Outputs...>::inputs{}, {&out, sizeof out}));
-  out.size = first;
-  work.write(shape, out.free_slots());
+  UNJAG_TRY(work.measure(shape, memory_of(&out)));
+  UNJAG_TRY(work.validate_apart(memory_of(&out)));
+  history.begin(out.size = first);
+  work.template write<false>(shape, out.free_slots(), history);
   out.size += rows.size();
   return {};
 }
 
-template <std::size_t Rows, class... Outputs>
-status finish_static(static_memory<Rows, Outputs...>& out,
+template <std::size_t Rows, class History, class... Outputs>
+status finish_static(static_memory<Rows, Outputs...>& out, History&& history,
                      const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
   const auto blanks = blueprint<Outputs...>::inputs::apply([&]<class... F>(F... /*fields*/) {
     return access::assemble(blank_numbering{fixed_numbering({0, Rows - out.size})}, {},
                             make_entry<F>(blank_column<typename F::kind>{})...);
   });
-  engine<std::remove_const_t<decltype(blanks)>, Outputs...> work(outputs, blanks);
+  using blank_engine = engine<std::remove_const_t<decltype(blanks)>, Outputs...>;
+  typename blank_engine::kept_runs runs;
+  blank_engine work(outputs, blanks, runs);
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
-  work.write(shape, out.free_slots());
-  if (options.live_token) work.keep_alive(shape, out.free_slots());
+  history.begin(out.size);
+  work.template write<false>(shape, out.free_slots(), history);
+  if (options.live_token) work.keep_alive(shape, out.free_slots(), history);
   for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
   return {};
 }

@@ -38,10 +38,14 @@
 #define UNJAG_DETAIL_NAME(mode, isa, kernel) UNJAG_DETAIL_PASTE(mode, isa, kernel)
 #define UNJAG_DETAIL_BUILD UNJAG_DETAIL_NAME(UNJAG_DETAIL_EXCEPTIONS, UNJAG_DETAIL_ISA, UNJAG_KERNEL)
 
-#if defined(__GNUC__)
+#if defined(__clang__)
 #define UNJAG_NOINLINE [[gnu::noinline]]
 #define UNJAG_COLD [[gnu::noinline, gnu::cold]]
 #define UNJAG_FLATTEN [[gnu::flatten]]
+#elif defined(__GNUC__)
+#define UNJAG_NOINLINE [[gnu::noinline]]
+#define UNJAG_COLD [[gnu::noinline, gnu::cold]]
+#define UNJAG_FLATTEN [[gnu::flatten, gnu::noclone]]  // GCC doesn't flatten its clones of a function
 #elif defined(_MSC_VER)
 #define UNJAG_NOINLINE __declspec(noinline)
 #define UNJAG_COLD __declspec(noinline)
@@ -63,6 +67,20 @@
 #define UNJAG_UNROLL
 #endif
 
+/// For what a flattened function calls: GCC would leave its clones out of line.
+#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define UNJAG_INLINE_LAMBDA __attribute__((always_inline))
+#else
+#define UNJAG_INLINE_LAMBDA
+#endif
+
+/// The next loop's stores don't change what it reads.
+#if defined(__GNUC__) && !defined(__clang__)
+#define UNJAG_NO_ALIASING _Pragma("GCC ivdep")
+#else
+#define UNJAG_NO_ALIASING
+#endif
+
 /// Clang warns when a view of a parameter, or of the object, outlives it.
 #if defined(__clang__)
 #define UNJAG_LIFETIME [[clang::lifetimebound]]
@@ -74,6 +92,13 @@
 
 namespace unjag::detail {
 inline namespace UNJAG_DETAIL_BUILD {
+
+/// `-Os` leaves out the special cases.
+#ifdef __OPTIMIZE_SIZE__
+inline constexpr bool for_speed = false;
+#else
+inline constexpr bool for_speed = true;
+#endif
 
 /// The linker keeps one copy of an inline function, so link order could choose between throwing and aborting, or
 /// between AVX and SSE code. Functions that depend on the build live in this namespace or take this type as a defaulted

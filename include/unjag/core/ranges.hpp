@@ -39,6 +39,11 @@ UNJAG_INLINE constexpr consecutive subrange(consecutive range, Wanted wanted) {
   return {range.first + own.first, own.count};
 }
 
+UNJAG_INLINE constexpr consecutive common(consecutive a, consecutive b) {
+  const consecutive own = within(b, a.first, a.count);
+  return {a.first + own.first, own.count};
+}
+
 struct address_range {
   std::uintptr_t first = 0;
   std::size_t bytes = 0;

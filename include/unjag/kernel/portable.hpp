@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "runs.hpp"
+#include "brushes.hpp"
 
 // xsimd declares functions with these names, which engines and Windows define as macros.
 #pragma push_macro("min")
@@ -41,74 +41,106 @@
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
 
+/// The reference: one cell at a time.
+struct scalar {
+  static constexpr std::size_t bytes = 0;
+
+  template <class T>
+  using vector = T;
+  template <class Brush>
+  static constexpr std::size_t lanes = 1;
+
+  template <class Out, class Brush>
+  UNJAG_INLINE static void store(Out* out, const Brush& brush, std::size_t index) {
+    *out = brush[index];
+  }
+};
+
 #ifdef UNJAG_DETAIL_XSIMD_ARCH
 
 struct portable {
   static constexpr std::size_t bytes = 16;
 
-  /// Writes one vector of `run`, from `index` on.
-  template <bool BypassCache = false, class Out, class Run>
-  UNJAG_INLINE static void store(Out* out, const Run& run, std::size_t index) {
-    if constexpr (tuned<Run>) {
-      put<BypassCache>(out, load(run, index));
+  /// 32-bit NEON has no doubles.
+  template <class T>
+  using vector =
+      std::conditional_t<std::same_as<T, double> && sizeof(void*) == 4, T, xsimd::batch<T, UNJAG_DETAIL_XSIMD_ARCH>>;
+
+  template <class Brush, class Out = typename Brush::output>
+  static constexpr std::size_t lanes =
+      !lane<Out>             ? 1
+      : fills_vectors<Brush> ? bytes / sizeof(Out)
+                             : bytes / smaller(sizeof(Out), sizeof(typename Brush::input));
+
+  /// Writes `lanes` cells of `brush`, from `index` on.
+  template <class Out, class Brush>
+  UNJAG_INLINE static void store(Out* out, const Brush& brush, std::size_t index) {
+    if constexpr (fills_vectors<Brush>) {
+      const auto values = load(brush, index);
+      std::memcpy(out, &values.data, bytes);
+    } else if constexpr (std::same_as<Out, bool> && vectorised<Brush>) {
+      store(reinterpret_cast<std::uint8_t*>(out), convert<std::uint8_t, typename Brush::input>{brush.from}, index);
     } else {
       // A local array can't alias the source, which lets -O2 vectorise the loop.
-      Out cells[(bytes + sizeof(Out) - 1) / sizeof(Out)];
-      for (std::size_t i = 0; i < sizeof cells / sizeof(Out); ++i) cells[i] = run[index + i];
+      Out cells[lanes<Brush>];
+      for (std::size_t i = 0; i < lanes<Brush>; ++i) cells[i] = brush[index + i];
       std::memcpy(out, cells, sizeof cells);
     }
   }
 
+#if XSIMD_WITH_SSE2
+  /// `store`, past the cache.
+  template <class Brush>
+  UNJAG_INLINE static void stream(void* out, const Brush& brush, std::size_t index) {
+    _mm_stream_si128(static_cast<__m128i*>(out), load(brush, index).data);
+  }
+#endif
+
  private:
   template <class T>
-  using vector = xsimd::batch<T, UNJAG_DETAIL_XSIMD_ARCH>;
+  using batch = xsimd::batch<T, UNJAG_DETAIL_XSIMD_ARCH>;
 
   // memcpy instead of xsimd's loads, stores and casts: it aliases any element type, and is spelt alike in every
   // version.
   template <class T, std::size_t Bytes = bytes>
-  UNJAG_INLINE static vector<T> read(const void* from) {
-    vector<T> value(T{0});
+  UNJAG_INLINE static batch<T> read(const void* from) {
+    batch<T> value(T{0});
     std::memcpy(&value.data, from, Bytes);
     return value;
   }
 
-  template <bool BypassCache, class T>
-  UNJAG_INLINE static void put(void* out, vector<T> value) {
-#if XSIMD_WITH_SSE2
-    if constexpr (BypassCache) return _mm_stream_si128(static_cast<__m128i*>(out), value.data);
-#endif
-    std::memcpy(out, &value.data, bytes);
-  }
-
   /// Interleaves the low lanes with their signs. xsimd's converting load goes through the stack.
   template <class Out, bool Signed, class T>
-  UNJAG_INLINE static auto extend(vector<T> narrow) {
+  UNJAG_INLINE static auto extend(batch<T> narrow) {
     if constexpr (sizeof(T) == sizeof(Out)) {
       return narrow;
     } else {
-      const vector<T> upper = Signed ? narrow >> (8 * sizeof(T) - 1) : vector<T>(T{0});
-      const vector<T> pairs = xsimd::zip_lo(narrow, upper);
-      return extend<Out, Signed>(read<std::conditional_t<sizeof(T) == 2, std::int32_t, std::int64_t>>(&pairs.data));
+      const batch<T> upper = Signed ? narrow >> (8 * sizeof(T) - 1) : batch<T>(T{0});
+      const batch<T> pairs = xsimd::zip_lo(narrow, upper);
+      return extend<Out, Signed>(read<signed_bits<T[2]>>(&pairs.data));
     }
   }
 
   template <class Out, class In>
-  UNJAG_INLINE static auto load(convert<Out, In> run, std::size_t index) {
-    return extend<Out, std::is_signed_v<In>>(read<signed_bits<In>, bytes / sizeof(Out) * sizeof(In)>(run.from + index));
+  UNJAG_INLINE static auto load(convert<Out, In> brush, std::size_t index) {
+    return extend<Out, std::is_signed_v<In>>(
+        read<signed_bits<In>, bytes / sizeof(Out) * sizeof(In)>(brush.from + index));
   }
 
   template <class Out>
-  UNJAG_INLINE static auto load(fill<Out> run, std::size_t /*index*/) {
-    return vector<signed_bits<Out>>(std::bit_cast<signed_bits<Out>>(run.value));
+  UNJAG_INLINE static auto load(fill<Out> brush, std::size_t /*index*/) {
+    return batch<signed_bits<Out>>(std::bit_cast<signed_bits<Out>>(brush.value));
   }
 
   template <class Out>
-  UNJAG_INLINE static auto load(count_up<Out> run, std::size_t index) {
-    constexpr signed_bits<Out> steps[4] = {0, 1, 2, 3};
-    return read<signed_bits<Out>>(steps) + load(fill<Out>{run[index]}, 0);
+  UNJAG_INLINE static auto load(count_up<Out> brush, std::size_t index) {
+    constexpr signed_bits<Out> steps[bytes] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
+    return read<signed_bits<Out>>(steps) + load(fill<Out>{brush[index]}, 0);
   }
 };
 
+#else
+using portable = scalar;
 #endif
 
 }  // namespace UNJAG_DETAIL_BUILD

@@ -1,272 +1,335 @@
-// AVX2 and AVX-512 in a build that enables neither. xsimd has batches only for the compiler's own flags, so these use
-// intrinsics under target attributes. No vector crosses their interface: the callers are compiled for the baseline.
+// AVX2 and AVX-512 in a build that enables neither. xsimd has batches only for the compiler's own flags, so these are
+// the compiler's generic vectors, entered under a target attribute. The few instructions that it can't spell are in
+// assembly: <immintrin.h> would add a quarter to the time of compiling a typical file.
+// Vectors are passed by reference, since the callers are compiled for the baseline.
 #pragma once
 
-#if (defined(__x86_64__) && defined(__GNUC__)) || (defined(_M_X64) && !defined(__clang__) && !defined(_M_ARM64EC))
+#if defined(__x86_64__) && (defined(__GNUC__) || defined(__clang__))
 #define UNJAG_DETAIL_X86 1
-
-#include <immintrin.h>
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
+#include <utility>
 
-#include "runs.hpp"
+#include "../core/ranges.hpp"
+#include "portable.hpp"
 
-#if defined(__GNUC__)
-#define UNJAG_AVX2 [[gnu::target("avx2")]]
-#define UNJAG_AVX512 [[gnu::target("avx2,avx512f,avx512vl,avx512bw")]]
-#else
-#define UNJAG_AVX2
-#define UNJAG_AVX512
-#endif
+#define UNJAG_AVX2 UNJAG_FLATTEN [[gnu::target("avx2")]]
+#define UNJAG_AVX512 UNJAG_FLATTEN [[gnu::target("avx2,bmi2,avx512f,avx512vl,avx512bw,avx512dq")]]
 
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// `store_masked` writes this many cells at a time.
-inline constexpr std::size_t masked_step = 8;
-
-/// The type in which a run's values are masked: before they are widened, when that is half the work.
-template <class Run>
-struct masking {
-  using lane = decltype(Run{}[0]);
-  static constexpr bool reads_memory = false;
-};
-template <class Out, class In>
-struct masking<convert<Out, In>> {
-  using lane = std::conditional_t<extends<Out, In>, In, Out>;
-  static constexpr bool reads_memory = true;
+template <class T, std::size_t Lanes>
+struct generic_vector {
+  using type [[gnu::vector_size(Lanes * sizeof(T))]] = T;
 };
 
-template <class Run>
-using masked_lane = typename masking<Run>::lane;
+template <class T, std::size_t Lanes>
+using lanes_of = typename generic_vector<T, Lanes>::type;
 
-template <class Run>
-concept maskable = tuned<Run> && sizeof(masked_lane<Run>) >= 4;
-
-/// What all rows of a grid share. Both sides are the same arithmetic, so that the compiler hoists it out of the loop.
-template <class Out>
-struct sweep {
-  std::size_t last;  ///< the column of the last step, which overlaps the one before
-  std::size_t left;  ///< all ones for padding on the left, else 0
-  Out pad;
-
-  [[nodiscard]] UNJAG_INLINE std::size_t lead(std::size_t length) const { return (last + masked_step - length) & left; }
-  [[nodiscard]] UNJAG_INLINE std::size_t direction() const { return left | 1U; }
-  /// How far a column is from the end that has no padding. A cell is in its row if that is below the row's length.
-  [[nodiscard]] UNJAG_INLINE std::size_t depth(std::size_t column) const { return lead(1) + column * direction(); }
-};
-
-/// A masked load may point outside its row, where pointer arithmetic is undefined.
-template <class Out, class In>
-UNJAG_INLINE const int* loose_address(convert<Out, In> run, std::size_t index) {
+/// A memory operand. A masked one may start outside its object, where pointer arithmetic is undefined.
+template <class Vector, class T>
+UNJAG_INLINE auto& memory_at(T* first, std::size_t index = 0) {
+  struct [[gnu::may_alias]] operand {
+    char bytes[sizeof(Vector)];
+  };
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return reinterpret_cast<const int*>(reinterpret_cast<std::uintptr_t>(run.from) + index * sizeof(In));
+  return *reinterpret_cast<operand*>(reinterpret_cast<std::uintptr_t>(first) + index * sizeof(T));
+}
+
+/// Converts the first lanes. GCC splits `__builtin_convertvector` into halves, but sees through a list of lanes.
+template <class Out, class In, class To, class From, std::size_t... Lane>
+UNJAG_INLINE void convert_lanes(To& to, const From& from, std::index_sequence<Lane...> each) {
+  if constexpr (std::floating_point<Out> != std::floating_point<In> && smaller(sizeof(Out), sizeof(In)) < 4) {
+    lanes_of<std::int32_t, sizeof...(Lane)> between;
+    convert_lanes<std::int32_t, In>(between, from, each);
+    if constexpr (std::floating_point<Out>) {
+      to = __builtin_convertvector(between, To);  // or GCC would join the two steps into one that it lacks
+    } else {
+      convert_lanes<Out, std::int32_t>(to, between, each);
+    }
+  } else {
+    to = To{static_cast<Out>(from[Lane])...};
+  }
+}
+
+/// 0, 1, 2...
+template <class T, std::size_t... Lane>
+UNJAG_INLINE void number_lanes(lanes_of<T, sizeof...(Lane)>& numbers, std::index_sequence<Lane...> /*each*/) {
+  numbers = lanes_of<T, sizeof...(Lane)>{static_cast<T>(Lane)...};
 }
 
 /// Stores one cell past the cache, if there is an instruction for its size.
 template <lane Out>
 UNJAG_INLINE void stream_cell(Out* out, Out value) {
-  if constexpr (sizeof(Out) == 8) {
-    _mm_stream_si64(reinterpret_cast<long long*>(out), std::bit_cast<long long>(value));
-  } else if constexpr (sizeof(Out) == 4) {
-    _mm_stream_si32(reinterpret_cast<int*>(out), std::bit_cast<int>(value));
+  if constexpr (sizeof(Out) >= 4) {
+    asm("movnti {%1, %0|%0, %1}" : "=m"(*out) : "r"(std::bit_cast<unsigned_bits<Out>>(value)));
   } else {
     *out = value;
   }
 }
 
-struct avx2 {
-  static constexpr std::size_t bytes = 32;
+/// What the two have in common: all that needs no mask. `Vectors::broadcast` isn't here, because GCC would build the
+/// vector lane by lane in a function without the target.
+template <class Vectors, std::size_t Bytes>
+struct wide {
+  static constexpr std::size_t bytes = Bytes;
 
-  template <bool BypassCache = false, class Out, class Run>
-  UNJAG_AVX2 static void store(Out* out, const Run& run, std::size_t index) {
-    if constexpr (BypassCache) {
-      _mm256_stream_si256(reinterpret_cast<__m256i*>(out), load(run, index));
-    } else {
-      put(out, load(run, index));
-    }
+  template <class T>
+  using vector = lanes_of<T, Bytes / sizeof(T)>;
+
+  template <class Brush>
+  static constexpr std::size_t lanes =
+      smaller<std::size_t>(32, Bytes / larger(sizeof(typename Brush::output), sizeof(typename Brush::input)));
+
+  /// Writes `lanes` cells of `brush`, from `index` on.
+  template <class Out, class Brush>
+  UNJAG_INLINE static void store(Out* out, const Brush& brush, std::size_t index) {
+    cells<Brush> values;
+    load(values, brush, index);
+    std::memcpy(out, &values, sizeof values);
   }
 
-  /// Writes one padded row with no branch on its length.
-  template <class Out, class Run>
-  UNJAG_AVX2 static void store_masked(Out* out, row<Run> line, const sweep<Out>& by) {
-    using lane = masked_lane<Run>;
-    const __m256i columns =
-        sizeof(lane) == 8 ? _mm256_setr_epi32(0, 0, 1, 1, 2, 2, 3, 3) : _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-    const __m256i length = broadcast(line.length);
-    const __m256i padding = load(fill<lane>{static_cast<lane>(by.pad)}, 0);
-    const std::size_t lead = by.lead(line.length);
-    __m256i depth = depths(columns, 0, by);
-    for (std::size_t column = 0; column < by.last; column += masked_step) {
-      put_step(out + column, line.run, column - lead, depth, length, padding, by);
-      depth = advance(depth, masked_step, by);
-    }
-    put_step(out + by.last, line.run, by.last - lead, depths(columns, by.last, by), length, padding, by);
-  }
+ protected:
+  template <class Brush>
+  using cells = lanes_of<unsigned_bits<typename Brush::output>, lanes<Brush>>;
 
-  template <class Out>
-  UNJAG_AVX2 static __m256i depths(__m256i columns, std::size_t first, const sweep<Out>& by) {
-    return _mm256_add_epi32(broadcast(by.depth(first)), _mm256_sign_epi32(columns, broadcast(by.direction())));
-  }
+  template <class Brush>
+  using each_lane = std::make_index_sequence<lanes<Brush>>;
 
-  template <class Out>
-  UNJAG_AVX2 static __m256i advance(__m256i depth, std::size_t columns, const sweep<Out>& by) {
-    return _mm256_add_epi32(depth, broadcast(columns * by.direction()));
+  template <class Out, class In, class Read>
+  UNJAG_INLINE static void convert_read(cells<convert<Out, In>>& values, const Read& read) {
+    lanes_of<lane_of<Out>, lanes<convert<Out, In>>> converted;
+    convert_lanes<lane_of<Out>, lane_of<In>>(converted, read, each_lane<convert<Out, In>>{});
+    std::memcpy(&values, &converted, sizeof values);
   }
-
-  UNJAG_AVX2 static __m256i broadcast(std::size_t number) { return _mm256_set1_epi32(static_cast<int>(number)); }
 
   template <class Out, class In>
-  UNJAG_AVX2 static __m256i load(convert<Out, In> run, std::size_t index) {
-    const void* from = run.from + index;
-    if constexpr (sizeof(In) == sizeof(Out)) {
-      return _mm256_loadu_si256(static_cast<const __m256i*>(from));
-    } else if constexpr (sizeof(In) * 4 == sizeof(Out)) {
-      const __m128i narrow = _mm_loadl_epi64(static_cast<const __m128i*>(from));
-      return std::is_signed_v<In> ? _mm256_cvtepi16_epi64(narrow) : _mm256_cvtepu16_epi64(narrow);
-    } else {
-      const __m128i narrow = _mm_loadu_si128(static_cast<const __m128i*>(from));
-      if (sizeof(In) == 2) return std::is_signed_v<In> ? _mm256_cvtepi16_epi32(narrow) : _mm256_cvtepu16_epi32(narrow);
-      return std::is_signed_v<In> ? _mm256_cvtepi32_epi64(narrow) : _mm256_cvtepu32_epi64(narrow);
-    }
+  UNJAG_INLINE static void load(cells<convert<Out, In>>& values, convert<Out, In> brush, std::size_t index) {
+    lanes_of<lane_of<In>, lanes<convert<Out, In>>> read;
+    std::memcpy(&read, brush.from + index, sizeof read);
+    convert_read<Out, In>(values, read);
+  }
+
+  template <class Vector, class Out>
+  UNJAG_INLINE static void load(Vector& values, fill<Out> brush, std::size_t /*index*/) {
+    Vectors::broadcast(values, std::bit_cast<unsigned_bits<Out>>(brush.value));
   }
 
   template <class Out>
-  UNJAG_AVX2 static __m256i load(fill<Out> run, std::size_t /*index*/) {
-    const auto bits = std::bit_cast<signed_bits<Out>>(run.value);
-    if constexpr (sizeof(Out) == 1) return _mm256_set1_epi8(bits);
-    if constexpr (sizeof(Out) == 2) return _mm256_set1_epi16(bits);
-    if constexpr (sizeof(Out) == 4) return _mm256_set1_epi32(bits);
-    if constexpr (sizeof(Out) == 8) return _mm256_set1_epi64x(bits);
-  }
-
-  template <class Out>
-  UNJAG_AVX2 static __m256i load(count_up<Out> run, std::size_t index) {
-    const __m256i first = load(fill<Out>{run[index]}, 0);
-    return sizeof(Out) == 4 ? _mm256_add_epi32(first, _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7))
-                            : _mm256_add_epi64(first, _mm256_setr_epi64x(0, 1, 2, 3));
-  }
-
- private:
-  UNJAG_AVX2 static void put(void* out, __m256i value) { _mm256_storeu_si256(static_cast<__m256i*>(out), value); }
-
-  template <class Run>
-  UNJAG_AVX2 static __m256i load_masked(Run run, std::size_t index, __m256i inside, __m256i padding) {
-    if constexpr (masking<Run>::reads_memory) {
-      const __m256i values = _mm256_maskload_epi32(loose_address(run, index), inside);
-      return _mm256_or_si256(values, _mm256_andnot_si256(inside, padding));
-    } else {
-      return _mm256_blendv_epi8(padding, load(run, index), inside);
-    }
-  }
-
-  template <class Out, class Run>
-  UNJAG_AVX2 static void put_step(Out* out, Run run, std::size_t index, __m256i depth, __m256i length, __m256i padding,
-                                  const sweep<Out>& by) {
-    const __m256i values = load_masked(run, index, _mm256_cmpgt_epi32(length, depth), padding);
-    if constexpr (sizeof(Out) == 4) {
-      put(out, values);
-    } else if constexpr (sizeof(masked_lane<Run>) == 8) {
-      put(out, values);
-      put(out + 4, load_masked(run, index + 4, _mm256_cmpgt_epi32(length, advance(depth, 4, by)), padding));
-    } else {
-      // Unpacking works within each half of a vector; this order makes its results consecutive.
-      const __m256i low = _mm256_permute4x64_epi64(values, 0b11'01'10'00);
-      const __m256i high = std::is_signed_v<masked_lane<Run>> ? _mm256_srai_epi32(low, 31) : _mm256_setzero_si256();
-      put(out, _mm256_unpacklo_epi32(low, high));
-      put(out + 4, _mm256_unpackhi_epi32(low, high));
-    }
+  UNJAG_INLINE static void load(cells<count_up<Out>>& values, count_up<Out> brush, std::size_t index) {
+    cells<count_up<Out>> steps;
+    number_lanes<unsigned_bits<Out>>(steps, each_lane<count_up<Out>>{});
+    load(values, fill<Out>{brush[index]}, 0);
+    values += steps;
   }
 };
 
-struct avx512 {
-  static constexpr std::size_t bytes = 64;
+/// A pad value that is no wider than the input can be put in before the conversion, which is less work.
+template <class Brush, class Out = typename Brush::output, class In = typename Brush::input>
+inline constexpr bool pads_input =
+    same_bits<Out, In> || (std::integral<Out> && integer<In> && sizeof(Out) < sizeof(In));
 
-  template <bool BypassCache = false, class Out, class Run>
-  UNJAG_AVX512 static void store(Out* out, const Run& run, std::size_t index) {
-    if constexpr (BypassCache) {
-      _mm512_stream_si512(reinterpret_cast<__m512i*>(out), load(run, index));
-    } else {
-      _mm512_storeu_si512(out, load(run, index));
-    }
+struct avx2 : wide<avx2, 32> {
+  template <class Vector, class T>
+  UNJAG_AVX2 static void broadcast(Vector& values, T value) {
+    values = Vector{} + value;
   }
 
-  /// See `avx2::store_masked`.
-  template <class Out, class Run>
-  UNJAG_AVX512 static void store_masked(Out* out, row<Run> line, const sweep<Out>& by) {
-    const __m256i columns = _mm256_setr_epi32(0, 1, 2, 3, 4, 5, 6, 7);
-    const __m256i length = avx2::broadcast(line.length);
-    const std::size_t lead = by.lead(line.length);
-    __m256i depth = avx2::depths(columns, 0, by);
-    for (std::size_t column = 0; column < by.last; column += masked_step) {
-      put_step(out + column, line.run, column - lead, _mm256_cmpgt_epi32_mask(length, depth), by.pad);
-      depth = avx2::advance(depth, masked_step, by);
+  /// It can't narrow to small elements across a whole vector.
+  template <class Brush>
+  using best_for =
+      std::conditional_t<(sizeof(typename Brush::output) < smaller<std::size_t>(sizeof(typename Brush::input), 4)),
+                         portable, wide>;
+
+  template <class Brush>
+  static constexpr std::size_t lanes = best_for<Brush>::template lanes<Brush>;
+
+  template <class Out, class Brush>
+  UNJAG_INLINE static void store(Out* out, const Brush& brush, std::size_t index) {
+    best_for<Brush>::store(out, brush, index);
+  }
+
+  /// It has masked loads for 32 bits at a time.
+  template <class Brush>
+  static constexpr bool lays = sizeof(typename Brush::input) >= 4 && sizeof(typename Brush::output) >= 4;
+
+  template <class Out, class Brush>
+  UNJAG_AVX2 static void stream(Out* out, const Brush& brush, std::size_t index) {
+    cells<Brush> values;
+    load(values, brush, index);
+    asm("vmovntdq {%1, %0|%0, %1}" : "=m"(memory_at<cells<Brush>>(out)) : "x"(values));
+  }
+
+  /// Writes a line of `lanes` cells or more: `brush[column]` on some `columns`, and `pad` on the rest.
+  template <class Out, class Brush>
+  UNJAG_AVX2 static void lay(Out* out, std::size_t width, Brush brush, consecutive columns, Out pad) {
+    using number = signed_bits<typename Brush::input>;
+    using numbers = lanes_of<number, lanes<Brush>>;
+    constexpr std::size_t step = lanes<Brush>;
+    // Comparisons are signed, so the numbers start from the lowest at the first of the columns, and wrap round.
+    using wrapping = lanes_of<unsigned_bits<number>, step>;
+    const auto biased = [](std::size_t count) {
+      return static_cast<unsigned_bits<number>>(count + highest<number> + 1);
+    };
+    const numbers end = numbers{} + static_cast<number>(biased(columns.count));
+    wrapping first;
+    number_lanes<unsigned_bits<number>>(first, each_lane<Brush>{});
+    first += biased(0 - columns.first);
+    wrapping at = first;
+    for (std::size_t column = 0; column + step < width; column += step, at += step) {
+      lay_step(out, brush, column, numbers(at) < end, pad);
     }
-    depth = avx2::depths(columns, by.last, by);
-    put_step(out + by.last, line.run, by.last - lead, _mm256_cmpgt_epi32_mask(length, depth), by.pad);
+    lay_step(out, brush, width - step, numbers(first + static_cast<unsigned_bits<number>>(width - step)) < end, pad);
   }
 
  private:
-  // The zero-masking forms compile to the plain instructions, whose intrinsics trip -Wuninitialized in GCC 12.
-  template <class Out, class In>
-  UNJAG_AVX512 static __m512i load(convert<Out, In> run, std::size_t index) {
-    const void* from = run.from + index;
-    constexpr bool sign = std::is_signed_v<In>;
-    if constexpr (sizeof(In) == sizeof(Out)) {
-      return _mm512_loadu_si512(from);
-    } else if constexpr (sizeof(In) * 4 == sizeof(Out)) {
-      const __m128i narrow = _mm_loadu_si128(static_cast<const __m128i*>(from));
-      return sign ? _mm512_maskz_cvtepi16_epi64(0xff, narrow) : _mm512_maskz_cvtepu16_epi64(0xff, narrow);
+  /// For `values` that are zeros outside.
+  template <class T, class Vector, class Mask>
+  UNJAG_AVX2 static void pad_outside(Vector& values, const Mask& inside, T pad) {
+    lanes_of<unsigned_bits<T>, sizeof(Vector) / sizeof(T)> padding;
+    load(padding, fill<T>{pad}, 0);
+    values = Vector(decltype(padding)(values) | (padding & ~decltype(padding)(inside)));
+  }
+
+  template <class Out, class Brush, class Mask>
+  UNJAG_AVX2 static void lay_step(Out* out, Brush brush, std::size_t column, const Mask& inside, Out pad) {
+    using In = typename Brush::input;
+    cells<Brush> values;
+    if constexpr (Brush::reads_memory) {
+      lanes_of<lane_of<In>, lanes<Brush>> read;
+      asm("vpmaskmovd {%2, %1, %0|%0, %1, %2}" : "=x"(read) : "x"(inside), "m"(memory_at<Mask>(brush.from, column)));
+      if constexpr (pads_input<Brush>) pad_outside(read, inside, static_cast<In>(pad));
+      convert_read<Out, In>(values, read);
     } else {
-      const __m256i narrow = _mm256_loadu_si256(static_cast<const __m256i*>(from));
-      if (sizeof(In) == 4) {
-        return sign ? _mm512_maskz_cvtepi32_epi64(0xff, narrow) : _mm512_maskz_cvtepu32_epi64(0xff, narrow);
-      }
-      return sign ? _mm512_maskz_cvtepi16_epi32(0xffff, narrow) : _mm512_maskz_cvtepu16_epi32(0xffff, narrow);
+      load(values, brush, column);
+      values &= cells<Brush>(inside);
+    }
+    if constexpr (!Brush::reads_memory || !pads_input<Brush>) {
+      lanes_of<signed_bits<Out>, lanes<Brush>> kept;
+      convert_lanes<signed_bits<Out>, signed_bits<In>>(kept, inside, each_lane<Brush>{});
+      pad_outside(values, kept, pad);
+    }
+    std::memcpy(out + column, &values, sizeof values);
+  }
+};
+
+struct avx512 : wide<avx512, 64> {
+  template <class Vector, class T>
+  UNJAG_AVX512 static void broadcast(Vector& values, T value) {
+    values = Vector{} + value;
+  }
+
+  template <class Brush>
+  static constexpr bool lays = true;
+
+  template <class Out, class Brush>
+  UNJAG_AVX512 static void stream(Out* out, const Brush& brush, std::size_t index) {
+    cells<Brush> values;
+    load(values, brush, index);
+    asm("vmovntdq {%1, %0|%0, %1}" : "=m"(memory_at<cells<Brush>>(out)) : "v"(values));
+  }
+
+  /// The first `count` lanes, and zeros.
+  template <class T, class Vector>
+  UNJAG_AVX512 static void read_first(Vector& values, const T* from, std::size_t count) {
+    read_masked<T>(values, memory_at<Vector>(from), first_lanes(count));
+  }
+
+  /// `store`, for only the first `count` lanes.
+  template <class Out, class Brush>
+  UNJAG_AVX512 static void store_first(Out* out, const Brush& brush, std::size_t index, std::size_t count) {
+    cells<Brush> values;
+    load_masked(values, brush, index, first_lanes(count));
+    write_masked(out, values, first_lanes(count));
+  }
+
+  /// See `avx2::lay`. The line may be of any width.
+  template <class Out, class Brush>
+  UNJAG_AVX512 static void lay(Out* out, std::size_t width, Brush brush, consecutive columns, Out pad) {
+    constexpr std::size_t step = lanes<Brush>;
+    using numbers = lanes_of<std::uint16_t, step>;
+    const numbers end = numbers{} + static_cast<std::uint16_t>(columns.count);
+    numbers at;
+    number_lanes<std::uint16_t>(at, each_lane<Brush>{});
+    at -= static_cast<std::uint16_t>(columns.first);
+    cells<Brush> values;
+    if (width < step) {
+      lay_step(values, brush, 0, at, end, pad);
+      return write_masked(out, values, first_lanes(width));
+    }
+    const numbers last = at + static_cast<std::uint16_t>(width - step);
+    for (std::size_t column = 0; column < width - step; column += step, at += step) {
+      lay_step(values, brush, column, at, end, pad);
+      std::memcpy(out + column, &values, sizeof values);
+    }
+    lay_step(values, brush, width - step, last, end, pad);
+    std::memcpy(out + width - step, &values, sizeof values);
+  }
+
+ private:
+  using mask = std::uint32_t;
+
+  /// Instructions work on 16 bytes or more.
+  template <class T, std::size_t Lanes>
+  using in_register = lanes_of<T, larger(Lanes, 16 / sizeof(T))>;
+
+  UNJAG_AVX512 static mask first_lanes(std::size_t count) { return static_cast<mask>((std::uint64_t{1} << count) - 1); }
+
+  template <class T, class Vector, class Memory>
+  UNJAG_AVX512 static void read_masked(Vector& values, const Memory& from, mask inside) {
+    asm("vmovdqu%c3 {%1, %0%{%2%}%{z%}|%0%{%2%}%{z%}, %1}"
+        : "=v"(values)
+        : "m"(from), "Yk"(inside), "i"(8 * sizeof(T)));
+  }
+
+  template <class Out, class Vector>
+  UNJAG_AVX512 static void write_masked(Out* out, const Vector& values, mask inside) {
+    in_register<unsigned_bits<Out>, sizeof(Vector) / sizeof(Out)> whole{};
+    std::memcpy(&whole, &values, sizeof values);
+    asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}"
+        : "+m"(memory_at<decltype(whole)>(out))
+        : "v"(whole), "Yk"(inside), "i"(8 * sizeof(Out)));
+  }
+
+  template <class Brush>
+  UNJAG_AVX512 static void load_masked(cells<Brush>& values, const Brush& brush, std::size_t index,
+                                       [[maybe_unused]] mask inside) {
+    if constexpr (Brush::reads_memory) {
+      using In = typename Brush::input;
+      in_register<lane_of<In>, lanes<Brush>> read;
+      read_masked<In>(read, memory_at<decltype(read)>(brush.from, index), inside);
+      convert_read<typename Brush::output, In>(values, read);
+    } else {
+      load(values, brush, index);
     }
   }
 
-  template <class Out>
-  UNJAG_AVX512 static __m512i load(fill<Out> run, std::size_t /*index*/) {
-    const auto bits = std::bit_cast<signed_bits<Out>>(run.value);
-    if constexpr (sizeof(Out) == 1) return _mm512_set1_epi8(bits);
-    if constexpr (sizeof(Out) == 2) return _mm512_set1_epi16(bits);
-    if constexpr (sizeof(Out) == 4) return _mm512_set1_epi32(bits);
-    if constexpr (sizeof(Out) == 8) return _mm512_set1_epi64(bits);
-  }
-
-  template <class Out>
-  UNJAG_AVX512 static __m512i load(count_up<Out> run, std::size_t index) {
-    const __m512i first = load(fill<Out>{run[index]}, 0);
-    return sizeof(Out) == 4
-               ? _mm512_add_epi32(first, _mm512_set_epi32(15, 14, 13, 12, 11, 10, 9, 8, 7, 6, 5, 4, 3, 2, 1, 0))
-               : _mm512_add_epi64(first, _mm512_set_epi64(7, 6, 5, 4, 3, 2, 1, 0));
-  }
-
-  template <class Out, class Run>
-  UNJAG_AVX512 static void put_step(Out* out, Run run, std::size_t index, __mmask8 inside, Out pad) {
-    constexpr bool reads_memory = masking<Run>::reads_memory;
-    if constexpr (sizeof(Out) == 4) {
-      const __m256i padding = avx2::load(fill<Out>{pad}, 0);
-      if constexpr (reads_memory) {
-        _mm256_storeu_epi32(out, _mm256_mask_loadu_epi32(padding, inside, loose_address(run, index)));
-      } else {
-        _mm256_storeu_epi32(out, _mm256_mask_mov_epi32(padding, inside, avx2::load(run, index)));
-      }
+  template <class Out, class Brush, class Numbers>
+  UNJAG_AVX512 static void lay_step(cells<Brush>& values, Brush brush, std::size_t column, const Numbers& at,
+                                    const Numbers& end, Out pad) {
+    using In = typename Brush::input;
+    mask inside = 0;
+    asm("vpcmpltuw {%2, %1, %0|%0, %1, %2}" : "=Yk"(inside) : "v"(at), "v"(end));
+    if constexpr (Brush::reads_memory && pads_input<Brush>) {
+      lanes_of<unsigned_bits<In>, lanes<Brush>> padded;
+      load(padded, fill<In>{static_cast<In>(pad)}, 0);
+      asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}"
+          : "+v"(padded)
+          : "m"(memory_at<decltype(padded)>(brush.from, column)), "Yk"(inside), "i"(8 * sizeof(In)));
+      convert_read<unsigned_bits<Out>, unsigned_bits<In>>(values, padded);
+      if constexpr (sizeof values >= 16) asm("" : "+v"(values));  // narrowing straight into memory is slower
     } else {
-      const __m512i padding = load(fill<Out>{pad}, 0);
-      if constexpr (!reads_memory) {
-        _mm512_storeu_si512(out, _mm512_mask_mov_epi64(padding, inside, load(run, index)));
-      } else if constexpr (sizeof(masked_lane<Run>) == 8) {
-        _mm512_storeu_si512(out, _mm512_mask_loadu_epi64(padding, inside, loose_address(run, index)));
-      } else {
-        const __m256i narrow = _mm256_maskz_loadu_epi32(inside, loose_address(run, index));
-        _mm512_storeu_si512(out, std::is_signed_v<masked_lane<Run>>
-                                     ? _mm512_mask_cvtepi32_epi64(padding, inside, narrow)
-                                     : _mm512_mask_cvtepu32_epi64(padding, inside, narrow));
-      }
+      in_register<unsigned_bits<Out>, lanes<Brush>> padded;
+      in_register<unsigned_bits<Out>, lanes<Brush>> whole{};
+      load(padded, fill<Out>{pad}, 0);
+      load_masked(values, brush, column, inside);
+      std::memcpy(&whole, &values, sizeof values);
+      asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}" : "+v"(padded) : "v"(whole), "Yk"(inside), "i"(8 * sizeof(Out)));
+      std::memcpy(&values, &padded, sizeof values);
     }
   }
 };

@@ -17,7 +17,7 @@ template <class C, std::size_t Count, class Wanted, class Visit>
 UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row,
                                                   const std::array<consecutive, Count>& kept, Wanted wanted,
                                                   Visit&& visit) {
-  const auto new_index = [&](std::size_t old) {
+  const auto new_index = [&](std::size_t old) UNJAG_INLINE_LAMBDA {
     std::size_t index = 0;
     for (const consecutive range : kept) index += within(consecutive{0, old}, range.first, range.count).count;
     return index;
@@ -33,7 +33,7 @@ UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row
     const bool skipped =
         C::traits.packed && own.count == 0 && (any || wants_tokens || (range.count == 0 && &range != &kept.back()));
     std::size_t at = range.first + own.first;
-    const auto rebase = [&](segment_of<C> part) {
+    const auto rebase = [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
       const std::size_t begins = C::traits.packed ? at - part.offset : 0;
       part.offset = new_index(at) - new_index(begins);
       if (part.resumes || part.continues || part.position != 0) {
@@ -88,10 +88,11 @@ template <class C, class Cuts>
 struct clipped : ranged<C, Cuts> {
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
-    for_each_kept_segment(this->base, row, std::array{this->kept(row)}, wanted, [&](segment_of<C> part) {
-      this->cuts.mark(row, part);
-      visit(part);
-    });
+    for_each_kept_segment(this->base, row, std::array{this->kept(row)}, wanted,
+                          [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
+                            this->cuts.mark(row, part);
+                            visit(part);
+                          });
   }
 
   constexpr void count(std::size_t row, fit_report& report) const {

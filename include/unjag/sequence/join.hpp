@@ -30,12 +30,12 @@ struct joined {
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
     const auto whole = layout.describe(row);
-    const auto pass_on = [&](segment<T> part, const piece& own) {
+    const auto pass_on = [&](segment<T> part, const piece& own) UNJAG_INLINE_LAMBDA {
       static_cast<piece&>(part) = own;
       part.knows_neighbours = !own.resumes && !own.continues;
       visit(part);
     };
-    const auto on_literal = [&](const auto& given, consecutive range, std::size_t offset) {
+    const auto on_literal = [&](const auto& given, consecutive range, std::size_t offset) UNJAG_INLINE_LAMBDA {
       piece own = whole.shared;
       own.length = range.count;
       own.offset = offset;
@@ -43,8 +43,9 @@ struct joined {
       own.special = true;
       pass_on(values.literal(given, range), own);
     };
-    const auto on_part = [&](auto number, const auto& column, consecutive range, std::size_t offset) {
-      values.part(number, column, row, range, [&](const segment<T>& inner) {
+    const auto on_part = [&](auto number, const auto& column, consecutive range,
+                             std::size_t offset) UNJAG_INLINE_LAMBDA {
+      values.part(number, column, row, range, [&](const segment<T>& inner) UNJAG_INLINE_LAMBDA {
         // A field that was itself joined is one part, whose tokens are counted through.
         piece own = whole.shared;
         own.length = inner.length;
@@ -64,13 +65,14 @@ struct joined {
 
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void sources(std::size_t row, Wanted wanted, Visit& visit) const {
-    const auto on_literal = [&](const auto& given, consecutive range, std::size_t /*offset*/) {
-      if (given.tokens != nullptr) visit(memory_of(given.tokens + range.first, range.count));
+    const auto on_literal = [&](const auto& given, consecutive range, std::size_t /*offset*/) UNJAG_INLINE_LAMBDA {
+      if (Layout::has_spans && given.tokens != nullptr) visit(memory_of(given.tokens + range.first, range.count));
     };
-    const auto on_part = [&](auto number, const auto& column, consecutive range, std::size_t /*offset*/) {
-      visit(column, row, range);
-      values.sources(number, row, range, visit);
-    };
+    const auto on_part = [&](auto number, const auto& column, consecutive range, std::size_t /*offset*/)
+                             UNJAG_INLINE_LAMBDA {
+                               visit(column, row, range);
+                               values.sources(number, row, range, visit);
+                             };
     layout.walk(row, wanted, on_literal, on_part);
   }
 };

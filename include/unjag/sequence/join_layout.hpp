@@ -34,6 +34,7 @@ class join_layout {
 
  public:
   static constexpr std::size_t count = sizeof...(Parts);
+  static constexpr bool has_spans = Spans;
   static constexpr column_traits traits{
       .borrows = Spans || (Parts::traits.borrows || ...),
       .structured = true,
@@ -44,6 +45,11 @@ class join_layout {
   constexpr join_layout(const std::array<literal<T>, literal_count>& literals,
                         std::array<std::string_view, count> names, join_options options, Parts... parts)
       : literals_(literals), names_(names), options_(options), parts_(std::move(parts)...) {
+    std::size_t open = 0;
+    for (std::size_t part = 0; part < count; ++part) {
+      stays_[part] = options.cut.contains(part) ? 0 : overflowed;
+      shared_cut_ = (open += options.cut.contains(part) ? 1U : 0U) > 1;
+    }
     for (const auto& tokens : literals_) {
       specials_ += tokens.length;
       parts_named_ = larger(parts_named_, static_cast<std::uint8_t>(tokens.part + 1));
@@ -63,22 +69,28 @@ class join_layout {
   [[nodiscard]] constexpr std::size_t specials() const { return specials_; }
   [[nodiscard]] constexpr const status& problem() const { return problem_; }
 
-  [[nodiscard]] constexpr lengths whole(std::size_t row) const {
-    return std::apply([&](const auto&... part) { return lengths{row_length(part, row)...}; }, parts_);
+  [[nodiscard]] UNJAG_INLINE constexpr lengths whole(std::size_t row) const {
+    lengths each{};
+    for_each_part([&](auto number, const auto& part) UNJAG_INLINE_LAMBDA { each[number] = row_length(part, row); });
+    return each;
   }
 
-  [[nodiscard]] constexpr std::size_t length(std::size_t row) const {
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const {
     return smaller(specials_ + sum(whole(row)), limit());
   }
 
-  constexpr status validate(std::size_t row) const {
-    status outcome = problem_;
-    for_each_part([&](auto number, const auto& part) {
-      if (outcome) outcome = validate_length(part, row).at(names_[number]);
-    });
-    UNJAG_TRY(outcome);
+  UNJAG_INLINE constexpr status validate(std::size_t row) const {
+    UNJAG_TRY(problem_);
+    if constexpr ((validated_column<Parts> || ...)) {
+      status outcome;
+      for_each_part([&](auto number, const auto& part) UNJAG_INLINE_LAMBDA {
+        if (outcome) succeeds(outcome, validate_length(part, row).at(names_[number]));
+      });
+      UNJAG_TRY(outcome);
+    }
+    if (options_.cut == longest_first) return {};
     const lengths given = whole(row);
-    if (specials_ + sum(given) <= limit() || options_.cut == longest_first || uncut(given) < limit()) return {};
+    if (uncut(given) < limit() || specials_ + sum(given) <= limit()) return {};
     return fault(errc::too_long,
                  options_.cut == part_set{}
                      ? "%a tokens exceed the max_length of %e, and no part may be cut"
@@ -93,7 +105,7 @@ class join_layout {
     const lengths given = whole(row);
     const lengths kept = fit(given);
     std::size_t passed = 0;
-    const auto literals_before = [&](std::size_t number) {
+    const auto literals_before = [&](std::size_t number) UNJAG_INLINE_LAMBDA {
       UNJAG_UNROLL
       for (std::size_t i = 0; i < literal_count; ++i) {
         if (Places[i] != number) continue;
@@ -102,7 +114,7 @@ class join_layout {
         passed += Spans ? literals_[i].length : 1;
       }
     };
-    for_each_part([&](auto number, const auto& part) {
+    for_each_part([&](auto number, const auto& part) UNJAG_INLINE_LAMBDA {
       literals_before(number);
       const consecutive own = within(wanted, passed, kept[number]);
       on_part(number, part, subrange(keep_from(options_.side, given[number], kept[number]), own), passed + own.first);
@@ -119,11 +131,11 @@ class join_layout {
 
   [[nodiscard]] UNJAG_INLINE constexpr document describe(std::size_t row) const {
     document made{{.parts = parts_named_}};
-    for_each_part([&](auto number, const auto& part) {
+    for_each_part([&](auto number, const auto& part) UNJAG_INLINE_LAMBDA {
       const piece head = segment_at(part, row);
       made.before[number] = std::exchange(made.shared.extent, made.shared.extent + head.extent);
       made.shared.since = smaller(made.shared.since, head.since);
-      made.shared.sequence.fragment += head.sequence.fragment;
+      made.shared.sequence.add_fragment(head.sequence.fragment);
       made.shared.position = larger(made.shared.position, head.position);
       made.shared.resumes |= head.resumes;
       made.shared.continues |= head.continues;
@@ -138,30 +150,41 @@ class join_layout {
     if (given.back() != 0 && kept.back() == 0) ++report.rows_without_target;
   }
 
-  static constexpr std::size_t sum(const lengths& each) {
+  UNJAG_INLINE static constexpr std::size_t sum(const lengths& each) {
     std::size_t total = 0;
+    UNJAG_UNROLL
     for (const std::size_t one : each) total += one;
     return total;
   }
 
  private:
-  [[nodiscard]] constexpr std::size_t limit() const { return options_.max_length.value_or(overflowed); }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t limit() const { return limit_; }
 
   /// The tokens that must stay.
-  [[nodiscard]] constexpr std::size_t uncut(const lengths& given) const {
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t uncut(const lengths& given) const {
     std::size_t total = specials_;
-    for (std::size_t part = 0; part < count; ++part) total += options_.cut.contains(part) ? 0 : given[part];
+    UNJAG_UNROLL
+    for (std::size_t part = 0; part < count; ++part) total += given[part] & stays_[part];
     return total;
   }
 
+  /// What each part keeps. Where only one may be cut, that takes no branch on the lengths.
+  [[nodiscard]] UNJAG_INLINE constexpr lengths fit(lengths kept) const {
+    const std::size_t room = limit() - uncut(kept);
+    if constexpr (count > 1) {
+      if (shared_cut_ && specials_ + sum(kept) > limit()) return share_out(kept, room);
+    }
+    UNJAG_UNROLL
+    for (std::size_t part = 0; part < count; ++part) kept[part] = smaller(kept[part], room | stays_[part]);
+    return kept;
+  }
+
   /// From the shortest part up (the first, on a tie), each keeps at most an equal share of the room that is left.
-  [[nodiscard]] constexpr lengths fit(lengths kept) const {
-    if (specials_ + sum(kept) <= limit()) return kept;
-    std::size_t room = limit() - uncut(kept);
+  [[nodiscard]] UNJAG_NOINLINE constexpr lengths share_out(lengths kept, std::size_t room) const {
     lengths order{};
     std::size_t open = 0;
     for (std::size_t part = 0; part < count; ++part) {
-      if (!options_.cut.contains(part)) continue;
+      if (stays_[part] != 0) continue;
       std::size_t place = open++;
       for (; place > 0 && kept[order[place - 1]] > kept[part]; --place) order[place] = order[place - 1];
       order[place] = part;
@@ -175,8 +198,8 @@ class join_layout {
   }
 
   template <class Visit>
-  constexpr void for_each_part(Visit visit) const {
-    [&]<std::size_t... Number>(std::index_sequence<Number...>) {
+  UNJAG_INLINE constexpr void for_each_part(Visit visit) const {
+    [&]<std::size_t... Number>(std::index_sequence<Number...>) UNJAG_INLINE_LAMBDA {
       (visit(std::integral_constant<std::size_t, Number>{}, std::get<Number>(parts_)), ...);
     }(std::make_index_sequence<count>{});
   }
@@ -185,6 +208,9 @@ class join_layout {
   std::array<std::string_view, count> names_;
   join_options options_;
   std::tuple<Parts...> parts_;
+  std::size_t limit_ = options_.max_length.value_or(overflowed);
+  lengths stays_{};  ///< all ones for a part that may not be cut
+  bool shared_cut_ = false;
   std::size_t specials_ = 0;
   std::uint8_t parts_named_ = count;
   status problem_;

@@ -27,9 +27,9 @@ struct packed {
 
   template <class Wanted, class Visit>
   UNJAG_INLINE void segments(std::size_t row, Wanted wanted, Visit& visit) const {
-    for_each_document(row, wanted, [&](std::size_t i, consecutive range) {
+    for_each_document(row, wanted, [&](std::size_t i, consecutive range) UNJAG_INLINE_LAMBDA {
       bool any = false;
-      for_each_segment(documents, i, range, [&](segment_of<C> part) {
+      for_each_segment(documents, i, range, [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
         if (part.length == 0 && (range.count != 0 || std::exchange(any, true))) return;
         part.detach(source_rows[i], source_rows.lineage_of(i));
         part.member = i - starts[row];

@@ -20,7 +20,7 @@ struct resumed : ranged<C, Cuts> {
     const auto after = segment_at(this->base, row, {range.end(), !ends});
     const consecutive chosen = subrange(range, wanted);
     std::size_t at = chosen.first;
-    for_each_segment(this->base, row, chosen, [&](segment_of<C> part) {
+    for_each_segment(this->base, row, chosen, [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
       const std::size_t begins = C::traits.packed ? at - part.offset : 0;
       const std::size_t fed = larger(begins, range.first) - begins;
       part.offset = at - begins - fed;

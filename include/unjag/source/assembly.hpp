@@ -188,12 +188,26 @@ constexpr status validate_planned(std::size_t planned, std::size_t rows) {
   return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", planned, rows);
 }
 
+/// With no branch for each number, so that -O2 vectorises it. It can err towards false.
+UNJAG_INLINE constexpr bool all_below(std::span<const std::size_t> numbers, std::size_t end) {
+  constexpr std::size_t block = 8;
+  std::size_t lanes[2] = {};
+  std::size_t done = 0;
+  for (; done + block <= numbers.size(); done += block) {
+    UNJAG_UNROLL
+    for (std::size_t i = 0; i < block; ++i) lanes[i % 2] |= numbers[done + i] | (end - 1 - numbers[done + i]);
+  }
+  std::size_t signs = lanes[0] | lanes[1];
+  for (; done < numbers.size(); ++done) signs |= numbers[done] | (end - 1 - numbers[done]);
+  return signs <= largest_size;
+}
+
 template <lent_indices Indices>
 UNJAG_INLINE constexpr status validate_lent(const Indices& indices, std::size_t rows) {
   if constexpr (std::same_as<Indices, row_group>) {
     // Borrowed rows may have grown since.
     if (facts_of(indices).rows > rows) return validate_planned(facts_of(indices).rows, rows);
-  } else {
+  } else if (!for_speed || !all_below(indices, rows)) {
     for (const std::size_t index : indices) {
       UNJAG_TRY(validate_index(index, rows));
     }

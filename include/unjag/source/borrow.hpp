@@ -34,6 +34,7 @@ struct live_numbering : source_numbering {
   Sized rows;
 
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return rows.size(); }
+  static constexpr bool counts_from_zero() { return true; }
   UNJAG_INLINE constexpr status validate() const {
     if constexpr (requires { rows.validate(); }) {
       return rows.validate();
@@ -90,6 +91,15 @@ struct member_reader {
     } else {
       return std::invoke(projection, rows(index));
     }
+  }
+
+  [[nodiscard]] UNJAG_INLINE address_range container() const
+    requires std::is_member_object_pointer_v<Projection> && requires {
+      rows.container();
+      rows(0).*projection;
+    }
+  {
+    return rows.container();
   }
 };
 

@@ -164,6 +164,8 @@ UNJAG_INLINE constexpr status validate_row(const C& column, std::size_t row, [[m
 
 /// Finds out whether rows are read from `target`.
 struct overlap_finder {
+  static constexpr bool rough = false;
+
   address_range target;
   bool found = false;
 
@@ -172,6 +174,35 @@ struct overlap_finder {
   template <class C, class Wanted>
   UNJAG_INLINE void operator()(const C& column, std::size_t row, Wanted wanted) {
     if constexpr (C::traits.borrows) column.sources(row, wanted, *this);
+  }
+};
+
+/// The same in a few instructions, at the price of false alarms. A column may show it more than it reads, such as a
+/// whole container, which takes that test out of the loop over the rows.
+struct overlap_screen {
+  static constexpr bool rough = true;
+
+  std::uint64_t first;
+  std::uint64_t end;
+  std::uint64_t signs = 0;
+
+  UNJAG_INLINE explicit overlap_screen(address_range target) : first(target.first), end(first + target.bytes) {}
+  UNJAG_INLINE overlap_screen(std::uint64_t from, std::uint64_t to) : first(from), end(to) {}
+
+  [[nodiscard]] bool found() const { return signs >> 63U != 0; }
+
+  UNJAG_INLINE void operator()(address_range memory) {
+    signs |= (memory.first - end) & (first - memory.first - memory.bytes);
+  }
+
+  template <class C, class Wanted>
+  UNJAG_INLINE void operator()(const C& column, std::size_t row, [[maybe_unused]] Wanted wanted) {
+    // A whole pack would cost more than the range does.
+    if constexpr (C::traits.borrows && C::traits.pieces != 0) {
+      column.sources(row, everything{}, *this);
+    } else if constexpr (C::traits.borrows) {
+      column.sources(row, wanted, *this);
+    }
   }
 };
 

@@ -130,8 +130,9 @@ class dataset
     return detail::take_lent(detail::lend_dataset(*this), indices);
   }
   template <detail::lent_indices Indices, class = detail::this_build>
-  [[nodiscard]] constexpr auto take(const Indices& indices) const&& {
-    return std::move(*this).try_take(indices).value();
+  [[nodiscard]] UNJAG_INLINE constexpr auto take(const Indices& indices) const&& {
+    detail::validate_lent(indices, size()).value();
+    return detail::take_lent(*this, indices);
   }
 
   /// The rows for which `keep(row)` holds.

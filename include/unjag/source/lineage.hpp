@@ -28,6 +28,7 @@ struct path {
     return {(bits & (bits - 1)) | (2 * step + 1) << (most_bits - depth() - width)};
   }
   [[nodiscard]] constexpr path then(path more) const {
+    if (more.at_root()) return *this;
     return then(more.bits >> (most_bits - more.depth()) >> 1U, more.depth());
   }
   /// A step among any number: its width in ones, a zero, then its bits.
@@ -50,7 +51,7 @@ class lineage {
   constexpr lineage() = default;
   constexpr explicit lineage(path copies) : steps_(copies) {}
 
-  [[nodiscard]] constexpr lineage child(std::size_t number, std::size_t siblings, descent how) const {
+  [[nodiscard]] UNJAG_INLINE constexpr lineage child(std::size_t number, std::size_t siblings, descent how) const {
     const auto width = static_cast<unsigned>(std::bit_width(siblings - 1));
     lineage made = steps_.depth() + width > path::most_bits ? hashed(smaller(40U, path::most_bits - width)) : *this;
     made.last_ = static_cast<std::uint8_t>(made.steps_.depth());
@@ -76,6 +77,7 @@ class lineage {
     const unsigned first = of_document ? 0 : floor_;
     const std::uint64_t skipped = (cuts_ & from_depth(since)) | ~from_depth(first);
     if (skipped == 0) return steps_;
+    if ((skipped | from_depth(steps_.depth())) == from_depth(0)) return {};
     path kept;
     for (unsigned depth = first; depth < steps_.depth(); ++depth) {
       const unsigned shift = path::most_bits - depth;
@@ -86,7 +88,7 @@ class lineage {
 
  private:
   static constexpr std::uint64_t from_depth(unsigned depth) { return depth < 64 ? ~std::uint64_t{0} >> depth : 0; }
-  [[nodiscard]] constexpr lineage hashed(unsigned width) const {
+  [[nodiscard]] UNJAG_COLD constexpr lineage hashed(unsigned width) const {
     return lineage(path{}.then(mix(steps_.bits, 0) >> (64 - width), width));
   }
 

@@ -52,6 +52,7 @@ struct fixed_numbering : source_numbering {
   }
   [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const { return branches() ? lineages[row] : lineage(); }
   [[nodiscard]] constexpr bool branches() const { return lineages != nullptr; }
+  [[nodiscard]] constexpr bool counts_from_zero() const { return index == nullptr && first == 0; }
 };
 
 class stored_numbering : public fixed_numbering {
@@ -133,8 +134,11 @@ struct branching_numbering : selected_numbering<Base, shared_array<std::size_t>>
 /// The same rows as a source of their own, counted from `first`.
 template <class Base>
 struct renumbering : Base {
+  static constexpr bool refers_to_numbers = false;
+
   std::size_t first_row = 0;
 
+  [[nodiscard]] constexpr bool counts_from_zero() const { return first_row == 0; }
   UNJAG_INLINE constexpr std::size_t operator[](std::size_t row) const { return first_row + row; }
   [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const { return Base::lineage_of(row).renumbered(); }
 };

@@ -30,6 +30,12 @@ class range_ref {
   UNJAG_INLINE constexpr decltype(auto) operator()(std::size_t index) const {
     return *(std::ranges::begin(get()) + static_cast<std::ranges::range_difference_t<const Range>>(index));
   }
+  /// Where all the rows are.
+  [[nodiscard]] UNJAG_INLINE address_range container() const
+    requires std::ranges::contiguous_range<const Range>
+  {
+    return memory_of(std::ranges::data(get()), size());
+  }
   [[nodiscard]] UNJAG_INLINE constexpr const Range& get() const {
     if constexpr (by_value) {
       return held_;
@@ -118,13 +124,20 @@ struct projected {
   template <class Wanted, class Visit>
   UNJAG_INLINE void sources(std::size_t row, [[maybe_unused]] Wanted wanted, Visit& visit) const {
     // A container is read as well as its elements.
-    if constexpr (std::is_lvalue_reference_v<decltype(read(row))>) visit(memory_of(std::addressof(read(row))));
+    if constexpr (requires {
+                    requires Visit::rough;
+                    read.container();
+                  }) {
+      visit(read.container());
+    } else if constexpr (std::is_lvalue_reference_v<decltype(read(row))>) {
+      visit(memory_of(std::addressof(read(row))));
+    }
     if constexpr (flat_list_kind<Kind>) {
       visit(memory_of_row<Kind>((*this)[row], wanted));
     } else if constexpr (list_kind<Kind>) {
       const value& given = read(row);
       for (std::size_t item = 0; item < item_count(given); ++item) visit(items(given), item, everything{});
-    } else if constexpr (!scalar_kind<Kind>) {
+    } else if constexpr (!scalar_kind<Kind> && (non_owning<value> || array_size<value> == unknown_size)) {
       visit(memory_of((*this)[row].data(), Kind::stride));
     }
   }

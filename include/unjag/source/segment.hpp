@@ -32,7 +32,12 @@ struct sequence_id {
   std::uint64_t fragment = 0;  ///< which window or chunk of it; 0 unless other rows hold the rest
 
   [[nodiscard]] constexpr bool packed() const { return source_row != this_row; }
-  constexpr bool operator==(const sequence_id&) const = default;
+  UNJAG_INLINE constexpr bool operator==(const sequence_id& other) const {
+    return ((source_row ^ other.source_row) | (identity.bits ^ other.identity.bits) | (fragment ^ other.fragment)) == 0;
+  }
+
+  /// A polynomial hash, which keeps 0 at 0.
+  UNJAG_INLINE constexpr void add_fragment(std::uint64_t more) { fragment = fragment * 0x9e3779b97f4a7c15U + more; }
 };
 
 /// A stretch of tokens with consecutive origins. The fields of an aligned group have the same pieces.
@@ -76,7 +81,7 @@ struct piece {
   }
 
   /// Notes that its row is the fragment from token `first` on, and that others hold the rest.
-  constexpr void fragment_from(std::size_t first) { sequence.fragment = mix(sequence.fragment, first) | 1U; }
+  UNJAG_INLINE constexpr void fragment_from(std::size_t first) { sequence.add_fragment(std::uint64_t{first} + 1); }
 
   UNJAG_INLINE constexpr void narrow(consecutive kept) {
     length = kept.count;

@@ -38,9 +38,31 @@ constexpr status validate_neighbour(const segment<In>& part, const In& token) {
   return fault(errc::missing_value, "this chunk was changed, so the tokens around it are unknown; change its prompt");
 }
 
+/// The tokens that carry loss, one cell to the left with `shift`.
+template <class T, class In>
+struct as_labels {
+  static constexpr bool skips = true;
+
+  part_set parts;
+  bool shift;
+
+  UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
+    auto made = copied<T, In>{}(runs, run, cell, parts.contains(runs.tag(run).part()) ? length : 0);
+    // A document's first token must not be learnt from the document before it.
+    const bool follows_another = runs.flat || runs.document(run) != 0;
+    const std::size_t skipped = (shift || follows_another) && runs.membership(run).offset == 0 && made.length != 0;
+    made.brush.from += made.repeats ? 0 : skipped;
+    made.cell += skipped - (shift && made.length != 0 ? 1 : 0);
+    made.length -= skipped;
+    return made;
+  }
+};
+
 template <class To, class T, class From>
 struct causal_label_output : sequence_output<To, T, From> {
   static_assert(require_single_values<From>());
+
+  using painted = From;
 
   label_options<T> options;
 
@@ -50,7 +72,7 @@ struct causal_label_output : sequence_output<To, T, From> {
     UNJAG_TRY(validate_values(options.ignore));
     status outcome = validate_tokens<T>(job, From{});
     if constexpr (structured) {
-      if (options.parts == part_set::all() && !options.shift) return outcome;
+      if (options.parts.contains(0) && !(options.shift && job.layout.chunked)) return outcome;
       job.for_each_segment(From{}, [&](const auto& part, const place& at) {
         if (!outcome || part.length == 0) return;
         outcome = validate_present(options.parts, part.parts);
@@ -61,25 +83,18 @@ struct causal_label_output : sequence_output<To, T, From> {
     return outcome;
   }
 
-  void write(const auto& job, T* out) const {
-    const T ignore = *options.ignore;
-    job.write_segments(From{}, out, ignore, [&](const auto& part, const place& at) {
-      if (part.length == 0) return;
-      // A document's first token must not be learnt from the document before it.
-      const bool follows_another = job.layout.flat || at.document != 0;
-      const std::size_t skipped = at.offset == 0 && (options.shift || follows_another) ? 1 : 0;
-      T* const first = out + at.cell + skipped - (options.shift ? 1 : 0);
-      if (options.parts.contains(part.part)) {
-        job.write_tokens(first, part, 1, skipped);
-      } else {
-        job.write_run(first, kernel::fill<T>{ignore}, part.length - skipped);
-      }
-      if (options.shift) {
-        // This stands until the next segment has something to say.
-        const bool goes_on = part.continues && options.parts.contains(part.next_part);
-        out[at.cell + part.length - 1] = goes_on ? static_cast<T>(part.following) : ignore;
-      } else if (skipped != 0) {
-        out[at.cell] = ignore;
+  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
+    canvas.paint(runs, *options.ignore, as_labels<T, element_of<From>>{options.parts, options.shift});
+  }
+
+  /// The last target of a chunk is in the next one.
+  template <class Job>
+    requires(Job::template runs_of<From>::structured)
+  void write(const Job& job, T* out) const {
+    if (!options.shift || !job.layout.chunked) return;
+    job.for_each_document(From{}, [&](const auto& head, const place& at, std::size_t length) {
+      if (length != 0 && head.continues && options.parts.contains(head.next_part)) {
+        out[at.cell + length - 1] = static_cast<T>(head.following);
       }
     });
   }
@@ -110,10 +125,12 @@ struct decoder_input_output : sequence_output<To, T, From> {
 
   void write(const auto& job, T* out) const {
     T previous{};
-    job.write_segments(From{}, out, *options.value, [&](const auto& part, const place& at) {
+    const auto on_tokens = [&](const auto& part, const place& at) {
       if (at.offset == 0) previous = part.resumes ? input_for(part.preceding) : *options.start;
       for (std::size_t i = 0; i < part.length; ++i) out[at.cell + i] = std::exchange(previous, input_for(part[i]));
-    });
+    };
+    job.for_each_segment(From{}, on_tokens,
+                         [&](std::size_t cell, std::size_t count) { job.fill(out + cell, *options.value, count); });
   }
 
  private:
@@ -172,9 +189,7 @@ struct word_label_output : sequence_output<To, T, WordIds> {
                              ? static_cast<T>(tags[at.line][static_cast<std::size_t>(word)])
                              : *options.ignore;
         },
-        [&](std::size_t cell, std::size_t count) {
-          job.write_run(out + cell, kernel::fill<T>{*options.ignore}, count);
-        });
+        [&](std::size_t cell, std::size_t count) { job.fill(out + cell, *options.ignore, count); });
   }
 
  private:

@@ -17,6 +17,8 @@ struct bound_output : sequence_output<To, T, Along> {
   static_assert(about<(Which == bound::length || std::is_signed_v<T>), typename To::key>,
                 "unjag: an index needs a signed type: it is -1 for an empty row");
 
+  using painted = any_on_axis;
+
   static constexpr auto shape(const auto& layout) { return layout.per_sequence(); }
 
   constexpr status validate(const auto& job) const {
@@ -25,40 +27,47 @@ struct bound_output : sequence_output<To, T, Along> {
     return validate_count<T>(larger<std::size_t>(layout.per_token().back(), 1) - 1);
   }
 
-  void write(const auto& job, T* out) const {
-    if constexpr (std::remove_cvref_t<decltype(job.layout)>::flat) {
-      job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) {
-        out[at.document] = value(at.cell, length);
-      });
-    } else {
-      const auto column = job.column(Along{});
-      const consecutive lines = job.lines();
-      for (std::size_t i = 0; i < lines.count; ++i) {
-        const std::size_t length = row_length(column, lines[i]);
-        out[lines[i]] = value(job.layout.side == side::left ? job.layout.width - length : 0, length);
-      }
+  template <class Table>
+  UNJAG_INLINE void paint_runs([[maybe_unused]] const Table& runs, [[maybe_unused]] const auto& canvas) const {
+    if constexpr (Table::flat) {
+      runs.per_document(canvas.cells,
+                        [](std::size_t cell, std::size_t length, std::size_t /*end*/) { return value(cell, length); });
+    }
+  }
+
+  /// A padded row is one sequence, however many documents it has.
+  template <class Job>
+    requires(!std::remove_cvref_t<decltype(Job::layout)>::flat)
+  void write(const Job& job, T* out) const {
+    const auto column = job.column(Along{});
+    const consecutive lines = job.lines();
+    for (std::size_t i = 0; i < lines.count; ++i) {
+      const std::size_t length = row_length(column, lines[i]);
+      out[lines[i]] = value(job.layout.side == side::left ? job.layout.width - length : 0, length);
     }
   }
 
  private:
-  static constexpr T value(std::size_t first, std::size_t length) {
+  UNJAG_INLINE static constexpr T value(std::size_t first, std::size_t length) {
     if (Which == bound::length) return static_cast<T>(length);
-    return length == 0 ? static_cast<T>(-1) : static_cast<T>(Which == bound::first ? first : first + length - 1);
+    // Without a comparison of 64 bits, which SSE2 lacks.
+    const std::size_t if_empty = 0 - ((length - 1) >> (8 * sizeof length - 1));
+    return static_cast<T>(static_cast<std::ptrdiff_t>((Which == bound::first ? first : first + length - 1) | if_empty));
   }
 };
 
 template <class To, class T, class Along>
 struct cumulative_output : sequence_output<To, T, Along> {
+  using painted = any_on_axis;
   static constexpr bool splits = false;
 
   static constexpr auto shape(const auto& layout) { return std::array{saturating_add(layout.documents, 1)}; }
   constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.tokens); }
 
-  void write(const auto& job, T* out) const {
-    std::size_t total = 0;
-    *out = T{};
-    job.for_each_document(Along{}, [&](const piece& /*head*/, const place& /*at*/, std::size_t length) {
-      *++out = static_cast<T>(total += length);
+  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
+    *canvas.cells = T{};
+    runs.per_document(canvas.cells + 1, [](std::size_t /*cell*/, std::size_t /*length*/, std::size_t end) {
+      return static_cast<T>(end);
     });
   }
 };

@@ -56,6 +56,11 @@ class corruptor {
 
   [[nodiscard]] constexpr const masking& options() const { return options_; }
 
+  [[nodiscard]] constexpr bool chooses_like(const corruptor& other) const {
+    return *options_.seed == *other.options_.seed && options_.special_ids == other.options_.special_ids &&
+           threshold(options_.probability) == threshold(other.options_.probability);
+  }
+
   /// A threshold for 32 random bits. Scaling by a power of two is exact on every platform.
   static constexpr std::uint64_t threshold(double share) { return static_cast<std::uint64_t>(share * 0x1p32); }
 
@@ -78,7 +83,8 @@ class corruptor {
   std::size_t skips_ = 0;
 };
 
-/// Writes the tokens through `Base`, then amends them. `Units` is the tokens' own field, or their word ids.
+/// Paints the tokens through `Base`, or for `Labels` none of them, and then amends the chosen ones. `Units` is the
+/// tokens' own field, or their word ids.
 template <class Base, class Units, bool Labels>
 struct corrupting : Base {
   using T = typename Base::element_type;
@@ -90,6 +96,14 @@ struct corrupting : Base {
   static_assert(require_single_values<tokens>() && require_single_values<Units>());
   static_assert(require_negative_fill<Units, by_word>());
 
+  /// Inputs and labels of the same tokens.
+  using draws = field_list<typename tokens::key, typename Units::key, std::bool_constant<Labels>>;
+  template <class Other>
+  static constexpr bool twins = requires {
+    requires std::same_as<typename Other::draws,
+                          field_list<typename tokens::key, typename Units::key, std::bool_constant<!Labels>>>;
+  };
+
   corruptor rules;
 
   constexpr status validate(const auto& job) const {
@@ -100,29 +114,71 @@ struct corrupting : Base {
     return Base::validate(job);
   }
 
+  void paint_runs(const auto& runs, const auto& canvas) const {
+    if constexpr (Labels) {
+      canvas.paint(runs, *this->pad, to_amend<T>{*this->pad});
+    } else {
+      Base::paint_runs(runs, canvas);
+    }
+  }
+
   void write(const auto& job, T* out) const {
-    Base::write(job, out);
-    const random_key field_key =
-        random_key(*rules.options().seed, job.epoch(), random_use::corruption).with(tokens::name);
-    job.for_each_segment(Units{}, [&](const auto& part, const place& at) {
-      const std::uint64_t choice = at.line % job.layout.lines_per_row();
-      const sequence_id sequence = job.sequence_of(part, at.line);
-      random_key key = field_key.with(sequence.source_row).with(choice * 256 + part.part);
-      if (!sequence.identity.at_root()) key = key.with(sequence.identity.bits);
-      for (std::size_t first = 0; first < part.length; first += block) {
-        const std::size_t count = smaller(block, part.length - first);
-        amend(job, out + at.cell + first, count, choose(part, first, count, key), key, part.start + first);
-      }
+    for_each_chosen(job, [&](std::size_t cell, std::int64_t token, random_key key) {
+      out[cell] = static_cast<T>(Labels ? token : rules.replace(token, key));
     });
+  }
+
+  /// Where both choose alike, the inputs write the labels too, so that each number is drawn once.
+  template <class Twin, class U>
+  void write(const auto& job, T* out, const Twin& twin, [[maybe_unused]] U* twin_out) const {
+    if (!rules.chooses_like(twin.rules)) {
+      write(job, out);
+    } else if constexpr (!Labels) {
+      for_each_chosen(job, [&](std::size_t cell, std::int64_t token, random_key key) {
+        out[cell] = static_cast<T>(rules.replace(token, key));
+        twin_out[cell] = static_cast<U>(token);
+      });
+    }
   }
 
  private:
   /// Tokens are chosen into the bits of a word, since a branch for each would be mispredicted.
   static constexpr std::size_t block = 60;
 
+  /// Calls `visit(cell, token, the key for its replacement)`.
+  void for_each_chosen(const auto& job, auto visit) const {
+    const random_key field_key =
+        random_key(*rules.options().seed, job.epoch(), random_use::corruption).with(tokens::name);
+    const auto column = job.column(tokens{});
+    job.for_each_segment(Units{}, [&](const auto& units, const place& at) {
+      if (units.special || units.repeats) return;
+      const std::uint64_t choice = at.line % job.layout.lines_per_row();
+      const sequence_id sequence = job.sequence_of(units, at.line);
+      random_key key = field_key.with(sequence.source_row).with(choice * 256 + units.part);
+      if (!sequence.identity.at_root()) key = key.with(sequence.identity.bits);
+      std::size_t passed = 0;
+      const auto amend = [&](const auto& part) {
+        for (std::size_t first = 0; first < part.length; first += block) {
+          std::uint64_t chosen = choose(units, passed + first, smaller(block, part.length - first), key);
+          for (; chosen != 0; chosen &= chosen - 1) {
+            const std::size_t i = first + static_cast<std::size_t>(std::countr_zero(chosen));
+            const auto token = static_cast<std::int64_t>(part[i]);
+            if (!rules.is_special(token))
+              visit(at.cell + passed + i, token, key.with(~std::uint64_t{units.start + passed + i}));
+          }
+        }
+        passed += part.length;
+      };
+      if constexpr (by_word) {
+        for_each_segment(column, at.line, consecutive{at.token, units.length}, amend);
+      } else {
+        amend(units);
+      }
+    });
+  }
+
   /// A hash has 16 bits for each of four units: tokens, or words.
   [[nodiscard]] std::uint64_t choose(const auto& part, std::size_t first, std::size_t count, random_key key) const {
-    if (part.special || part.repeats) return 0;
     const std::uint64_t chance = corruptor::threshold(rules.options().probability) >> 16U;
     const auto drawn = [&](std::uint64_t hash, std::uint64_t unit) -> std::uint64_t {
       return (hash >> unit % 4 * 16 & 0xffffU) < chance;
@@ -142,21 +198,6 @@ struct corrupting : Base {
         chosen |= (drawn(hash, 0) | drawn(hash, 1) << 1U | drawn(hash, 2) << 2U | drawn(hash, 3) << 3U) << i;
       }
       return chosen >> start % 4 & ((std::uint64_t{1} << count) - 1);
-    }
-  }
-
-  void amend([[maybe_unused]] const auto& job, T* cells, [[maybe_unused]] std::size_t count, std::uint64_t chosen,
-             [[maybe_unused]] random_key key, [[maybe_unused]] std::size_t start) const {
-    [[maybe_unused]] T originals[block];
-    if constexpr (Labels) {
-      std::copy_n(cells, count, originals);
-      job.write_run(cells, kernel::fill<T>{static_cast<T>(*rules.options().ignore)}, count);
-    }
-    for (; chosen != 0; chosen &= chosen - 1) {
-      const auto i = static_cast<std::size_t>(std::countr_zero(chosen));
-      const auto token = static_cast<std::int64_t>(Labels ? originals[i] : cells[i]);
-      if (rules.is_special(token)) continue;
-      cells[i] = static_cast<T>(Labels ? token : rules.replace(token, key.with(~std::uint64_t{start + i})));
     }
   }
 };

@@ -24,21 +24,37 @@ struct additive_values {
 
 template <class To, class T, class Along>
 struct mask_output : sequence_output<To, T, Along> {
+  using painted = any_on_axis;
+
   mask_options<T> options;
 
   [[nodiscard]] constexpr T attend() const { return options.attend.value_or(static_cast<T>(1)); }
   constexpr status validate(const auto& /*job*/) const { return validate_values(options.attend, options.ignore); }
 
-  UNJAG_INLINE void write(const auto& job, T* out) const {
-    job.write_along(Along{}, out, *options.ignore, kernel::fill<T>{attend()});
+  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
+    canvas.paint(runs, *options.ignore, uniform<T>{attend()});
   }
 
   /// Turns on one cell of each empty row.
-  void keep_alive(const auto& job, T* out) const {
-    const std::size_t width = job.layout.width;
-    for (std::size_t row = 0; row < job.rows.count && width != 0; ++row) {
-      out[row * width + (job.layout.side == side::left ? width - 1 : 0)] = attend();
+  template <form Form>
+  void keep_alive(const layout<Form>& shape, const auto& canvas) const {
+    for (std::size_t row = 0; row < shape.rows && shape.width != 0; ++row) {
+      canvas.dab(row, row * shape.width + (shape.side == side::left ? shape.width - 1 : 0), attend());
     }
+  }
+};
+
+/// Consecutive queries, each of which sees one range of keys.
+template <class T>
+struct key_ranges {
+  T attend;
+  std::size_t queries;
+  consecutive first;   ///< the cells of the first query's keys
+  consecutive growth;  ///< what each later query adds to their start and to their count
+
+  [[nodiscard]] UNJAG_INLINE std::size_t size() const { return queries; }
+  UNJAG_INLINE kernel::stroke<kernel::fill<T>> operator[](std::size_t query) const {
+    return {{attend}, first.first + query * growth.first, first.count + query * growth.count};
   }
 };
 
@@ -55,24 +71,19 @@ struct pair_mask_output : sequence_output<To, T, Along> {
 
   void write(const auto& job, T* out) const {
     const std::size_t width = shape(job.layout)[3];
-    const kernel::fill<T> attend{options.attend.value_or(static_cast<T>(1))};
-    const kernel::fill<T> ignore{*options.ignore};
-    const auto let_see = [&](std::size_t query, std::size_t first_key, std::size_t keys) {
-      T* const line = out + query * width;
-      const std::size_t before = first_key % width;
-      job.write_run(line, ignore, before);
-      job.write_run(line + before, attend, keys);
-      job.write_run(line + before + keys, ignore, width - before - keys);
+    const T attend = options.attend.value_or(static_cast<T>(1));
+    const auto let_see = [&](consecutive queries, std::size_t keys, consecutive growth) {
+      if (queries.count == 0) return;
+      const std::size_t line = queries.first * width;
+      job.paint_grid(kernel::grid<T>{out, line, width, *options.ignore},
+                     key_ranges<T>{attend, queries.count, {line + queries.first % width, keys}, growth});
     };
     job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) {
-      for (std::size_t i = 0; i < length; ++i) let_see(at.cell + i, at.cell, Causal ? i + 1 : length);
+      let_see({at.cell, length}, Causal ? 1 : length, {width, Causal ? 1 : 0});
     });
     // Padding sees itself: a query with no key makes softmax return NaN.
-    job.for_each_segment(
-        Along{}, [](const piece& /*part*/, const place& /*at*/) {},
-        [&](std::size_t cell, std::size_t count) {
-          for (std::size_t i = 0; i < count; ++i) let_see(cell + i, cell + i, 1);
-        });
+    job.for_each_segment(Along{}, ignore_all{},
+                         [&](std::size_t cell, std::size_t count) { let_see({cell, count}, 1, {width + 1, 0}); });
   }
 };
 

@@ -28,29 +28,51 @@ constexpr status validate_counting(const count_options<T>& options, std::size_t 
   return validate_count<T>(*options.start + steps);
 }
 
+template <class T>
+struct counted {
+  std::int64_t start;
+
+  UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
+    const auto first = static_cast<std::int64_t>(static_cast<std::uint64_t>(start) + runs.position(run));
+    return kernel::stroke<kernel::count_up<T>>{{first}, cell, length};
+  }
+};
+
+template <class T>
+struct by_document {
+  std::int64_t start;
+
+  UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
+    return uniform<T>{static_cast<T>(start + static_cast<std::int64_t>(runs.document(run)))}(runs, run, cell, length);
+  }
+};
+
+template <class T, auto Property>
+struct by_tag {
+  static constexpr bool one_value_per_part = true;
+
+  UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
+    return uniform<T>{static_cast<T>((runs.tag(run).*Property)())}(runs, run, cell, length);
+  }
+};
+
 template <class To, class T, class Along>
 struct position_output : sequence_output<To, T, Along> {
+  using painted = any_on_axis;
+
   count_options<T> options;
 
   constexpr status validate(const auto& job) const { return validate_counting(options, job.layout.position_end); }
 
-  void write(const auto& job, T* out) const {
-    using column = decltype(job.column(Along{}));
-    if constexpr (structured_column<column>) {
-      job.write_segments(Along{}, out, *options.value, [&](const piece& part, const place& at) {
-        if (part.length != 0) {
-          job.write_run(out + at.cell, kernel::count_up<T>{*options.start + static_cast<std::int64_t>(at.position)},
-                        part.length);
-        }
-      });
-    } else {
-      job.write_along(Along{}, out, *options.value, kernel::count_up<T>{*options.start});
-    }
+  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
+    canvas.paint(runs, *options.value, counted<T>{*options.start});
   }
 };
 
 template <class To, class T, class Along>
 struct document_id_output : sequence_output<To, T, Along> {
+  using painted = any_on_axis;
+
   count_options<T> options;
 
   constexpr status validate(const auto& job) const {
@@ -65,40 +87,40 @@ struct document_id_output : sequence_output<To, T, Along> {
     return validate_counting(options, most);
   }
 
-  void write(const auto& job, T* out) const {
-    job.write_segments(
-        Along{}, out, options.value.value_or(static_cast<T>(-1)), [&](const piece& part, const place& at) {
-          job.write_run(out + at.cell,
-                        kernel::fill<T>{static_cast<T>(*options.start + static_cast<std::int64_t>(at.document))},
-                        part.length);
-        });
+  void paint_runs(const auto& runs, const auto& canvas) const {
+    canvas.paint(runs, options.value.value_or(static_cast<T>(-1)), by_document<T>{*options.start});
   }
 };
 
-/// `piece::*Property` on each token.
+/// `run_tag::*Property` on each token.
 template <class To, class T, class Along, auto Property, int Pad>
 struct property_output : sequence_output<To, T, Along> {
+  using painted = any_on_axis;
+
   constexpr status validate(const auto& job) const {
     status outcome;
     if constexpr (!fits<T>(part_set::capacity)) {
-      job.for_each_segment(Along{}, [&](const piece& part, const place& /*at*/) {
-        succeeds(outcome, validate_count<T>(part.*Property));
+      job.for_each_block(Along{}, [&](const auto& runs) {
+        for (std::size_t run = 0; run < runs.size(); ++run) {
+          if (runs.length(run) != 0) succeeds(outcome, validate_count<T>((runs.tag(run).*Property)()));
+        }
       });
     }
     return outcome;
   }
 
-  void write(const auto& job, T* out) const {
-    job.write_segments(Along{}, out, static_cast<T>(Pad), [&](const piece& part, const place& at) {
-      job.write_run(out + at.cell, kernel::fill<T>{static_cast<T>(part.*Property)}, part.length);
-    });
+  void paint_runs(const auto& runs, const auto& canvas) const {
+    canvas.paint(runs, static_cast<T>(Pad), by_tag<T, Property>{});
   }
 };
 
 template <class To, class T, class Along>
 struct last_token_output : sequence_output<To, T, Along> {
+  using painted = any_on_axis;
+
+  void paint_runs(const auto& runs, const auto& canvas) const { canvas.paint(runs, T{}, to_amend<T>{}); }
+
   void write(const auto& job, T* out) const {
-    job.write_along(Along{}, out, T{}, kernel::fill<T>{});
     job.for_each_document(Along{}, [&](const piece& head, const place& at, std::size_t length) {
       if (length != 0 && !head.continues) out[at.cell + length - 1] = static_cast<T>(1);
     });
@@ -122,13 +144,13 @@ constexpr auto document_ids(To /*to*/, Along /*along*/, const count_options<deta
 /// Each token's part of a `join`; 0 on padding.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto type_ids(To /*to*/, Along /*along*/) {
-  return detail::property_output<To, detail::element_for<T, To>, Along, &detail::piece::part, 0>{};
+  return detail::property_output<To, detail::element_for<T, To>, Along, &detail::run_tag::part, 0>{};
 }
 
 /// 1 on the special tokens that `join` added, and on padding.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto special_mask(To /*to*/, Along /*along*/) {
-  return detail::property_output<To, detail::element_for<T, To>, Along, &detail::piece::special, 1>{};
+  return detail::property_output<To, detail::element_for<T, To>, Along, &detail::run_tag::special, 1>{};
 }
 
 /// 1 on the token that ends a document. A prefill chunk has none for a prompt that goes on.

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <tuple>
 
 #include "../output.hpp"
@@ -38,13 +39,16 @@ struct stacked_output {
 
   void write(const auto& job, T* out) const {
     const auto column = job.column(From{});
-    for (std::size_t i = 0; i < job.rows.count; ++i) {
-      const auto value = column[job.rows[i]];
+    const consecutive rows = job.rows;
+    for (std::size_t i = 0; i < rows.count; ++i) {
+      const auto value = column[rows[i]];
       if constexpr (scalar_kind<item>) {
-        out[job.rows[i]] = static_cast<T>(value);
+        out[rows[i]] = static_cast<T>(value);
+      } else if constexpr (kernel::same_bits<T, element_of<From>> &&
+                           item::stride * sizeof(T) <= 4 * kernel::cache_line) {
+        std::memcpy(out + rows[i] * item::stride, value.data(), item::stride * sizeof(T));
       } else {
-        job.write_run(out + job.rows[i] * item::stride, kernel::convert<T, element_of<From>>{value.data()},
-                      item::stride);
+        job.copy(out + rows[i] * item::stride, value.data(), item::stride);
       }
     }
   }

@@ -13,6 +13,7 @@ namespace detail {
 
 template <class To, class T, class From>
 struct token_output : sequence_output<To, T, From> {
+  using painted = From;
   using item = leaf_of<typename From::kind>;
 
   option<T> pad;
@@ -26,16 +27,8 @@ struct token_output : sequence_output<To, T, From> {
     return validate_tokens<T>(job, From{});
   }
 
-  UNJAG_INLINE void write(const auto& job, T* out) const {
-    using column = decltype(job.column(From{}));
-    if constexpr (contiguous_column<column>) {
-      job.write_lines(out, *pad, token_rows<T, column>{job.column(From{})}, item::stride);
-    } else {
-      const auto copy = [&](const auto& part, const place& at) {
-        job.write_tokens(out + at.cell * item::stride, part, item::stride);
-      };
-      job.write_segments(From{}, out, *pad, copy, item::stride);
-    }
+  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
+    canvas.template paint<item::stride>(runs, *pad, copied<T, element_of<From>>{});
   }
 };
 

@@ -1,0 +1,60 @@
+// The mean of consecutive vectors. Each element is summed in order, so every path gives the same bits.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include "dispatch.hpp"
+
+namespace unjag::detail::kernel {
+inline namespace UNJAG_DETAIL_BUILD {
+
+struct mean_loop {
+  template <class Vectors, class T>
+  UNJAG_INLINE static void run(T* out, const T* first, std::size_t count, std::size_t size) {
+    std::size_t done = 0;
+    if constexpr (built_in<T>) {
+      using vector = typename Vectors::template vector<T>;
+      if constexpr (for_speed) done = columns<vector, 8>(out, first, count, size, done);
+      done = columns<vector, 1>(out, first, count, size, done);
+    }
+    columns<T, 1>(out, first, count, size, done);
+  }
+
+ private:
+  /// Sums blocks of `Count` vectors in registers, from column `done` on, and returns the first column that is left.
+  template <class Vector, std::size_t Count, class T>
+  UNJAG_INLINE static std::size_t columns(T* out, const T* first, std::size_t count, std::size_t size,
+                                          std::size_t done) {
+    constexpr std::size_t lanes = sizeof(Vector) / sizeof(T);
+    for (; done + Count * lanes <= size; done += Count * lanes) {
+      Vector sums[Count] = {};
+      for (std::size_t token = 0; token < count; ++token) {
+        UNJAG_UNROLL
+        for (std::size_t i = 0; i < Count; ++i) {
+          Vector next;
+          std::memcpy(static_cast<void*>(&next), first + token * size + done + i * lanes, sizeof next);
+          sums[i] += next;
+        }
+      }
+      UNJAG_UNROLL
+      for (std::size_t i = 0; i < Count; ++i) {
+        T means[lanes];
+        std::memcpy(means, &sums[i], sizeof means);
+        for (T& mean : means)
+          mean /= static_cast<T>(larger<std::size_t>(count, 1));  // 32-bit NEON can't divide exactly
+        std::memcpy(out + done + i * lanes, means, sizeof means);
+      }
+    }
+    return done;
+  }
+};
+
+/// Of `count` vectors of `size` elements; zeros for none.
+template <path Path = path::UNJAG_KERNEL, class T>
+UNJAG_INLINE void write_mean(T* out, const T* first, std::size_t count, std::size_t size) {
+  dispatch<Path, mean_loop, built_in<T>>(chosen_path<Path>(), out, first, count, size);
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail::kernel
