@@ -127,6 +127,10 @@ class join_layout {
       made.shared.position = larger(made.shared.position, head.position);
       made.shared.resumes |= head.resumes;
       made.shared.continues |= head.continues;
+      if constexpr (std::remove_cvref_t<decltype(part)>::traits.packed) {  // only its last document can go on
+        const std::size_t length = row_length(part, row);
+        if (length != 0) made.shared.continues |= segment_at(part, row, {length - 1, 1}).continues;
+      }
     });
     return made;
   }
