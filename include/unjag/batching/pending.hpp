@@ -60,10 +60,12 @@ class pending_batch {
     UNJAG_TRY(cost);
     if (cost->cells > limits_->cells || cost->rows > limits_->rows) return false;
     // Each batch numbers its rows from 0, so their lineage tells them from those of the batches before.
-    const detail::lineage own(batches_ == 0 ? detail::path() : detail::path().then_any(batches_));
-    const std::size_t before = size();
-    UNJAG_TRY(rows_.append(given, {before, before, own}));
-    if (before == 0) shared_ = {shared_.memory, given.epoch(), detail::context_of(given).has_epoch};
+    const detail::lineage own(batches_ == 0 ? detail::path() : detail::path::apart().then_any(batches_));
+    const detail::new_source place = empty() ? detail::new_source() : next_;
+    const detail::new_source next = place.after(given);  // now, since the rows may be its own, which appending moves
+    UNJAG_TRY(rows_.append(given, place, own));
+    if (place.first_row == 0) shared_ = {shared_.memory, given.epoch(), detail::context_of(given).has_epoch};
+    next_ = next;
     counted_ = together;
     cells_ = cost->cells;
     return true;
@@ -93,7 +95,8 @@ class pending_batch {
   detail::copier<schema, decltype(detail::token_fields(schema{}))> rows_;
   detail::context shared_;
   std::uint64_t batches_ = 0;
-  // These two are stale while it is empty, whether cleared or moved from.
+  // These are stale while it is empty, whether cleared or moved from.
+  detail::new_source next_;
   std::array<detail::extents, plan::no_axis + 1> counted_{};
   std::uint64_t cells_ = 0;
 };

@@ -14,33 +14,6 @@
 
 namespace unjag::detail {
 
-/// Gives a chunk's rows their numbers in the whole stream. Packed documents keep theirs, so they are told apart by the
-/// chunk's own.
-template <class Base>
-struct chunk_numbering : renumbering<Base> {
-  path documents;
-
-  [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const {
-    return documents.at_root() ? renumbering<Base>::lineage_of(row)
-                               : lineage(documents.then(Base::lineage_of(row).identity(0, true))).renumbered();
-  }
-  [[nodiscard]] constexpr bool branches() const { return !documents.at_root() || Base::branches(); }
-};
-
-template <class D>
-auto numbered_from(const D& chunk, const new_source& as) {
-  using numbers = std::remove_cvref_t<decltype(numbering_of(chunk))>;
-  const auto same = [](const auto& column) { return column; };
-  if constexpr (any_structured<D>(typename D::schema{}) || numbers::lent) {
-    using slice = decltype(slice_numbering(numbering_of(chunk), {}));
-    const chunk_numbering<slice> counted{{slice_numbering(numbering_of(chunk), {0, chunk.size()}), as.first_row},
-                                         as.documents()};
-    return with_rows(chunk, counted, context_of(chunk), same);
-  } else {
-    return with_rows(chunk, stored_numbering({as.first_row, chunk.size()}), context_of(chunk), same);
-  }
-}
-
 /// Copies the rows of datasets, with all that they know of themselves.
 template <class Range>
 struct row_chunks {
@@ -89,7 +62,7 @@ struct element_chunks {
       UNJAG_TRY(append(builder, ***at).at({}, read));
     }
     if (read == first) return std::optional<table_of<Schema>>();
-    auto chunk = numbered_from(std::move(builder).finish(read - first), {first});
+    auto chunk = placed(std::move(builder).finish(read - first), {first});
     UNJAG_TRY(validate_alignment(chunk, Schema{}));
     return std::optional(std::move(chunk));
   }
@@ -98,11 +71,10 @@ struct element_chunks {
 /// A range whose elements are datasets already.
 template <class Range>
 struct given_chunks {
-  using chunk = decltype(numbered_from(std::declval<std::ranges::range_value_t<Range>>(), {}));
+  using chunk = decltype(placed(std::declval<std::ranges::range_value_t<Range>>(), {}));
 
   range_reader<Range> input;
-  std::size_t read = 0;
-  std::size_t chunks = 0;
+  new_source place{};
 
   next_item<chunk> operator()() {
     const auto at = input.next();
@@ -110,7 +82,7 @@ struct given_chunks {
     if (*at == nullptr) return std::optional<chunk>();
     const auto& rows = ***at;
     UNJAG_TRY(validate_size(rows));
-    return std::optional(numbered_from(rows, {std::exchange(read, read + rows.size()), chunks++}));
+    return std::optional(placed(rows, std::exchange(place, place.after(rows))));
   }
 };
 

@@ -30,11 +30,14 @@ struct path {
   [[nodiscard]] constexpr path then(path more) const {
     return then(more.bits >> (most_bits - more.depth()) >> 1U, more.depth());
   }
-  /// A step among any number: its width in ones, a zero, then its bits.
+  /// A step among any number: its width, then its bits.
   [[nodiscard]] constexpr path then_any(std::uint64_t step) const {
-    const auto width = static_cast<unsigned>(std::bit_width(smaller(step, root / 4)));
-    return then((std::uint64_t{2} << width) - 2, width + 1).then(step, width);
+    const auto width = static_cast<unsigned>(std::bit_width(smaller(step, root - 1)));
+    return then(width, 6).then(step, width);
   }
+
+  /// A beginning that no row's steps have, short of 65,536 rows made from one.
+  static constexpr path apart() { return path().then(0xffff, 16); }
 };
 
 /// A row made from another is either a *copy*, with tokens of its own, or a *cut*, which shares the tokens of one

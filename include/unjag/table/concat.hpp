@@ -14,8 +14,12 @@ template <class First, class... Rest>
 result<copy_of<First, Rest...>> concat_datasets(const First& first, const Rest&... rest) {
   static_assert((require_same_names(typename First::schema{}, typename Rest::schema{}) && ...));
   copier_for<First, Rest...> all(first.memory());
-  std::size_t sources = 0;
-  const auto add = [&](const auto& rows) { return all.append(rows, {all.size(), sources++}); };
+  new_source place;
+  const auto add = [&](const auto& rows) -> status {
+    UNJAG_TRY(all.append(rows, place));
+    place = place.after(rows);
+    return {};
+  };
   status outcome = add(first);
   (void)(outcome && (succeeds(outcome, add(rest)) && ...));
   UNJAG_TRY(outcome);
@@ -39,10 +43,11 @@ template <std::ranges::input_range Range>
 auto try_concat(Range&& parts, allocator memory = {}) -> result<detail::copy_of<std::ranges::range_value_t<Range>>> {
   detail::copier_for<std::ranges::range_value_t<Range>> all(memory);
   detail::context shared;
-  std::size_t sources = 0;
+  detail::new_source place;
   for (const auto& part : parts) {
-    if (sources == 0) shared = detail::context_of(part);
-    UNJAG_TRY(all.append(part, {all.size(), sources++}));
+    if (place.datasets_before == 0) shared = detail::context_of(part);
+    UNJAG_TRY(all.append(part, place));
+    place = place.after(part);
   }
   return all.snapshot(shared);
 }

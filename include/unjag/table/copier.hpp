@@ -5,22 +5,11 @@
 #include <cstdint>
 #include <utility>
 
+#include "../source/new_source.hpp"
 #include "recorded.hpp"
 #include "table_builder.hpp"
 
 namespace unjag::detail {
-
-/// How copied rows become a source of their own.
-struct new_source {
-  std::size_t first_row = 0;
-  /// Packed documents keep their source rows. This tells them from those of the sources before.
-  std::size_t sources_before = 0;
-  lineage of_rows{};
-
-  [[nodiscard]] constexpr path documents() const {
-    return sources_before == 0 ? path() : path().then_any(sources_before);
-  }
-};
 
 /// `Structured` lists the fields whose pieces are kept.
 template <class Schema, class Structured>
@@ -46,15 +35,14 @@ class copier<field_list<Fields...>, Structured> {
     });
   }
 
+  /// The same as rows of a new source, each with the lineage `steps`.
   template <class D>
-  status append(const D& rows, const new_source& as) {
+  status append(const D& rows, const new_source& as, const lineage& steps = {}) {
     return append_each(rows, [&](std::size_t row) {
-      return append_row(rows, row, as.first_row + row, as.of_rows, [&](piece& part) {
-        if (part.sequence.packed()) {
-          part.detach(0, numbering_of(rows).lineage_of(row));
-          part.sequence.identity = as.documents().then(part.sequence.identity);
-        }
+      return append_row(rows, row, as.first_row + row, steps, [&](piece& part) {
+        if (part.sequence.packed()) part.detach(0, numbering_of(rows).lineage_of(row));
         part.since = lineage::all_steps;
+        as.claim(part.sequence);
       });
     });
   }
@@ -127,11 +115,6 @@ class copier<field_list<Fields...>, Structured> {
   by_field<entry<Fields, builder<Fields>>...> columns_;
 };
 
-template <class D, class... Fields>
-constexpr bool any_structured(field_list<Fields...> /*fields*/) {
-  return (structured_column<column_in<D, Fields>> || ...);
-}
-
 /// The token fields of `Schema` whose aligned group has a structure in any of the datasets.
 template <class Schema, class... Datasets>
 struct structured_fields {
@@ -152,9 +135,9 @@ template <class First, class... Rest>
 using copy_of = decltype(std::declval<copier_for<First, Rest...>>().snapshot({}));
 
 /// The same rows, in memory of their own.
-template <class D>
-result<copy_of<D>> copy_rows(const D& rows) {
-  copier_for<D> all(rows.memory());
+template <class D, class Copier = copier_for<D>>
+auto copy_rows(const D& rows) -> result<decltype(std::declval<Copier>().snapshot({}))> {
+  Copier all(rows.memory());
   UNJAG_TRY(all.append(rows));
   return all.snapshot(context_of(rows));
 }

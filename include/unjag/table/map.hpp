@@ -74,16 +74,6 @@ class collected<Made> {
   copier_for<Made> rows_;
 };
 
-/// Whether a row's tokens include packed documents, which know their own source rows.
-template <class D>
-bool holds_documents(const D& rows, std::size_t row) {
-  const auto holds = [&]<class C>([[maybe_unused]] const C& column) {
-    if constexpr (structured_column<C>) return segment_at(column, row, {0, 1}).sequence.packed();
-    return false;
-  };
-  return D::schema::apply([&](auto... fields) { return (holds(column_of(rows, fields)) || ...); });
-}
-
 /// The columns that `write(row, builder, rows_written)` makes from a range of rows.
 template <class Schema, class D, class Write>
 result<table_of<Schema>> build_columns(const D& rows, consecutive range, Write& write) {
@@ -215,12 +205,18 @@ struct mapping {
 
   template <class Function>
   static auto flat_map(const D& rows, Function& function) {
-    return fan_out<std::remove_cvref_t<returned<Function>>>(rows, [&](const auto& row, auto& all) {
+    using made = std::remove_cvref_t<returned<Function>>;
+    return fan_out<made>(rows, [&](const auto& row, auto& all) {
+      const bool brings_documents = any_dataset<made> && holds_documents(rows, row.index());
       return all.add(call_with_row(function, row), [&](piece& part, const lineage& inner) {
-        if (part.sequence.packed()) part.detach(0, inner);
-        part.since = lineage::all_steps;
-        // Documents that the function packed are numbered within this row.
-        if (part.sequence.packed() && !holds_documents(rows, row.index())) {
+        if (!part.sequence.packed()) {
+          part.since = lineage::all_steps;
+          return;
+        }
+        part.detach(0, inner);
+        if (brings_documents) {
+          part.since = 0;  // they are the row's own, and whatever cut the row cut them
+        } else {           // the function packed them, and numbered them within this row
           part.sequence.identity = path().then_any(part.sequence.source_row).then(part.sequence.identity);
           part.sequence.source_row = sequence_id::this_row;
         }

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "../source/borrow.hpp"
-#include "table_builder.hpp"
+#include "copier.hpp"
 
 namespace unjag {
 namespace detail {
@@ -62,13 +62,18 @@ template <class F, class G>
 concept declared_alike = std::same_as<F, G> || (lists_documents<F> && std::same_as<with_alignment<F, unaligned>, G>);
 
 template <class D, class... Fields>
-constexpr bool stores_exactly(field_list<Fields...> /*fields*/) {
+constexpr bool owns_exactly(field_list<Fields...> /*fields*/) {
   if constexpr (D::schema::size == sizeof...(Fields) && (lists<typename D::schema, Fields> && ...)) {
     return std::same_as<std::remove_cvref_t<decltype(numbering_of(std::declval<D>()))>, stored_numbering> &&
            (declared_alike<field_in<typename D::schema, Fields>, Fields> && ...) &&
-           (stored_column<column_in<D, field_in<typename D::schema, Fields>>> && ...);
+           (contiguous_column<column_in<D, field_in<typename D::schema, Fields>>> && ...);
   }
   return false;
+}
+
+template <class D, class... Fields>
+constexpr bool all_stored(field_list<Fields...> /*fields*/) {
+  return (stored_column<column_in<D, Fields>> && ...);
 }
 
 }  // namespace detail
@@ -92,10 +97,16 @@ class table : public detail::table_of<schema<Fields...>> {
 
   /// The result of an operation on a table, with these fields in any order.
   template <detail::any_dataset D>
-    requires(detail::stores_exactly<D>(fields{}))
+    requires(detail::owns_exactly<D>(fields{}) && detail::all_stored<D>(typename D::schema{}))
   table(const D& rows)
       : base(detail::with_columns(
             rows, detail::make_entry<std::remove_const_t<decltype(Fields)>>(detail::column_of(rows, Fields))...)) {}
+
+  /// Copies only the values of rows that have parts or documents, which a table can't hold.
+  template <detail::any_dataset D, class = detail::this_build>
+    requires(detail::owns_exactly<D>(fields{}) && detail::any_structured<D>(typename D::schema{}))
+  [[deprecated("unjag: a table forgets these rows' parts and documents; hold them with auto")]] table(const D& rows)
+      : base(detail::copy_rows<D, detail::copier<fields, unjag::schema<>>>(rows).value()) {}
 };
 
 template <detail::column_binding... Columns>

@@ -1,0 +1,89 @@
+// Datasets that follow one another as one source: in `concat`, a stream or a pending batch.
+#pragma once
+
+#include <cstddef>
+#include <utility>
+
+#include "assembly.hpp"
+
+namespace unjag::detail {
+
+template <class C>
+concept may_hold_documents = structured_column<C> && C::traits.pieces == 0;
+
+/// Whether a row has packed documents, which know their own source rows.
+template <class D>
+bool holds_documents(const D& rows, std::size_t row) {
+  bool found = false;
+  const auto search = [&]<class C>([[maybe_unused]] const C& column) {
+    if constexpr (may_hold_documents<C>) {
+      if (found || !validate_row(column, row)) return;
+      for_each_segment(column, row, [&](const piece& part) { found |= part.sequence.packed(); });
+    }
+  };
+  D::schema::apply([&](auto... fields) { (search(column_of(rows, fields)), ...); });
+  return found;
+}
+
+/// One dataset's place in the source. Its rows are numbered afresh, but packed documents keep their source rows, so
+/// only their identity can tell them from those of another dataset.
+struct new_source {
+  std::size_t first_row = 0;
+  std::size_t datasets_before = 0;
+  bool after_documents = false;  ///< which may have the numbers of its rows
+
+  /// A sequence that can't be taken for another stays at the root, and so keeps its random draws.
+  constexpr void claim(sequence_id& sequence) const {
+    if (sequence.identity.at_root() && (datasets_before == 0 || !(sequence.packed() || after_documents))) return;
+    sequence.identity = path::apart().then_any(datasets_before).then(sequence.identity);
+  }
+
+  /// The place of the dataset that follows `rows`.
+  template <class D>
+  [[nodiscard]] new_source after(const D& rows) const {
+    new_source next{first_row + rows.size(), datasets_before + 1, after_documents};
+    for (std::size_t row = 0; row < rows.size() && !next.after_documents; ++row) {
+      next.after_documents = holds_documents(rows, row);
+    }
+    return next;
+  }
+};
+
+template <class C>
+struct claimed : wrapper<C> {
+  new_source by;
+
+  template <class Wanted, class Visit>
+  void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    for_each_segment(this->base, row, wanted, [&](segment_of<C> part) {
+      by.claim(part.sequence);
+      visit(part);
+    });
+  }
+};
+
+template <class D, class... Fields>
+constexpr bool any_structured(field_list<Fields...> /*fields*/) {
+  return (structured_column<column_in<D, Fields>> || ...);
+}
+
+/// The rows in that place, with nothing copied.
+template <class D>
+auto placed(const D& rows, const new_source& as) {
+  const auto claim = [&]<class C>(const C& column) {
+    if constexpr (may_hold_documents<C>) {
+      return claimed<C>{{column}, as};
+    } else {
+      return column;
+    }
+  };
+  using numbers = std::remove_cvref_t<decltype(numbering_of(rows))>;
+  if constexpr (any_structured<D>(typename D::schema{}) || numbers::lent) {
+    auto all = slice_numbering(numbering_of(rows), {0, rows.size()});
+    return with_rows(rows, renumbering<decltype(all)>{std::move(all), as.first_row}, context_of(rows), claim);
+  } else {
+    return with_rows(rows, stored_numbering({as.first_row, rows.size()}), context_of(rows), claim);
+  }
+}
+
+}  // namespace unjag::detail
