@@ -37,7 +37,8 @@ UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row
       const std::size_t begins = C::traits.packed ? at - part.offset : 0;
       part.offset = new_index(at) - new_index(begins);
       if (part.resumes || part.continues || part.position != 0) {
-        const std::size_t lost = larger(begins, kept[0].count != 0 ? kept[0].first : kept.back().first) - begins;
+        const consecutive head = larger(begins, kept[0].first) < kept[0].end() ? kept[0] : kept.back();
+        const std::size_t lost = larger(begins, head.first) - begins;
         part.position = saturating_add(part.position, lost);
         part.knows_neighbours = part.knows_neighbours && !was_cut;
       }
