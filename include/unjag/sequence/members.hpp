@@ -45,8 +45,10 @@ struct member_strings {
 template <class Lists, class Tokens>
 struct members {
   using kind = typename Lists::kind;
+  /// One range of a pack holds consecutive documents, whose items lie together.
+  static constexpr bool gathers = token_kind<kind> && (!Tokens::traits.packed || Tokens::traits.hollow);
   static constexpr column_traits traits =
-      column_traits{.structured = token_kind<kind>, .pieces = 0}.reading(Lists::traits).reading(Tokens::traits);
+      column_traits{.structured = gathers, .pieces = gathers ? 0 : 1}.reading(Lists::traits).reading(Tokens::traits);
 
   Lists lists;
   Tokens tokens;
@@ -60,15 +62,21 @@ struct members {
   }
 
   constexpr auto operator[](std::size_t row) const
-    requires(!token_kind<kind>)
+    requires(!gathers)
   {
-    member_strings<decltype(uncut(row)), lent<Tokens>> held{uncut(row), lend(tokens), row, 0};
-    std::size_t count = 0;
-    for_each_member(tokens, row, held.all.size(), [&](std::size_t member) {
-      if (count == 0) held.first = member;
-      if (held.first + count++ != member) held.first = piece::no_member;
+    const auto all = uncut(row);
+    consecutive held;
+    bool gaps = false;
+    for_each_member(tokens, row, list_length(all), [&](std::size_t member) {
+      if (held.count == 0) held.first = member;
+      gaps |= held[held.count++] != member;
     });
-    return list_view(held, 0, count);
+    if constexpr (token_kind<kind>) {
+      return list_row<kind>(all.data() + held.first * stride_of<members>, held.count);
+    } else {
+      using strings = member_strings<decltype(uncut(row)), lent<Tokens>>;
+      return list_view(strings{all, lend(tokens), row, gaps ? piece::no_member : held.first}, 0, held.count);
+    }
   }
 
   template <class Wanted, class Visit>

@@ -44,7 +44,11 @@ struct end_cuts {
 template <class C>
 struct hollowed {
   using kind = typename C::kind;
-  static constexpr column_traits traits = C::traits.with_pieces(2 * C::traits.pieces);
+  static constexpr column_traits traits = [] {
+    column_traits own = C::traits.with_pieces(2 * C::traits.pieces);
+    own.hollow = true;
+    return own;
+  }();
 
   C base;
   truncate_options options;

@@ -21,13 +21,14 @@ struct column_traits {
   bool packed = false;      ///< a row may hold several documents
   bool defers = false;      ///< there is a pack in it, whose documents are checked only where they are read
   std::size_t pieces = 1;   ///< in every row, if need be empty ones; 0 if their number varies
+  bool hollow = false;      ///< a row may have lost tokens from its middle
 
   [[nodiscard]] constexpr column_traits with_pieces(std::size_t count) const {
-    return {borrows, true, packed, defers, count};
+    return {borrows, true, packed, defers, count, hollow};
   }
   /// Of a column that also reads `other`.
   [[nodiscard]] constexpr column_traits reading(column_traits other) const {
-    return {borrows || other.borrows, structured, packed, defers || other.defers, pieces};
+    return {borrows || other.borrows, structured, packed, defers || other.defers, pieces, hollow};
   }
 };
 
