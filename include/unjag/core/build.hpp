@@ -67,9 +67,11 @@
 #if defined(__clang__)
 #define UNJAG_LIFETIME [[clang::lifetimebound]]
 #define UNJAG_OWNER [[gsl::Owner]]
+#define UNJAG_VIEW [[gsl::Pointer]]
 #else
 #define UNJAG_LIFETIME
 #define UNJAG_OWNER
+#define UNJAG_VIEW
 #endif
 
 namespace unjag::detail {

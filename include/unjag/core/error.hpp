@@ -31,8 +31,8 @@ enum class errc : std::uint8_t {
 /// An error's text, held by value.
 class error_text {
  public:
-  [[nodiscard]] constexpr const char* c_str() const { return text_; }
-  [[nodiscard]] constexpr std::string_view view() const { return {text_, size_}; }
+  [[nodiscard]] constexpr const char* c_str() const UNJAG_LIFETIME { return text_; }
+  [[nodiscard]] constexpr std::string_view view() const UNJAG_LIFETIME { return {text_, size_}; }
 
  private:
   friend struct error;

@@ -10,7 +10,7 @@ namespace unjag {
 
 /// A `tensor_view` that owns its elements.
 template <class T, std::size_t Rank>
-class tensor : public tensor_view<T, Rank> {
+class UNJAG_OWNER tensor : public tensor_view<T, Rank> {
   using view = tensor_view<T, Rank>;
 
  public:
@@ -22,6 +22,8 @@ class tensor : public tensor_view<T, Rank> {
     return *this;
   }
   ~tensor() = default;
+
+  [[nodiscard]] T* data() const UNJAG_LIFETIME { return view::data(); }
 
   decltype(auto) operator[](std::size_t index) const& { return view::operator[](index); }
   auto operator[](std::size_t index) const&& {

@@ -41,7 +41,7 @@ constexpr std::array<std::size_t, Rank - First> trailing(const std::array<std::s
 
 /// Dense row-major elements that someone else owns. As a range, it is all its elements in order.
 template <class T, std::size_t Rank>
-class tensor_view {
+class UNJAG_VIEW tensor_view {
  public:
   using element_type = T;
   using value_type = std::remove_const_t<T>;

@@ -114,7 +114,7 @@ class dataset
   }
 
   /// With a span or a plan's group nothing is copied or allocated: the result refers to the numbers and, unless it is
-  /// a temporary, to this dataset.
+  /// a temporary, to this dataset. A row that is named twice is the same row twice.
   template <detail::lent_indices Indices>
   constexpr auto try_take(const Indices& indices) const& {
     return detail::if_valid(detail::validate_lent(indices, size()),
@@ -212,7 +212,7 @@ class dataset
     return try_map_into(outputs, std::move(function), run...).value();
   }
 
-  /// `map` over slices of `count` rows: `function(slice)` returns a table, or records, with as many rows.
+  /// `map` over slices of `count` rows: `function(slice)` returns a dataset, or records, with as many rows.
   template <class Function>
   auto try_map_batches(detail::size_option count, Function function) const {
     return mapping::map_batches(*this, count, function);
@@ -222,8 +222,8 @@ class dataset
     return try_map_batches(count, std::move(function)).value();
   }
 
-  /// Turns each row into any number of rows, which carry its other columns. Either `function(row)` returns a table or
-  /// records, or a schema goes first and `function(row, add)` calls `add(record)`.
+  /// Turns each row into any number of rows, which carry its other columns. Either `function(row)` returns a dataset
+  /// or records, or a schema goes first and `function(row, add)` calls `add(record)`.
   template <class... Arguments>
   auto try_flat_map(Arguments&&... arguments) const {
     return mapping::flat_map(*this, arguments...);

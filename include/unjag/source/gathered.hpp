@@ -20,8 +20,6 @@ class gathered_iterator {
   using plain = decltype(std::declval<const View&>().begin());
 
  public:
-  using iterator_concept = std::contiguous_iterator_tag;
-  using iterator_category = std::random_access_iterator_tag;
   using value_type = typename View::value_type;
   using element_type = const value_type;
   using reference = const value_type&;
@@ -85,6 +83,12 @@ class UNJAG_OWNER gathered : public View {
   [[nodiscard]] auto rend() const { return std::reverse_iterator(begin()); }
   [[nodiscard]] auto data() const UNJAG_LIFETIME { return View::data(); }
 
+  template <std::integral... Index>
+    requires std::invocable<const View&, Index...>
+  const auto& operator()(Index... index) const UNJAG_LIFETIME {
+    return View::operator()(index...);
+  }
+
   decltype(auto) operator[](std::size_t index) const UNJAG_LIFETIME
     requires std::is_reference_v<decltype(std::declval<const View&>()[0])>
   {
@@ -120,3 +124,9 @@ class UNJAG_OWNER gathered : public View {
 };
 
 }  // namespace unjag::detail
+
+/// libc++ subtracts the addresses of iterators that have a contiguous `iterator_concept` as a member, which is wrong
+/// for those of two readings. Stated here, it still makes them contiguous for the standard's concepts.
+template <class View>
+struct std::iterator_traits<unjag::detail::gathered_iterator<View>>
+    : std::iterator_traits<const typename View::value_type*> {};
