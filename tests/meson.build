@@ -1,6 +1,7 @@
 # Tests are found by their folder when the build is configured, so adding one edits no list.
 #
 #   unit/*.cpp              doctest cases, linked into one program
+#   compositions/*.cpp      the same, for the property test that composes the operations
 #   programs/*.cpp          a program each, as is ../docs/examples/*.cpp: it passes by exiting with 0, or skips with 77
 #   api/*.cpp               the same, for the programs that must keep working in every release
 #   conformance/*.cpp       linked into `replay`, which answers cases/*.jsonl
@@ -79,6 +80,16 @@ endif
 if not whole_suite
   subdir_done()
 endif
+
+compositions = executable(
+  'compositions',
+  run_command(find, 'compositions/*.cpp', check: true).stdout().split(),
+  link_whole: doctest_main,
+  dependencies: doctest_dep,
+  build_by_default: false,
+  kwargs: precompiled,
+)
+test('compositions', compositions, suite: 'compositions', timeout: 1800, priority: 1)
 
 programs = {}
 foreach suite, pattern : {'programs': 'programs/*.cpp', 'api': 'api/*.cpp', 'examples': '../docs/examples/*.cpp'}
