@@ -11,6 +11,7 @@ from compiler import Compiler, run_checks
 
 # Any use of one expands to a stray character.
 MACROS = {"check": "(...)", "verify": "(...)", "min": "(a, b)", "max": "(a, b)", "near": "", "far": ""}
+MACROS |= {"emit": "", "slots": "", "signals": "", "foreach": "(a, b)", "forever": ""}  # Qt's
 WITHOUT_DEPENDENCIES = ["unjag.hpp", "batching/loader.hpp", "interop/print.hpp"]
 BANNED = {"iostream", "thread", "mutex", "future"}
 

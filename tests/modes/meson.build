@@ -1,4 +1,4 @@
-# The ways an engine builds: without exceptions or RTTI, with other -m flags, among its own macros.
+# The ways an engine builds: without exceptions or RTTI, with other -m flags or -ffast-math, among its own macros.
 
 test(
   'headers',
@@ -12,6 +12,31 @@ test(
 if host_machine.system() == 'linux'
   # The unit tests instantiate most of the library.
   test('symbols', python, args: [files('symbols.py'), unit], suite: 'modes', timeout: 600)
+endif
+
+fast_math = executable(
+  'fast_math',
+  'fast_math.cpp',
+  cpp_args: cpp.get_supported_arguments('-ffast-math'),
+  override_options: ['optimization=2'],
+  dependencies: test_dep,
+  build_by_default: false,
+)
+test('fast_math', fast_math, suite: 'modes')
+
+if cpp.get_id() == 'clang'
+  # It builds only if the warnings are exactly those that its comments expect.
+  dangling = executable(
+    'dangling',
+    'dangling.cpp',
+    cpp_args: ['-Xclang', '-verify'],
+    override_options: ['werror=false'],
+    dependencies: test_dep,
+    build_by_default: false,
+  )
+  test('dangling', dangling, suite: 'modes')
+else
+  test('dangling', python, args: [files('../setup/skip.py'), 'only Clang has these warnings'], suite: 'modes')
 endif
 
 bare = ['-fno-exceptions', '-fno-rtti']
