@@ -51,6 +51,20 @@ TEST_CASE("a cursor notices that an earlier prompt was erased") {
   CHECK(code_of(cursor.try_chunk()) == uj::errc::source_changed);
 }
 
+TEST_CASE("a cursor isn't done with a prompt that took the place of those it has fed") {
+  std::vector<std::vector<int>> prompts{{1}, {10, 11}};
+  uj::prefill_cursor cursor(uj::borrow(col::ids = prompts), col::ids, {.cells = 4});
+  REQUIRE(cursor.try_chunk());
+  cursor.commit();
+  prompts.erase(prompts.begin());
+  CHECK(cursor.done());
+  prompts.clear();
+  CHECK(cursor.done());
+  prompts.push_back({20, 21});
+  CHECK(!cursor.done());
+  CHECK(code_of(cursor.try_chunk()) == uj::errc::source_changed);
+}
+
 TEST_CASE("a word is labelled only on its first token, wherever the row is cut") {
   const uj::table rows{col::ids = {{10, 11, 12, 13, 14, 15}}, word_ids = {{0, 1, 1, 1, 2, 3}},
                        word_tags = {{0, 5, 6, 0}}};

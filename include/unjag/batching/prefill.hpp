@@ -122,14 +122,16 @@ class prefill_cursor {
     [[nodiscard]] bool in_place(const prefill_cursor& cursor) const {
       if (end.token == 0) return true;
       const auto& column = detail::column_of(cursor.prompts_, Tokens{});
-      if (!detail::validate_size(cursor.prompts_) || end.row >= cursor.prompts_.size()) {
-        return finished && end.row + 1 == rows;
-      }
-      if (!detail::validate_length(column, end.row)) return finished;
-      const std::size_t length = detail::row_length(column, end.row);
+      const bool fed_all = finished && end.row + 1 == rows;
+      if (!detail::validate_size(cursor.prompts_) || cursor.prompts_.empty()) return fed_all;
+      // Once all are fed, earlier ones may go. Any other last prompt could be a new one.
+      const std::size_t row = detail::smaller(end.row, cursor.prompts_.size() - 1);
+      if (row != end.row && !fed_all) return false;
+      if (!detail::validate_length(column, row)) return finished;
+      const std::size_t length = detail::row_length(column, row);
       if (length < end.token) return finished && length == 0;  // a finished prompt may be emptied
-      if (!cursor.can_mark(end)) return finished;
-      const auto now = detail::prompt_mark::of(column, end.row, end.token);
+      if (!cursor.can_mark({row, end.token})) return finished;
+      const auto now = detail::prompt_mark::of(column, row, end.token);
       return now.hash == mark.hash && (now.address == mark.address || cursor.prompts_.size() >= rows);
     }
   };
