@@ -21,7 +21,7 @@ const step& any_of(const steps& choices, dice& roll) {
 }
 
 /// Whether it came to its end.
-bool check(trial run, const steps& chain) {
+bool check(trial& run, const steps& chain) {
   try {
     for (const step& one : chain) {
       if (run.history.empty()) run.history = one.source;
@@ -53,7 +53,8 @@ TEST_CASE("every view of every source") {
     for (int i = 0; i < 10; ++i) {
       ++seed;
       CAPTURE(seed);
-      check(trial(seed), {source});
+      trial run(seed);
+      check(run, {source});
     }
   }
 }
@@ -82,14 +83,24 @@ TEST_CASE("long chains") {
 
 TEST_CASE("batches of many rows, and packs of many documents") {
   unsigned seed = 40'000;
+  std::size_t most_rows = 0;
+  std::size_t most_documents = 0;
   for (const step& source : from_tables()) {
-    if (source.source != std::string_view("table")) continue;
     ++seed;
     CAPTURE(seed);
     trial run(seed);
-    run.rows = 900;
+    run.rows = 1000;
     run.longest = 2;
-    run.room = 3000;  // a pack holds 1500 tokens or more: every row
-    check(run, {source, any_of(singles, run.roll)});
+    run.room = 3000;  // so that one pack holds nearly every row
+    if (!check(run, {source})) continue;
+    const std::size_t documents = run.model.at(0).documents.size();
+    for (const step& next : documents > most_documents + 600 ? singles : steps{any_of(singles, run.roll)}) {
+      trial longer = run;
+      check(longer, {next});
+    }
+    most_rows = std::max(most_rows, run.model.size());
+    most_documents = std::max(most_documents, documents);
   }
+  CHECK(most_rows > 600);
+  CHECK(most_documents > 600);
 }
