@@ -18,17 +18,22 @@ namespace unjag {
 ///     using along = ...;                         // optional: the ragged field whose layout it follows
 ///     using reads = schema<...>;                 // optional: the other fields it reads
 ///     static constexpr bool splits = true;       // optional: `write` touches only the cells of `job.rows`
-///     static constexpr auto shape(const auto& layout);
+///     static constexpr auto shape(const auto& layout);  // or a const member, to use the output's own members
 ///     status validate(const auto& job) const;    // optional: runs before anything is written
 ///     void write(const auto& job, element_type* out) const;
 template <class O>
-concept output = detail::any_field<std::remove_const_t<typename O::field>> && element<typename O::element_type> &&
-                 requires(const detail::layout<detail::form::padded>& layout) { O::shape(layout).size(); };
+concept output =
+    detail::any_field<std::remove_const_t<typename O::field>> && element<typename O::element_type> &&
+    requires(const O& one, const detail::layout<detail::form::padded>& layout) { one.shape(layout).size(); };
 
 namespace detail {
 
 template <class O>
 concept follows_field = requires { typename O::along; };
+
+/// Its shape depends on its members, so a batch keeps a copy.
+template <class O>
+concept shapes_itself = !requires(const layout<form::padded>& laid_out) { O::shape(laid_out); };
 
 template <class O>
 concept splittable = requires { requires O::splits; };
@@ -36,7 +41,7 @@ concept splittable = requires { requires O::splits; };
 /// A built-in output can be written from a table of runs: `paint_runs(runs, canvas)` gets each block of the field
 /// `painted`, before any `write`.
 template <class O>
-concept painted = requires { typename O::painted; };
+concept painted = requires { requires !std::is_void_v<typename O::painted>; };
 
 /// For `painted`: the output needs no values, so any field of its axis will do.
 struct any_on_axis {};
@@ -154,7 +159,7 @@ constexpr status validate_elements(const In* values, std::size_t count) {
 /// The read pass that only a narrowing output needs.
 template <class T, class Job, class F>
 UNJAG_INLINE constexpr status validate_tokens([[maybe_unused]] const Job& job, [[maybe_unused]] F field) {
-  if constexpr (!widens_to<element_of<F>, T> && number<T>) {
+  if constexpr (!widens_to<element_of<F>, T> && numeric<T>) {
     bool sure = true;
     job.for_each_block(field, [&]<class Table>(const Table& runs) {
       using style = copied<T, element_of<F>>;

@@ -82,7 +82,7 @@ status validate_distinct(const From& from, const To& to) {
 
 /// Writes one vector for each document, in the batch's order; zeros for an empty one. Padding is never read.
 template <detail::traced Batch, class T, std::size_t Rank, std::size_t PooledRank, class = detail::this_build>
-  requires std::floating_point<T>
+  requires detail::any_float<std::remove_const_t<T>>
 status try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how,
                 tensor_view<std::remove_const_t<T>, PooledRank> pooled) {
   using value = std::remove_const_t<T>;
@@ -107,7 +107,7 @@ status try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how,
 
 /// The same into a new tensor.
 template <detail::traced Batch, class T, std::size_t Rank, class = detail::this_build>
-  requires std::floating_point<T>
+  requires detail::any_float<std::remove_const_t<T>>
 auto try_pool(const Batch& from, tensor_view<T, Rank> output, pooling how, allocator memory = {}) {
   const auto shape = detail::pooled_shape(detail::as_sequence(from), output);
   using pooled = tensor<std::remove_const_t<T>, decltype(shape){}.size()>;

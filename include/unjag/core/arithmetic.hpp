@@ -9,6 +9,7 @@
 #include <type_traits>
 
 #include "build.hpp"
+#include "half.hpp"
 
 namespace unjag::detail {
 
@@ -61,6 +62,13 @@ constexpr std::size_t divide_up(std::size_t size, std::size_t divisor) {
 template <class T>
 concept number = std::is_arithmetic_v<T>;
 
+template <class T>
+concept any_float = std::floating_point<T> || half_float<T>;
+
+/// An element whose value the library understands.
+template <class T>
+concept numeric = number<T> || half_float<T>;
+
 /// A float's bits without its sign. Under `-ffast-math` a compiler assumes that no float is NaN, and reasons from there
 /// even about its bits, unless it can't see where they came from.
 template <std::floating_point T>
@@ -87,17 +95,25 @@ constexpr bool is_share(const double& value) { return !is_nan(value) && value >=
 
 /// Every `From` has an equal `To`.
 template <class From, class To>
-concept widens_to =
-    std::same_as<From, To> || (number<From> && number<To> && (std::integral<From> || std::floating_point<To>) &&
-                               (std::is_unsigned_v<From> || std::is_signed_v<To>) &&
-                               std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits);
+concept widens_to = std::same_as<From, To> || (half_float<From> && std::floating_point<To> && sizeof(To) > 2) ||
+                    (number<From> && number<To> && (std::integral<From> || std::floating_point<To>) &&
+                     (std::is_unsigned_v<From> || std::is_signed_v<To>) &&
+                     std::numeric_limits<From>::digits <= std::numeric_limits<To>::digits);
 
 /// Whether `value` survives conversion. A narrower float may round, but not overflow; all else must be exact.
 /// A user's own element type decides for itself in its constructor.
 template <class To, class From>
 constexpr bool fits(const From& value) {
-  if constexpr (widens_to<From, To> || !number<From> || !number<To>) {
+  if constexpr (widens_to<From, To> || !numeric<From> || !numeric<To>) {
     return true;
+  } else if constexpr (half_float<From>) {
+    return fits<To>(cast_to<float>(value));
+  } else if constexpr (half_float<To> && std::integral<From>) {
+    const auto rounded = cast_to<float>(cast_to<To>(value));
+    return fits<From>(rounded) && static_cast<From>(rounded) == value;
+  } else if constexpr (half_float<To>) {
+    return (float_bits(value) & 0x7fffffffU) <= format_of<To>::limit ||
+           magnitude_bits(value) >= infinite_bits<decltype(magnitude_bits(value))>;
   } else if constexpr (std::integral<From> && std::integral<To>) {
     if constexpr (std::is_signed_v<From>) {
       if (value < 0) return static_cast<std::intmax_t>(value) >= static_cast<std::intmax_t>(lowest<To>);

@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "arithmetic.hpp"
+#include "decimal.hpp"
 
 namespace unjag {
 
@@ -61,8 +62,8 @@ struct error {
   static constexpr std::size_t no_row = detail::overflowed;
 
   errc code{};
-  const char* reason = "";  ///< static text, in which `%e` stands for `expected` and `%a` for `actual`
-  std::int64_t expected = 0;
+  const char* reason = "";    ///< static text, in which `%e` stands for `expected` and `%a` for `actual`
+  std::int64_t expected = 0;  ///< or the digits of a float that the reason shows as `%f`
   std::int64_t actual = 0;
   std::string_view field{};  ///< empty if no field is at fault
   std::size_t row = no_row;  ///< the index in the original source
@@ -83,6 +84,10 @@ struct error {
     for (const char* at = reason; *at != 0; ++at) {
       if (at[0] == '%' && (at[1] == 'e' || at[1] == 'a')) {
         text.append_number(*++at == 'e' ? expected : actual);
+      } else if (at[0] == '%' && at[1] == 'f') {
+        for (auto left = static_cast<std::uint64_t>(expected); left != 0; left >>= 4U)
+          text.append(detail::decimal_letters[left & 15U]);
+        ++at;
       } else {
         text.append(*at);
       }
@@ -112,8 +117,16 @@ constexpr error narrowing_fault(From value) {
   if constexpr (std::integral<From> && std::integral<To>) {
     const To limit = clamp_to_int64(value) < 0 ? lowest<To> : highest<To>;
     return fault(errc::narrowing, "%a doesn't fit the element type, which ends at %e", limit, value);
+  } else if constexpr (half_float<From>) {
+    return narrowing_fault<To>(cast_to<float>(value));
+  } else if constexpr (std::integral<From>) {
+    return fault(errc::narrowing, "%a has no equal in the element type", 0, value);
   } else if constexpr (number<From>) {
-    return fault(errc::narrowing, "a value near %a has no equal in the element type", 0, value);
+    if (is_nan(value)) return fault(errc::narrowing, "NaN has no equal in the element type", 0, value);
+    if (magnitude_bits(value) == infinite_bits<decltype(magnitude_bits(value))>)
+      return fault(errc::narrowing, "infinity has no equal in the element type", 0, value);
+    return fault(errc::narrowing, "a value near %f has no equal in the element type",
+                 static_cast<std::int64_t>(pack_decimal(value)), value);
   } else {
     return fault(errc::narrowing, "a value has no equal in the element type");
   }

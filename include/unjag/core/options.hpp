@@ -23,9 +23,8 @@ class option {
     requires(!number<T>)
       : value_(given), stated_(true) {}
   template <number U>
-    requires std::constructible_from<T, U>
-  constexpr option(U given)
-      : value_(fits<T>(given) ? static_cast<T>(given) : T{}), stated_(true), valid_(fits<T>(given)) {}
+    requires half_float<T> || (std::constructible_from<T, U> && !std::is_aggregate_v<T>)
+  constexpr option(U given) : value_(fits<T>(given) ? cast_to<T>(given) : T{}), stated_(true), valid_(fits<T>(given)) {}
 
   [[nodiscard]] constexpr bool stated() const { return stated_; }
   [[nodiscard]] constexpr bool valid() const { return valid_; }

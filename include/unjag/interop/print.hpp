@@ -52,6 +52,8 @@ void print_value(std::ostream& out, const Value& value, std::size_t indent) {
     print_text(out, value);
   } else if constexpr (requires { value.shape(); }) {
     print_value(out, value(), indent);
+  } else if constexpr (half_float<Value>) {
+    out << cast_to<float>(value);
   } else if constexpr (number<Value>) {
     out << +value;
   } else if constexpr (requires { static_cast<float>(value); }) {

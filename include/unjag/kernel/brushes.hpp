@@ -18,7 +18,7 @@ struct convert {
   static constexpr bool reads_memory = true;
 
   const In* from;
-  UNJAG_INLINE Out operator[](std::size_t index) const { return static_cast<Out>(from[index]); }
+  UNJAG_INLINE Out operator[](std::size_t index) const { return cast_to<Out>(from[index]); }
 };
 
 template <class Out>
@@ -39,7 +39,7 @@ struct count_up {
   static constexpr bool reads_memory = false;
 
   std::int64_t first;
-  UNJAG_INLINE Out operator[](std::size_t index) const { return static_cast<Out>(from_index(index).first); }
+  UNJAG_INLINE Out operator[](std::size_t index) const { return cast_to<Out>(from_index(index).first); }
   [[nodiscard]] UNJAG_INLINE count_up from_index(std::size_t index) const {
     return {static_cast<std::int64_t>(static_cast<std::uint64_t>(first) + index)};
   }
@@ -92,11 +92,16 @@ concept built_in = lane<T> && (std::integral<T> || std::same_as<T, float> || std
 template <class Out, class In>
 concept same_bits = std::same_as<Out, In> || (std::integral<Out> && std::integral<In> && sizeof(Out) == sizeof(In));
 
+/// Between `float` and a 16-bit float.
+template <class Out, class In>
+concept half_and_float = (half_float<Out> && std::same_as<In, float>) || (std::same_as<Out, float> && half_float<In>);
+
 /// The brushes that vectors can work out.
 template <class Brush>
 inline constexpr bool vectorised = false;
 template <lane Out, class In>
-inline constexpr bool vectorised<convert<Out, In>> = std::same_as<Out, In> || (built_in<Out> && built_in<In>);
+inline constexpr bool vectorised<convert<Out, In>> =
+    std::same_as<Out, In> || (built_in<Out> && built_in<In>) || half_and_float<Out, In>;
 template <lane Out>
 inline constexpr bool vectorised<fill<Out>> = true;
 template <lane Out>

@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <cstring>
 
-#include "dispatch.hpp"
+#include "write.hpp"
 
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
@@ -50,10 +50,31 @@ struct mean_loop {
   }
 };
 
+/// 16-bit floats are summed as floats, and rounded once.
+template <path Path>
+struct half_mean_loop {
+  template <class Vectors, class T>
+  UNJAG_INLINE static void run(T* out, const T* first, std::size_t count, std::size_t size) {
+    constexpr std::size_t block = 256;
+    for (std::size_t done = 0; done < size; done += block) {
+      const std::size_t columns = smaller(block, size - done);
+      float sums[block] = {};
+      float next[block] = {};
+      for (std::size_t token = 0; token < count; ++token) {
+        write<Path>(next, convert<float, T>{first + token * size + done}, columns);
+        for (std::size_t i = 0; i < block; ++i) sums[i] += next[i];
+      }
+      for (float& sum : sums) sum /= static_cast<float>(larger<std::size_t>(count, 1));
+      write<Path>(out + done, convert<T, float>{sums}, columns);
+    }
+  }
+};
+
 /// Of `count` vectors of `size` elements; zeros for none.
 template <path Path = path::UNJAG_KERNEL, class T>
 UNJAG_INLINE void write_mean(T* out, const T* first, std::size_t count, std::size_t size) {
-  dispatch<Path, mean_loop, built_in<T>>(chosen_path<Path>(), out, first, count, size);
+  using loop = std::conditional_t<half_float<T>, half_mean_loop<Path>, mean_loop>;
+  dispatch<Path, loop, built_in<T> || half_float<T>>(chosen_path<Path>(), out, first, count, size);
 }
 
 }  // namespace UNJAG_DETAIL_BUILD

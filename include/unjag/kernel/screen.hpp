@@ -37,6 +37,11 @@ constexpr auto sieve_for() {
   }
 }
 
+template <half_float To, std::same_as<float> From>
+constexpr auto sieve_for() {
+  return sieve<std::uint32_t>{0x7fffffff, 0x7fffffff - format_of<To>::limit, 0x80000000};
+}
+
 template <class To, class From>
 struct screen_loop {
   using bits = unsigned_bits<From>;
@@ -83,7 +88,7 @@ struct screen_loop {
   template <class Vector>
   UNJAG_INLINE static void sift(Vector& seen, const Vector& values) {
     seen |= static_cast<Vector>((values & rule.keep) + rule.bias);
-    if constexpr (std::floating_point<From> && !std::is_signed_v<To>) seen |= values;
+    if constexpr (std::floating_point<From> && std::is_unsigned_v<To>) seen |= values;
   }
 
   /// For floats that are known to be small.
@@ -113,7 +118,7 @@ template <path Path = path::UNJAG_KERNEL, stroke_list Strokes>
 UNJAG_INLINE bool surely_fit([[maybe_unused]] const Strokes& strokes) {
   using To = typename brush_of<Strokes>::output;
   using From = typename brush_of<Strokes>::input;
-  if constexpr (for_speed && built_in<To> && built_in<From>) {
+  if constexpr (for_speed && built_in<From> && (built_in<To> || half_and_float<To, From>)) {
     return dispatch<Path, screen_loop<To, From>>(chosen_path<Path>(), strokes);
   } else {
     return false;

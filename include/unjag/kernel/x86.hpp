@@ -100,10 +100,35 @@ struct wide {
   template <class Brush>
   using each_lane = std::make_index_sequence<lanes<Brush>>;
 
+  /// As `half_format` does it.
+  template <bool Narrows, class To, class From>
+  UNJAG_INLINE static void convert_bfloat16(To& to, const From& from) {
+    using words = vector<std::uint32_t>;
+    constexpr std::make_index_sequence<Bytes / 4> each;
+    words bits;
+    if constexpr (Narrows) {
+      bits = words(from);
+      const auto nan = words(vector<std::int32_t>(0x7f800000U - (bits & 0x7fffffffU)) >> 31);
+      bits = ((bits | (nan & 0x400000U)) + (~nan & (0x7fffU + (bits >> 16U & 1U)))) >> 16U;
+      convert_lanes<std::uint16_t, std::uint32_t>(to, bits, each);
+    } else {
+      convert_lanes<std::uint32_t, std::uint16_t>(bits, from, each);
+      to = To(bits << 16U);
+    }
+  }
+
   template <class Out, class In, class Read>
   UNJAG_INLINE static void convert_read(cells<convert<Out, In>>& values, const Read& read) {
     lanes_of<lane_of<Out>, lanes<convert<Out, In>>> converted;
-    convert_lanes<lane_of<Out>, lane_of<In>>(converted, read, each_lane<convert<Out, In>>{});
+    if constexpr (!half_and_float<Out, In>) {
+      convert_lanes<lane_of<Out>, lane_of<In>>(converted, read, each_lane<convert<Out, In>>{});
+    } else if constexpr (dtype_of<Out> == dtype::float16) {
+      Vectors::to_float16(converted, read);
+    } else if constexpr (dtype_of<In> == dtype::float16) {
+      Vectors::from_float16(converted, read);
+    } else {
+      convert_bfloat16<half_float<Out>>(converted, read);
+    }
     std::memcpy(&values, &converted, sizeof values);
   }
 
@@ -134,6 +159,17 @@ inline constexpr bool pads_input =
     same_bits<Out, In> || (std::integral<Out> && integer<In> && sizeof(Out) < sizeof(In));
 
 struct avx2 : wide<avx2, 32> {
+  // Every processor with AVX2 has F16C.
+  template <class Halves>
+  UNJAG_AVX2 static void to_float16(Halves& to, const vector<float>& from) {
+    asm("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=x"(to) : "x"(from));
+  }
+
+  template <class Halves>
+  UNJAG_AVX2 static void from_float16(vector<float>& to, const Halves& from) {
+    asm("vcvtph2ps {%1, %0|%0, %1}" : "=x"(to) : "x"(from));
+  }
+
   template <class Vector, class T>
   UNJAG_AVX2 static void broadcast(Vector& values, T value) {
     values = Vector{} + value;
@@ -142,7 +178,8 @@ struct avx2 : wide<avx2, 32> {
   /// It can't narrow to small elements across a whole vector.
   template <class Brush>
   using best_for =
-      std::conditional_t<(sizeof(typename Brush::output) < smaller<std::size_t>(sizeof(typename Brush::input), 4)),
+      std::conditional_t<(sizeof(typename Brush::output) < smaller<std::size_t>(sizeof(typename Brush::input), 4) &&
+                          !half_float<typename Brush::output>),
                          portable, wide>;
 
   template <class Brush>
@@ -218,6 +255,16 @@ struct avx2 : wide<avx2, 32> {
 };
 
 struct avx512 : wide<avx512, 64> {
+  template <class Halves>
+  UNJAG_AVX512 static void to_float16(Halves& to, const vector<float>& from) {
+    asm("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=v"(to) : "v"(from));
+  }
+
+  template <class Halves>
+  UNJAG_AVX512 static void from_float16(vector<float>& to, const Halves& from) {
+    asm("vcvtph2ps {%1, %0|%0, %1}" : "=v"(to) : "v"(from));
+  }
+
   template <class Vector, class T>
   UNJAG_AVX512 static void broadcast(Vector& values, T value) {
     values = Vector{} + value;

@@ -130,7 +130,7 @@ status append_cast(column_builder<Kind>& column, const Row& value) {
     }
     return column.end_row();
   } else if constexpr (scalar_kind<Kind>) {
-    return fits<T>(value) ? column.values().push_back(static_cast<T>(value)) : narrowing_fault<T>(value);
+    return fits<T>(value) ? column.values().push_back(cast_to<T>(value)) : narrowing_fault<T>(value);
   } else {
     for (const auto item : value) {
       if (!fits<T>(item)) return narrowing_fault<T>(item);

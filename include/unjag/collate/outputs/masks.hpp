@@ -16,9 +16,13 @@ struct mask_options {
 namespace detail {
 
 struct additive_values {
-  template <std::floating_point T>
+  template <any_float T>
   constexpr operator mask_options<T>() const {
-    return {0, lowest<T>};
+    if constexpr (half_float<T>) {
+      return {0, std::bit_cast<T>(format_of<T>::lowest)};
+    } else {
+      return {0, lowest<T>};
+    }
   }
 };
 

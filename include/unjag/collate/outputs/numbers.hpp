@@ -43,7 +43,7 @@ struct by_document {
   std::int64_t start;
 
   UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
-    return uniform<T>{static_cast<T>(start + static_cast<std::int64_t>(runs.document(run)))}(runs, run, cell, length);
+    return uniform<T>{cast_to<T>(start + static_cast<std::int64_t>(runs.document(run)))}(runs, run, cell, length);
   }
 };
 
@@ -52,7 +52,7 @@ struct by_tag {
   static constexpr bool one_value_per_part = true;
 
   UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
-    return uniform<T>{static_cast<T>((runs.tag(run).*Property)())}(runs, run, cell, length);
+    return uniform<T>{cast_to<T>((runs.tag(run).*Property)())}(runs, run, cell, length);
   }
 };
 
@@ -88,7 +88,7 @@ struct document_id_output : sequence_output<To, T, Along> {
   }
 
   void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, options.value.value_or(static_cast<T>(-1)), by_document<T>{*options.start});
+    canvas.paint(runs, options.value.value_or(cast_to<T>(-1)), by_document<T>{*options.start});
   }
 };
 
@@ -110,7 +110,7 @@ struct property_output : sequence_output<To, T, Along> {
   }
 
   void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, static_cast<T>(Pad), by_tag<T, Property>{});
+    canvas.paint(runs, cast_to<T>(Pad), by_tag<T, Property>{});
   }
 };
 
@@ -122,7 +122,7 @@ struct last_token_output : sequence_output<To, T, Along> {
 
   void write(const auto& job, T* out) const {
     job.for_each_document(Along{}, [&](const piece& head, const place& at, std::size_t length) {
-      if (length != 0 && !head.continues) out[at.cell + length - 1] = static_cast<T>(1);
+      if (length != 0 && !head.continues) out[at.cell + length - 1] = cast_to<T>(1);
     });
   }
 };

@@ -1,0 +1,138 @@
+// 16-bit floats: conversion on every kernel path, and as the elements of outputs.
+#include <bit>
+#include <cmath>
+#include <limits>
+
+#include "support/check.hpp"
+
+namespace {
+
+/// As an engine would declare it.
+struct engine_half {
+  std::uint16_t bits;
+};
+
+}  // namespace
+
+template <>
+inline constexpr uj::dtype uj::dtype_of<engine_half> = uj::dtype::float16;
+
+namespace {
+
+namespace kernel = uj::detail::kernel;
+
+constexpr uj::field<"x", uj::ragged<float>> x;
+constexpr auto out = uj::named<"out">;
+
+template <class Range>
+list bits_of(const Range& halves) {
+  list all;
+  for (const auto value : halves) all.push_back(std::bit_cast<std::uint16_t>(value));
+  return all;
+}
+
+/// From the definition of the format.
+float value_of(unsigned bits, int fraction_bits) {
+  const int bias = (1 << (14 - fraction_bits)) - 1;
+  const int exponent = static_cast<int>((bits & 0x7fffU) >> fraction_bits);
+  const auto fraction = static_cast<float>(bits & ((1U << fraction_bits) - 1));
+  const float size = exponent == 0 ? std::ldexp(fraction, 1 - bias - fraction_bits)
+                                   : std::ldexp(1 + std::ldexp(fraction, -fraction_bits), exponent - bias);
+  return bits >= 0x8000 ? -size : size;
+}
+
+template <kernel::path Path, class Half>
+void check_every_pattern(int fraction_bits) {
+  const unsigned infinite = 0x7fffU >> fraction_bits << fraction_bits;
+  std::vector<Half> all(0x10000);
+  for (unsigned bits = 0; bits < all.size(); ++bits) all[bits] = std::bit_cast<Half>(static_cast<std::uint16_t>(bits));
+  std::vector<float> wide(all.size());
+  std::vector<Half> back(all.size());
+  kernel::write<Path>(wide.data(), kernel::convert<float, Half>{all.data()}, all.size());
+  kernel::write<Path>(back.data(), kernel::convert<Half, float>{wide.data()}, all.size());
+
+  std::size_t wrong = 0;
+  std::vector<float> between;
+  list nearest;
+  for (unsigned bits = 0; bits < all.size(); ++bits) {
+    const unsigned size = bits & 0x7fffU;
+    const unsigned quiet = size > infinite ? 1U << (fraction_bits - 1) : 0;
+    wrong += back[bits].bits != (bits | quiet) || (size < infinite && wide[bits] != value_of(bits, fraction_bits));
+    if (size >= infinite) continue;
+    // The tie with the next value, and a float to each side of it.
+    const std::uint32_t tie = fraction_bits == 7
+                                  ? bits << 16U | 0x8000U
+                                  : std::bit_cast<std::uint32_t>((wide[bits] + value_of(bits + 1, 10)) / 2);
+    for (const std::uint32_t one : {tie - 1, tie, tie + 1}) between.push_back(std::bit_cast<float>(one));
+    nearest.insert(nearest.end(), {bits, bits + bits % 2, bits + 1});
+  }
+  CHECK(wrong == 0);
+  back.resize(between.size());
+  kernel::write<Path>(back.data(), kernel::convert<Half, float>{between.data()}, between.size());
+  CHECK((bits_of(back) == nearest));
+}
+
+template <kernel::path Path>
+void check_path() {
+  if (Path > kernel::fastest_path()) return;
+  check_every_pattern<Path, uj::float16>(10);
+  check_every_pattern<Path, uj::bfloat16>(7);
+}
+
+template <class T, class From>
+std::string refusal(From value) {
+  return message_of(uj::try_pad<T>(std::vector<std::vector<From>>{{}, {1, value}}));
+}
+
+}  // namespace
+
+TEST_CASE("every 16-bit pattern survives a round trip, and ties go to even, on every kernel path") {
+  check_path<kernel::path::scalar>();
+  check_path<kernel::path::portable>();
+  check_path<kernel::path::avx2>();
+  check_path<kernel::path::avx512>();
+}
+
+TEST_CASE("a declared 16-bit type gets true values, padding and additive masks") {
+  const std::vector<std::vector<float>> rows{{0.5F, 2.5F}, {300.F}};
+  CHECK(bits_of(uj::pad<engine_half>(rows, {.value = 1})) == list{0x3800, 0x4100, 0x5cb0, 0x3c00});
+  CHECK(bits_of(uj::pad<uj::bfloat16>(rows, {.value = -1})) == list{0x3f00, 0x4020, 0x4396, 0xbf80});
+#ifdef UNJAG_DETAIL_FLOAT16
+  CHECK(bits_of(uj::pad<_Float16>(rows)) == list{0x3800, 0x4100, 0x5cb0, 0});
+  CHECK(refusal<_Float16>(1e6F) == refusal<uj::float16>(1e6F));
+#endif
+
+  constexpr auto brain = uj::named<"brain">;
+  const auto batch = uj::collator{uj::mask<uj::float16>(col::mask, x), uj::mask<engine_half>(out, x, uj::additive),
+                                  uj::mask<uj::bfloat16>(brain, x, uj::additive)}(uj::borrow(x = rows));
+  CHECK(bits_of(batch[col::mask]) == list{0x3c00, 0x3c00, 0x3c00, 0});
+  CHECK(bits_of(batch[out]) == list{0, 0, 0, 0xfbff});
+  CHECK(bits_of(batch[brain]) == list{0, 0, 0, 0xff7f});
+
+  const engine_half states[] = {{0x3c00}, {0x4000}, {0x7bff}, {0x7e00}};
+  CHECK(bits_of(uj::pool(batch, uj::tensor_view<const engine_half, 2>(states, {2, 2}), uj::pooling::mean)) ==
+        list{0x3e00, 0x7bff});
+}
+
+TEST_CASE("a double is rounded to 16 bits once") {
+  CHECK(uj::float16(1 + 0x1p-11 + 0x1p-40).bits == 0x3c01);
+  CHECK(uj::float16(1 + 0x3p-11 - 0x1p-40).bits == 0x3c01);
+  CHECK(uj::float16(-1e300).bits == 0xfc00);
+}
+
+TEST_CASE("a value that doesn't fit is refused, and a float is shown as one") {
+  const auto near = [](const std::string& text) {
+    return "field 'rows', row 1: a value near " + text + " has no equal in the element type";
+  };
+  CHECK(refusal<uj::float16>(65519.F) == "no error");
+  CHECK(refusal<uj::float16>(std::numeric_limits<float>::infinity()) == "no error");
+  CHECK(refusal<uj::float16>(65520.F) == near("65520"));
+  CHECK(refusal<engine_half>(-1e6F) == near("-1000000"));
+  CHECK(refusal<uj::bfloat16>(1e300) == near("1e300"));
+  CHECK(refusal<uj::float16>(2049) == "field 'rows', row 1: 2049 has no equal in the element type");
+  CHECK(refusal<int>(0.5F) == near("0.5"));
+  CHECK(refusal<int>(0.1F) == near("0.1"));
+  CHECK(refusal<int>(1.0000001F) == near("1.0000001"));
+  CHECK(refusal<int>(-2.5e-7) == near("-2.5e-7"));
+  CHECK(refusal<int>(std::nanf("")) == "field 'rows', row 1: NaN has no equal in the element type");
+}
