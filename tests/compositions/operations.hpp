@@ -65,7 +65,9 @@ struct drop_longer {
 struct sort {
   static constexpr const char* name = "sort";
   static void apply(trial& run, const auto& rows, auto next) {
-    std::ranges::stable_sort(run.model, {}, &plain::row::length);
+    plain::numbers order = labels_of(numbered(run.model.size()));
+    std::ranges::sort(order, {}, [&](std::size_t row) { return std::pair(run.model[row].length(), row); });
+    run.model = plain::take(run.model, order);
     next(run, uj::sort(rows, [](const auto& row) { return row.length(col::ids); }));
   }
 };
