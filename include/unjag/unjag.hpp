@@ -1,4 +1,4 @@
-// All of unjag but the opt-in headers: `interop/*` and `batching/loader.hpp`.
+// All of unjag but the opt-in headers: `serving.hpp`, `interop/*` and `batching/loader.hpp`.
 // Layers come in order, which keeps the chain of includes before a compiler's message short.
 #pragma once
 

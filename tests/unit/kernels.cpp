@@ -133,7 +133,7 @@ bool grids_match(Maker& make, Paint paint, Overlay overlay) {
         std::fill_n(out.data(), 3 * width, pad);
         overlay(out.data(), listed{lines, 3}, variant * 5);
         if (!painted || !matches()) {
-          MESSAGE(painted ? "overlay" : "grid", ", width ", width, ", length ", length, ", variant ", variant);
+          MESSAGE("grid right: ", painted, ", width ", width, ", length ", length, ", variant ", variant);
           return false;
         }
       }

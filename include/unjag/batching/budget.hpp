@@ -25,12 +25,20 @@ constexpr result<batch_limits> limits_from(size_option rows, size_option cells) 
 /// What the counted rows would cost as one batch.
 template <class Measurer>
 UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer::layouts shapes) {
+  planned_batch cost{.rows = shapes.back().rows};
   if (!work.choose_widths(shapes)) {
+    // Rows that each fit their width but outgrow a size together are over any budget.
+    bool too_many = cost.rows > 1;
+    for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) too_many &= shapes[axis].width >= shapes[axis].longest;
+    cost.cells = highest<std::uint64_t>;
+    if (too_many) return cost;
     // The search covers all rows, and others may well exceed a width that these rows only chose.
-    for (extents& axis : shapes) axis.width = axis.width < axis.longest ? axis.width : overflowed;
+    for (std::size_t axis = 0; axis < shapes.size(); ++axis) {
+      const bool wide_enough = Measurer::plan::forms[axis] != form::flat && shapes[axis].width >= shapes[axis].longest;
+      if (wide_enough) shapes[axis].width = overflowed;
+    }
     return work.too_long(shapes);
   }
-  planned_batch cost{.rows = shapes.back().rows};
   for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
     cost.tokens += shapes[axis].tokens;
     cost.cells = saturating_add(cost.cells, cells_of(Measurer::plan::forms[axis], shapes[axis]));

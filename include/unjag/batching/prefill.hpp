@@ -19,6 +19,7 @@ struct prompt_place {
 template <class Starts>
 struct chunk_cuts {
   static constexpr column_traits traits = Starts::traits;
+  static constexpr bool start_is_cached = false;
 
   prompt_place begin;
   prompt_place end;

@@ -28,6 +28,14 @@ struct batch_access {
   UNJAG_INLINE static constexpr auto& storage(Batch& of) {
     return of.storage_;
   }
+  template <class O, class Batch>
+  UNJAG_INLINE static constexpr decltype(auto) own_extent([[maybe_unused]] Batch& of) {
+    if constexpr (sizes_itself<O>) {
+      return of.own_extents_[listing<typename Batch::plan::self_sized, field_of<O>>::index];
+    } else {
+      return std::size_t{0};
+    }
+  }
   template <class Retained>
   UNJAG_INLINE static constexpr auto& history(Retained& of) {
     return of.history_;
@@ -37,6 +45,7 @@ struct batch_access {
     UNJAG_UNROLL
     for (std::size_t axis = 0; axis + 1 < from.layouts_.size(); ++axis) to.layouts_[axis].assign(from.layouts_[axis]);
     to.layouts_.back().rows = from.size();
+    to.own_extents_ = from.own_extents_;
   }
 };
 
@@ -63,7 +72,7 @@ class batch_layouts {
     if constexpr (require_output<F>()) {
       using O = typename plan::template output_named<F>;
       constexpr std::size_t axis = plan::template axis_of<O>();
-      return O::shape(layout<plan::forms[axis]>{layouts_[axis]});
+      return O::shape(layout<plan::forms[axis]>{layouts_[axis], batch_access::own_extent<O>(*this)});
     }
   }
 
@@ -92,6 +101,7 @@ class batch_layouts {
   }
 
   std::array<extents, plan::no_axis + 1> layouts_{};
+  [[no_unique_address]] std::array<std::size_t, plan::self_sized::size> own_extents_{};
 };
 
 }  // namespace detail
@@ -168,7 +178,7 @@ class batch_view : public batch_tensors<Outputs...> {
   using plan = detail::blueprint<Outputs...>;
 
  public:
-  /// Each row's index in the original source.
+  /// Each row's index in the original source; `error::no_row` for one that only grows the batch.
   [[nodiscard]] std::span<const std::size_t> source_rows() const {
     return {static_cast<const std::size_t*>(this->slots_.back()), this->size()};
   }

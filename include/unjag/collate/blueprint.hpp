@@ -33,6 +33,18 @@ field_list<typename Axes::along...> first_fields(field_list<Axes...>);
 template <class O>
 concept pads = requires { typename O::width_spec; };
 
+/// It states how its flat axis grows.
+template <class O>
+concept grows_flat = requires { typename O::size_spec; };
+
+/// It states how the batch axis grows.
+template <class O>
+concept grows_rows = requires { O::row_rule; };
+
+/// `own_extent(job)` finds a size that only this output has, which `shape` then gets as `layout.own`.
+template <class O>
+concept sizes_itself = requires { requires O::has_own_extent; };
+
 template <class O>
 concept flattens = requires { requires O::flattens; };
 
@@ -87,6 +99,10 @@ struct blueprint {
   template <painted O>
   using runs_for = std::conditional_t<std::same_as<typename O::painted, any_on_axis>,
                                       typename field_in<axes, axis<along_of<O>>>::along, typename O::painted>;
+
+  using self_sized = decltype((field_list<>{} + ... + only_if<sizes_itself<Outputs>, field_of<Outputs>>{}));
+  static constexpr bool grows_batch = (grows_rows<Outputs> || ...);
+  static constexpr bool grows_flat_axes = (grows_flat<Outputs> || ...);
 
   /// The first field of each axis.
   using leaders = decltype(first_fields(axes{}));

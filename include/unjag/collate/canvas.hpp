@@ -125,7 +125,10 @@ struct canvas {
       }
     } else if (typical[longest] > kernel::narrow_width / 2) {
       return false;
-    } else if constexpr (!Table::flat || requires { Style::skips; }) {
+    } else if (runs.gapless() && !requires { Style::skips; }) {
+      const std::size_t tokens = runs.length(0, runs.size()) * Stride;
+      kernel::write(lines.cells + range.first + tokens, kernel::fill<T>{lines.pad}, range.count - tokens);
+    } else {
       kernel::sweep<false>(lines.cells, range, lines.pad, run_strokes<Table, Style, Stride, Span, Span>(runs, style),
                            false);
     }

@@ -16,6 +16,10 @@ struct collator_access {
   UNJAG_INLINE static constexpr auto measurer_for(const Collator& collate, const D& rows) {
     return collate.measurer_for(rows);
   }
+  template <class Collator, class Batch, class History, class D, class = this_build>
+  static status collate_into(const Collator& collate, Batch& out, History& history, const D& rows) {
+    return collate.collate_into(out, history, rows);
+  }
 };
 
 }  // namespace detail
@@ -53,8 +57,9 @@ class collator {
   template <source Rows, class = detail::this_build>
   result<batch_shape<Outputs...>> try_measure(const Rows& rows) const {
     batch_shape<Outputs...> shape;
-    const auto& data = detail::as_dataset(rows);
-    if constexpr (accepts<decltype(data)>) {
+    const auto& given = detail::as_dataset(rows);
+    if constexpr (accepts<decltype(given)>) {
+      const auto& data = grown(given);
       using engine = detail::engine<std::remove_cvref_t<decltype(data)>, Outputs...>;
       typename engine::kept_runs runs;
       UNJAG_TRY(engine(outputs_, data, runs).measure(shape));
@@ -101,8 +106,14 @@ class collator {
   /// Clears, pushes and finishes a static batch.
   template <detail::static_destination Static, source Rows, class = detail::this_build>
   status try_into(Static& out, const Rows& rows, finish_options options = {}) const {
-    UNJAG_TRY(write_from(0, out, detail::as_dataset(rows)));
-    return try_finish(out, options);
+    auto& memory = detail::batch_access::storage(detail::destination_of(out));
+    if constexpr (!std::remove_reference_t<decltype(memory)>::whole) {
+      UNJAG_TRY(write_from(0, out, detail::as_dataset(rows)));
+      return try_finish(out, options);
+    } else if constexpr (accepts<decltype(detail::as_dataset(rows))>) {
+      if (options.live_token) return detail::bad_option("the unused rows of a flat batch have no token to keep alive");
+      return detail::write_whole_static(memory, detail::history_of(out), outputs_, detail::as_dataset(rows));
+    }
   }
 
   template <detail::any_dataset Rows, class Destination>
@@ -154,12 +165,27 @@ class collator {
     return {outputs_, rows};
   }
 
+  /// With the blank rows that `row_mask` asks for. The engine reports a bad rule.
+  template <class D>
+  [[nodiscard]] UNJAG_INLINE constexpr decltype(auto) grown(const D& rows) const {
+    if constexpr (plan::grows_batch) {
+      auto sizes = measurer_for(rows);
+      return detail::with_blank_rows(rows, sizes.agree_on_widths() ? sizes.batch_size(rows.size()) : rows.size());
+    } else {
+      return (rows);
+    }
+  }
+
+  template <class Destination, class History, class D, class... Executor, class = detail::this_build>
+  UNJAG_INLINE auto collate_into(Destination& out, History&& history, const D& rows, Executor&... run) const {
+    typename detail::engine<D, Outputs...>::kept_runs runs;
+    return detail::collate_into(out, history, detail::engine<D, Outputs...>(outputs_, rows, runs), run...);
+  }
+
   template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
   Result fill(Destination& out, const D& rows, Executor&... run) const {
     if constexpr (accepts<D>) {
-      typename detail::engine<D, Outputs...>::kept_runs runs;
-      return detail::collate_into(detail::destination_of(out), detail::history_of(out),
-                                  detail::engine<D, Outputs...>(outputs_, rows, runs), run...);
+      return collate_into(detail::destination_of(out), detail::history_of(out), grown(rows), run...);
     } else {
       return error{};
     }

@@ -53,21 +53,6 @@ inline status validate_address(const void* memory, std::size_t alignment) {
   return fault(errc::bad_destination, "the destination must be aligned to %e bytes", alignment);
 }
 
-/// The least range that holds them all.
-inline address_range enclosing(std::span<const address_range> ranges) {
-  std::uintptr_t first = highest<std::uintptr_t>;
-  std::uintptr_t end = 0;
-  for (const address_range one : ranges) {
-    if (one.bytes == 0) continue;
-    first = smaller(first, one.first);
-    end = larger(end, one.first + one.bytes);
-  }
-  address_range all;
-  all.first = smaller(first, end);
-  all.bytes = end - all.first;
-  return all;
-}
-
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// Points `view` at one slot after another from `memory`, as far apart as in `spacing`, and writes them.
@@ -92,7 +77,7 @@ UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engi
                                  Executor&... run) {
   batch_shape<Outputs...> shape;
   auto& [block, memory] = batch_access::storage(out);
-  UNJAG_TRY(work.measure(shape, {block.data(), block.bytes()}));
+  UNJAG_TRY(work.measure(shape, {block.data(), block.bytes()}, history));
   UNJAG_TRY(work.validate_apart({block.data(), block.bytes()}));
   UNJAG_TRY(history.reserve(shape));
   const auto& spacing = history.spacing(shape);

@@ -8,6 +8,7 @@
 
 #include "../core/executor.hpp"
 #include "../source/aligned.hpp"
+#include "history.hpp"
 #include "measurer.hpp"
 #include "overlap.hpp"
 
@@ -49,20 +50,24 @@ class engine : public measurer<D, Outputs...> {
   UNJAG_INLINE engine(const typename plan::stored_outputs& outputs, const D& rows, kept_runs& kept)
       : base(outputs, rows), kept_(kept) {}
 
-  /// Fills in a new `shape`. The destination will be within `target`.
-  UNJAG_INLINE status measure(shape_type& shape, address_range target = {}) {
+  /// Fills in a new `shape`. The destination will be within `target`, and has its own `wishes`.
+  template <class Wishes = no_wishes>
+  UNJAG_INLINE status measure(shape_type& shape, address_range target = {}, const Wishes& wishes = {}) {
     UNJAG_TRY(this->prepare());
     layouts& shapes = batch_access::layouts(shape);
     overlap_screen screen(target);
     count_rows(shapes, screen, typename plan::axes{});
     near_target_ = !for_speed || screen.found() || may_overlap(rows_, unscreened{}, target);
     shapes.back().rows = rows_.size();
-    if (!this->choose_widths(shapes)) return this->too_long(shapes);
-    (count_extra_bytes<Outputs>(shape), ...);
+    this->add_gaps(shapes, {0, rows_.size()}, typename plan::axes{});
+    if (!this->choose_widths(shapes) || !wishes.impose(shapes)) return this->too_long(shapes);
+    status outcome;
+    if (!((!wishes.wants(base::template slot_of<Outputs>) || size_output<Outputs>(shape, outcome)) && ...))
+      return outcome;
     UNJAG_TRY(base::count_bytes(shape));
     if constexpr (keeps_runs) kept_.place(shapes[0]);
-    status outcome;
-    if ((validate_output<Outputs>(shape, outcome) && ...)) return {};
+    if (((!wishes.wants(base::template slot_of<Outputs>) || validate_output<Outputs>(shape, outcome)) && ...))
+      return {};
     return outcome;
   }
 
@@ -154,11 +159,18 @@ class engine : public measurer<D, Outputs...> {
   }
 
   template <class O>
-  UNJAG_INLINE void count_extra_bytes([[maybe_unused]] shape_type& shape) const {
+  UNJAG_INLINE bool size_output([[maybe_unused]] shape_type& shape, [[maybe_unused]] status& outcome) const {
+    if constexpr (sizes_itself<O>) {
+      const result<std::size_t> found =
+          this->template output<O>().own_extent(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
+      if (!found) return succeeds(outcome, found.error().at(O::field::name));
+      batch_access::own_extent<O>(shape) = *found;
+    }
     if constexpr (requires(const job_for<O>& work) { O::extra_bytes(work); }) {
       batch_access::per_slot(shape)[base::template slot_of<O>] =
           O::extra_bytes(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
     }
+    return true;
   }
 
   template <class O>
@@ -187,7 +199,8 @@ class engine : public measurer<D, Outputs...> {
   UNJAG_INLINE void write_rows(const shape_type& shape, const addresses& to, const History& history,
                                consecutive part) const {
     paint_fields<Share, Traced>(shape, to, history, part, scanned{});
-    (write_output<Share, Outputs>(shape, to, part), ...);
+    ((history.wants(base::template slot_of<Outputs>) ? write_output<Share, Outputs>(shape, to, history, part) : void()),
+     ...);
     if constexpr (Traced) list_source_rows(static_cast<std::size_t*>(to.back()), numbering_of(rows_));
   }
 
@@ -195,7 +208,7 @@ class engine : public measurer<D, Outputs...> {
   UNJAG_INLINE void paint_fields([[maybe_unused]] const shape_type& shape, [[maybe_unused]] const addresses& to,
                                  [[maybe_unused]] const History& history, [[maybe_unused]] consecutive part,
                                  field_list<F...> /*fields*/) const {
-    (paint_field < Share, Traced && listing<scanned, F>::index<plan::no_axis, F>(shape, to, history, part), ...);
+    (paint_field<Share, (Traced && lists<typename plan::leaders, F>), F>(shape, to, history, part), ...);
   }
 
   /// The number of the scanned field that an output is painted from.
@@ -216,7 +229,7 @@ class engine : public measurer<D, Outputs...> {
     bool bypass_cache;
 
     UNJAG_INLINE void operator()(const runs_of<F>& runs) const {
-      ((painted_from<Outputs> == listing<scanned, F>::index
+      ((painted_from<Outputs> == listing<scanned, F>::index && history.wants(base::template slot_of<Outputs>)
             ? paint_output<Share, Outputs>(outputs, runs, to, history, bypass_cache)
             : void()),
        ...);
@@ -259,20 +272,22 @@ class engine : public measurer<D, Outputs...> {
     }
   }
 
-  template <share Share, class O>
+  template <share Share, class O, class History>
   UNJAG_INLINE void write_output([[maybe_unused]] const shape_type& shape, [[maybe_unused]] const addresses& to,
-                                 [[maybe_unused]] consecutive part) const {
+                                 [[maybe_unused]] const History& history, [[maybe_unused]] consecutive part) const {
     static_assert(about<(painted<O> || writes<O, job_for<O>>), typename O::field::key>,
                   "unjag: an output needs `void write(const auto& job, element_type* out) const`");
     if constexpr (writes<O, job_for<O>> && takes_part<Share, O>) {
       const auto laid_out = base::template layout_of<O>(shape);
       const job work(rows_, laid_out, part, shape.bytes() >= bypass_bytes);
       using twin = twin_of<O, Outputs...>;
-      if constexpr (std::is_void_v<twin>) {
-        this->template output<O>().write(work, tensor_of<O>(to));
-      } else {
-        this->template output<O>().write(work, tensor_of<O>(to), this->template output<twin>(), tensor_of<twin>(to));
+      if constexpr (!std::is_void_v<twin>) {
+        if (history.wants(base::template slot_of<twin>)) {
+          return this->template output<O>().write(work, tensor_of<O>(to), this->template output<twin>(),
+                                                  tensor_of<twin>(to));
+        }
       }
+      this->template output<O>().write(work, tensor_of<O>(to));
     }
   }
 

@@ -32,7 +32,7 @@ struct trail {
 /// Narrow lines are written whole in less time than it takes to compare them.
 template <class O, form Form>
 constexpr trail trail_for([[maybe_unused]] const layout<Form>& shape) {
-  if constexpr (painted<O> && Form != form::flat && kernel::lane<typename O::element_type>) {
+  if constexpr (painted<O> && !sizes_itself<O> && Form != form::flat && kernel::lane<typename O::element_type>) {
     const std::size_t width = element_count(O::shape(shape)) / larger<std::size_t>(shape.lines(), 1);
     if (width > kernel::narrow_width) return {nullptr, shape.lines(), width, sizeof(typename O::element_type)};
   }
@@ -170,8 +170,14 @@ struct retained_canvas : canvas<T> {
 // A history is asked to `reserve` for a measured batch, which is its last chance to fail; for the `spacing` of the
 // slots in an owned block; and to `begin` at some addresses. It then gives out a canvas for each slot.
 
+/// Every output, at the collator's own widths.
+struct no_wishes {
+  static constexpr bool wants(std::size_t /*slot*/) { return true; }
+  static constexpr bool impose(const auto& /*layouts*/) { return true; }
+};
+
 /// Remembers nothing.
-struct no_history {
+struct no_history : no_wishes {
   static constexpr status reserve(const auto& /*shape*/) { return {}; }
   template <class Shape>
   UNJAG_INLINE static constexpr const Shape& spacing(const Shape& shape UNJAG_LIFETIME) {
@@ -187,7 +193,7 @@ struct no_history {
 };
 
 /// For batches of any size. It keeps the last batch's lines while it notes the next one's.
-class growing_history {
+class growing_history : public no_wishes {
  public:
   growing_history() = default;
   explicit growing_history(allocator memory) : before_(memory), after_(memory), rooms_(memory) {}

@@ -72,10 +72,22 @@ UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t
   }
 }
 
+/// The cells that would bring each of a row's documents to a multiple.
+template <class C>
+constexpr std::size_t spacing_cells(const C& column, std::size_t row, std::size_t multiple) {
+  std::size_t end = 0;
+  for_each_filled_segment(column, row, [&](const piece& part) {
+    end = saturating_add(part.offset == 0 ? round_up(end, multiple) : end, part.length);
+  });
+  return round_up(end, multiple) - row_length(column, row);
+}
+
 struct extents : tally {
   unjag::side side = side::right;
   std::size_t rows = 0;
-  std::size_t width = 0;
+  std::size_t width = 0;    ///< of a flat axis: all its cells
+  std::size_t gaps = 0;     ///< the cells that `spacing` adds
+  std::size_t spacing = 1;  ///< of a flat axis: each document starts at a multiple of this
 
   /// Member by member. A block copy would wait for the stores that have just filled it in, and can't be optimised away.
   UNJAG_INLINE constexpr void assign(const extents& other) {
@@ -91,6 +103,7 @@ struct extents : tally {
     side = other.side;
     rows = other.rows;
     width = other.width;
+    spacing = other.spacing;
   }
 };
 
@@ -98,6 +111,8 @@ template <form Form>
 struct layout : extents {
   static constexpr bool flat = Form == form::flat;
   static constexpr bool nested = Form == form::nested;
+
+  std::size_t own = 0;  ///< what the output's `own_extent` found
 
   /// `[B]`
   [[nodiscard]] constexpr std::array<std::size_t, 1> per_row() const { return {rows}; }
@@ -114,7 +129,7 @@ struct layout : extents {
   /// `[B, L]`, `[B, C, L]` or `[total]`
   [[nodiscard]] constexpr auto per_token() const {
     if constexpr (flat) {
-      return std::array{static_cast<std::size_t>(smaller<std::uint64_t>(tokens, overflowed))};
+      return std::array{width};
     } else {
       return extended(per_sequence(), width);
     }
@@ -127,7 +142,7 @@ struct layout : extents {
 
 /// Tokens and padding. Counted in 64 bits, so that a plan can refuse a batch that no `size_t` could hold.
 UNJAG_INLINE constexpr std::uint64_t cells_of(form laid_out, const extents& shape) {
-  if (laid_out == form::flat) return shape.tokens;
+  if (laid_out == form::flat) return larger<std::uint64_t>(shape.tokens, shape.width);
   const auto lines = saturating_multiply<std::uint64_t>(shape.rows, laid_out == form::nested ? shape.lists : 1);
   return saturating_multiply(lines, shape.width);
 }
@@ -149,6 +164,10 @@ UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, co
                                   OnPadding on_padding) {
   place at;
   std::size_t documents = 0;
+  const auto pad_to = [&](std::size_t cell, std::size_t line) {
+    if (cell != at.cell && line >= lines.first) on_padding(at.cell, cell - at.cell);
+    at.cell = cell;
+  };
   // Flat cells are known only by counting from the start.
   for (at.line = layout<Form>::flat ? 0 : lines.first; at.line < lines.first + lines.count; ++at.line) {
     at.token = 0;
@@ -162,6 +181,7 @@ UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, co
       }
     }
     for_each_filled_segment(column, at.line, [&](const auto& part) {
+      if (layout<Form>::flat && part.offset == 0) pad_to(round_up(at.cell, shape.spacing), at.line);
       if (part.offset == 0) at = {at.line, at.cell, documents++, 0, part.position, at.token};
       if (at.line >= lines.first) on_segment(part, std::as_const(at));
       at.cell += part.length;
@@ -171,6 +191,7 @@ UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, co
     });
     if (!layout<Form>::flat && shape.side == side::right) on_padding(at.cell, (at.line + 1) * shape.width - at.cell);
   }
+  if (layout<Form>::flat && lines.end() == shape.rows) pad_to(shape.width, shape.rows);
 }
 
 /// Calls `visit(first segment, its place, length)` for each document, whose cells are always consecutive.

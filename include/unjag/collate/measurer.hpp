@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 
+#include "blank_rows.hpp"
 #include "sizer.hpp"
 
 namespace unjag::detail {
@@ -31,10 +32,20 @@ class measurer : public sizer_for<D, Outputs...> {
   /// Counts one more row into `shapes`, as far as its cost goes.
   UNJAG_INLINE constexpr void add_row(layouts& shapes, std::size_t row) const {
     add_row(shapes, rows_, row, typename plan::axes{});
+    add_gaps(shapes, {row, 1}, typename plan::axes{});
   }
 
-  /// The error for the first row that is longer than `shapes` is wide.
+  /// The error for what `choose_widths` couldn't fit.
   [[nodiscard]] UNJAG_INLINE constexpr error too_long(const layouts& shapes) const {
+    if constexpr (plan::grows_batch) {
+      UNJAG_TRY(validate_batch_size(shapes.back().rows, this->batch_size(shapes.back().rows)));
+    }
+    for (std::size_t axis = 0; axis != plan::no_axis; ++axis) {
+      const std::uint64_t needed = shapes[axis].tokens + shapes[axis].gaps;
+      if (plan::forms[axis] != form::flat || needed <= shapes[axis].width) continue;
+      return fault(errc::too_long, "%a tokens don't fit a size of %e", shapes[axis].width, needed)
+          .at(base::axis_names[axis]);
+    }
     std::array<std::size_t, plan::no_axis + 1> widths{};
     UNJAG_UNROLL
     for (std::size_t axis = 0; axis < widths.size(); ++axis) widths[axis] = shapes[axis].width;
@@ -42,6 +53,23 @@ class measurer : public sizer_for<D, Outputs...> {
   }
 
  protected:
+  template <class... A>
+  UNJAG_INLINE constexpr void add_gaps([[maybe_unused]] layouts& shapes, [[maybe_unused]] consecutive some,
+                                       field_list<A...> /*axes*/) const {
+    if constexpr (plan::grows_flat_axes) {
+      const auto add = [&]<std::size_t Axis>(std::integral_constant<std::size_t, Axis> /*axis*/, const auto& column) {
+        if constexpr (plan::forms[Axis] == form::flat) {
+          const std::size_t multiple = this->template spacing_of<Axis>();
+          for (std::size_t i = 0; multiple != 1 && i < some.count; ++i) {
+            shapes[Axis].gaps = saturating_add(shapes[Axis].gaps, spacing_cells(column, some[i], multiple));
+          }
+        }
+      };
+      (add(std::integral_constant<std::size_t, base::template index_of<A>>{}, column_of(rows_, typename A::along{})),
+       ...);
+    }
+  }
+
   const D& rows_;
 
  private:

@@ -134,14 +134,15 @@ status try_restore_order(const Batch& from, tensor_view<T, Rank> results,
   UNJAG_TRY(detail::validate_distinct(results, all));
   status outcome;
   sequence.for_each_document([&](std::size_t row, auto... /*cells*/) {
-    detail::succeeds(outcome, detail::validate_index(row, all.shape()[0]));
+    if (row != error::no_row) detail::succeeds(outcome, detail::validate_index(row, all.shape()[0]));
   });
   UNJAG_TRY(outcome);
   const std::size_t stride = detail::element_count(inner);
   const T* next = results.data();
   sequence.visit_documents([&](const detail::traced_document& one, detail::consecutive /*pieces*/) {
     const bool only_padding = one.cells.count == 0 && one.line % sequence.lines_per_row() != 0;
-    if (!only_padding) std::copy_n(next, stride, all.data() + one.source_row * stride);
+    if (!only_padding && one.source_row != error::no_row)
+      std::copy_n(next, stride, all.data() + one.source_row * stride);
     next += stride;
   });
   return {};

@@ -102,9 +102,12 @@ class run_table {
   /// Its runs and the padding around them.
   [[nodiscard]] UNJAG_INLINE consecutive cells() const { return cells_; }
   [[nodiscard]] UNJAG_INLINE std::size_t width() const { return width_; }
+  [[nodiscard]] UNJAG_INLINE std::size_t spacing() const { return spacing_; }
+  /// Whether no cell between its runs is padding.
+  [[nodiscard]] UNJAG_INLINE bool gapless() const { return flat && spacing_ == 1; }
   /// As in a decoder's step.
   [[nodiscard]] UNJAG_INLINE bool one_token_each() const {
-    return flat && PerLine == 1 && longest_ == 1 && length(0, size_) == size_;
+    return flat && PerLine == 1 && longest_ == 1 && length(0, size_) == size_ && cells_.count == size_;
   }
 
   // A run
@@ -116,7 +119,7 @@ class run_table {
   [[nodiscard]] UNJAG_INLINE std::size_t length(std::size_t run, std::size_t runs = 1) const {
     return ends_[run + runs] - ends_[run];
   }
-  [[nodiscard]] UNJAG_INLINE std::size_t cell(std::size_t run) const { return flat ? ends_[run] : cell_[run]; }
+  [[nodiscard]] UNJAG_INLINE std::size_t cell(std::size_t run) const { return first_cells()[run]; }
   [[nodiscard]] UNJAG_INLINE std::size_t position(std::size_t run) const { return Structured ? position_[run] : 0; }
   [[nodiscard]] UNJAG_INLINE run_tag tag(std::size_t run) const {
     return Structured ? tags_[run] : run_tag(run, true, {}, false);
@@ -153,7 +156,7 @@ class run_table {
 
   /// Each as an array.
   [[nodiscard]] const std::size_t* ends() const { return ends_ + 1; }
-  [[nodiscard]] const std::size_t* first_cells() const { return flat ? ends_ : cell_; }
+  [[nodiscard]] UNJAG_INLINE const std::size_t* first_cells() const { return flat ? flat_cells_ : cell_; }
   [[nodiscard]] const std::size_t* starts() const { return start_; }
   [[nodiscard]] const run_tag* tags() const { return tags_; }
 
@@ -168,7 +171,7 @@ class run_table {
         screen(column, line, everything{});
       extents only_side;
       only_side.side = shape.side;
-      shape.add(note_runs(column, last, only_side, {}));
+      shape.add(note_runs(column, last, only_side, {}, false));
     } else {
       do {
         const std::size_t before = ends_[size_];
@@ -190,7 +193,7 @@ class run_table {
   template <class C>
   UNJAG_INLINE void scan(const C& column, std::size_t last, const extents& shape, block_visitor<run_table> visit) {
     if constexpr (PerLine == 0) {
-      note_runs(column, last, shape, visit);
+      note_runs(column, last, shape, visit, true);
     } else {
       do {
         note_lines(column, last, 0, 0);
@@ -202,10 +205,14 @@ class run_table {
   /// Gives the runs their cells, once the width is known.
   UNJAG_INLINE void place(const extents& shape, bool ends_line = true) {
     const std::size_t width = width_ = shape.width;
-    if constexpr (flat) longest_ = shape.longest;
     const std::size_t left = 0 - std::size_t{shape.side == side::left};
     if constexpr (flat) {
-      cells_ = {ends_[0], ends_[size_] - ends_[0]};
+      longest_ = shape.longest;
+      spacing_ = shape.spacing;
+      flat_cells_ = gapless() ? ends_ : space_out();
+      const std::size_t first = cells_.end();
+      const std::size_t end = size_ == 0 ? first : cell(size_ - 1) + length(size_ - 1);
+      cells_ = {first, (ends_line && next_line_ == shape.rows ? width : end) - first};
     } else if constexpr (PerLine == 0) {
       for (std::size_t run = 0; run < size_; ++run) cell_[run] += tags_[run].line() * width + (width & left);
       const std::size_t first = larger(cells_.end(), first_line_ * width);
@@ -236,10 +243,18 @@ class run_table {
     if (PerLine != 0) first_line_ = next_line_;
   }
 
-  UNJAG_INLINE void pass_on(const extents& shape, block_visitor<run_table> visit, bool ends_line) {
-    if (!visit) return;
+  UNJAG_INLINE void pass_on(const extents& shape, block_visitor<run_table> visit, bool ends_line, bool places = true) {
+    if (!places) return;
     place(shape, ends_line);
-    visit(*this);
+    if (visit) visit(*this);
+  }
+
+  UNJAG_NOINLINE const std::size_t* space_out() {
+    std::size_t next = cells_.end();
+    for (std::size_t run = 0; run < size_; next += length(run++)) {
+      cell_[run] = next = tag(run).opens() ? round_up(next, spacing_) : next;
+    }
+    return cell_;
   }
 
   /// Writes down one run, and counts what can't be told from its line.
@@ -291,7 +306,7 @@ class run_table {
   /// All blocks.
   template <class C>
   UNJAG_FLATTEN UNJAG_NOINLINE tally note_runs(const C& column, std::size_t last, const extents& shape,
-                                               block_visitor<run_table> visit) {
+                                               block_visitor<run_table> visit, bool places) {
     start_block();
     tally all;
     std::size_t tokens = ends_[0];
@@ -301,7 +316,7 @@ class run_table {
       const std::size_t earlier = all.documents;
       for_each_filled_segment(column, line, [&](const segment_of<C>& part) UNJAG_INLINE_LAMBDA {
         if (size_ == Capacity) {
-          pass_on(shape, visit, false);
+          pass_on(shape, visit, false, places);
           start_block();
         }
         const std::size_t run = size_++;
@@ -317,7 +332,7 @@ class run_table {
     all.pieces = first_ + size_;
     documents_ += all.documents;
     next_line_ = last;
-    pass_on(shape, visit, true);
+    pass_on(shape, visit, true, places);
     return all;
   }
 
@@ -331,10 +346,12 @@ class run_table {
   std::size_t documents_ = 0;
   std::size_t width_;
   std::size_t longest_;
+  std::size_t spacing_;
+  const std::size_t* flat_cells_;
   consecutive cells_;
   std::size_t ends_[Capacity + 1];
   const void* data_[Capacity];
-  std::size_t cell_[room < !flat || PerLine == 0 > ];
+  std::size_t cell_[Capacity];
   std::size_t position_[room<Structured>];
   std::size_t start_[room<Structured>];
   run_membership memberships_[room < PerLine == 0 > ];

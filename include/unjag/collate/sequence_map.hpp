@@ -46,8 +46,8 @@ struct traced_piece {
   bool continues = false;
 };
 
-/// The columns that a batch keeps of a table of runs. Whole rows need only `ends`, and `ids` are there if the axis is
-/// `identified`.
+/// The columns that a batch keeps of a table of runs. Whole rows need only `ends`, with any spacing, and `ids` are
+/// there if the axis is `identified`.
 struct trace {
   run_tag* tags;
   sequence_id* ids;
@@ -73,6 +73,9 @@ struct trace {
   template <class Table>
   UNJAG_INLINE void write_block(const Table& runs) const {
     copy_numbers(ends + runs.first(), runs.ends(), runs.size());
+    if (Table::flat && !Table::structured && !runs.gapless()) {
+      for (std::size_t i = 0; i < runs.size(); ++i) ends[runs.first() + i] = runs.cell(i) + runs.length(i);
+    }
     if constexpr (Table::structured) {
       copy_numbers(tags + runs.first(), runs.tags(), runs.size());
       copy_numbers(cells + runs.first(), runs.first_cells(), runs.size());
@@ -121,6 +124,7 @@ class sequence_map {
       if (one >= shape[next]) return std::nullopt;
       cell = cell * shape[next++] + one;
     }
+    if (pieces() == 0) return std::nullopt;
     std::size_t found = 0;
     for (std::size_t count = pieces(); count > 1;) {  // the last piece that starts at the cell or before
       const std::size_t half = count / 2;
@@ -158,7 +162,8 @@ class sequence_map {
   }
 
   [[nodiscard]] traced_piece piece_at(std::size_t index) const {
-    const std::size_t before = index == 0 ? 0 : trace_.ends[index - 1];
+    const std::size_t before =
+        index == 0 ? 0 : round_up(trace_.ends[index - 1], layout_.pieces == 0 ? layout_.spacing : 1);
     const std::size_t length = trace_.ends[index] - before;
     if (layout_.pieces != 0) {
       const run_tag tag = trace_.tags[index];

@@ -21,9 +21,25 @@ class sizer {
 
   UNJAG_INLINE constexpr explicit sizer(const typename plan::stored_outputs& outputs) : outputs_(outputs) {}
 
-  /// Gives counted rows their widths. False if one is too long.
+  /// Gives counted rows their widths, and the batch axis its size. False if something doesn't fit.
   UNJAG_INLINE constexpr bool choose_widths(layouts& shapes) const {
-    return choose_widths(shapes, typename plan::axes{});
+    const std::size_t given = shapes.back().rows;
+    shapes.back().rows = larger(given, batch_size(given));
+    return choose_widths(shapes, typename plan::axes{}) && batch_size(given) >= given;
+  }
+
+  /// Less than `rows` if they don't fit.
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t batch_size(std::size_t rows) const {
+    if constexpr (plan::grows_batch) return grown_.back()(rows);
+    return rows;
+  }
+
+  /// Must pass before sizes are chosen.
+  UNJAG_INLINE constexpr status agree_on_widths() {
+    const char* problem = nullptr;
+    std::string_view field;
+    if (((field = Outputs::field::name, problem = agree<Outputs>(), problem == nullptr) && ...)) return {};
+    return bad_option(problem).at(field);
   }
 
  protected:
@@ -42,7 +58,9 @@ class sizer {
   }
   template <class O>
   UNJAG_INLINE static constexpr auto layout_of(const batch_shape<Outputs...>& shape) {
-    return layout_at<plan::template axis_of<O>()>(batch_access::layouts(shape));
+    auto laid_out = layout_at<plan::template axis_of<O>()>(batch_access::layouts(shape));
+    laid_out.own = batch_access::own_extent<O>(shape);
+    return laid_out;
   }
 
   [[nodiscard]] UNJAG_INLINE constexpr const typename plan::stored_outputs& outputs() const { return outputs_; }
@@ -51,18 +69,15 @@ class sizer {
     return value_at<typename O::field::key>(outputs_);
   }
 
-  /// Must pass before widths are chosen.
-  UNJAG_INLINE constexpr status agree_on_widths() {
-    const char* problem = nullptr;
-    std::string_view field;
-    const bool agreed = ((field = Outputs::field::name, problem = agree<Outputs>(), problem == nullptr) && ...);
-    if (agreed) return {};
-    return bad_option(problem).at(field);
-  }
-
   template <std::size_t Axis>
   [[nodiscard]] UNJAG_INLINE constexpr side side_of() const {
     return plan::forms[Axis] == form::flat ? side::right : widths_[Groups[Axis]].side.value_or(side::right);
+  }
+
+  template <std::size_t Axis>
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t spacing_of() const {
+    if constexpr (plan::grows_flat_axes) return grown_[Axis].spacing;
+    return 1;
   }
 
   /// Adds each slot's bytes to those already there.
@@ -98,6 +113,16 @@ class sizer {
   template <class O>
   UNJAG_INLINE constexpr const char* agree() {
     if constexpr (pads<O>) return widths_[Groups[plan::template axis_of<O>()]].add(output<O>().rule, output<O>().side);
+    if constexpr (grows_rows<O>) return grown_.back().add(output<O>().row_rule);
+    if constexpr (grows_flat<O>) {
+      growth& own = grown_[plan::template axis_of<O>()];
+      const size_option multiple = output<O>().document_multiple;
+      if (!positive_if_stated(multiple)) return "document_multiple must be at least 1";
+      if (multiple.stated() && own.spacing != 1 && own.spacing != *multiple)
+        return "outputs that share a flat axis state different multiples";
+      own.spacing = multiple.value_or(own.spacing);
+      return own.add(output<O>().rule);
+    }
     return nullptr;
   }
 
@@ -105,7 +130,14 @@ class sizer {
   UNJAG_INLINE constexpr bool choose_width(layouts& shapes) const {
     extents& own = shapes[Axis];
     own.rows = shapes.back().rows;
-    if (plan::forms[Axis] == form::flat) return true;
+    if constexpr (plan::forms[Axis] == form::flat) {
+      const auto needed =
+          saturating_add(static_cast<std::size_t>(smaller<std::uint64_t>(own.tokens, overflowed)), own.gaps);
+      own.spacing = spacing_of<Axis>();
+      own.width = needed;
+      if constexpr (plan::grows_flat_axes) own.width = grown_[Axis](needed);
+      return own.width >= needed;
+    }
     std::size_t longest = 0;
     UNJAG_UNROLL
     for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
@@ -135,7 +167,12 @@ class sizer {
   }
 
   const typename plan::stored_outputs& outputs_;
-  std::array<agreed_width, plan::no_axis + 1> widths_{};
+  struct growth : agreed<long_rule> {
+    std::size_t spacing = 1;
+  };
+
+  std::array<agreed<width_rule>, plan::no_axis + 1> widths_{};
+  [[no_unique_address]] std::array<growth, plan::grows_batch || plan::grows_flat_axes ? plan::no_axis + 1 : 0> grown_{};
 };
 
 }  // namespace unjag::detail

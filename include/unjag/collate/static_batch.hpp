@@ -1,6 +1,7 @@
 // A batch with its capacity in its type, filled a few rows at a time.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <type_traits>
@@ -35,22 +36,27 @@ struct static_memory {
     const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
       if constexpr (requires { O::width_spec::columns; }) {
         each[plan::template axis_of<O>()].width = O::width_spec::columns;
+      } else if constexpr (requires { O::size_spec::columns; }) {
+        each[plan::template axis_of<O>()].width = O::size_spec::columns;
       }
     };
     (note(std::type_identity<Outputs>{}), ...);
-    for (extents& one : each) one.rows = Rows;
+    for (extents& one : each) one.documents = one.rows = Rows;
     return each;
   }();
+
+  /// Where a flat axis goes on depends on the rows before, so such a batch is written whole.
+  static constexpr bool whole = std::ranges::count(plan::forms, form::flat) != 0;
 
   template <class O>
   struct cells {
     static constexpr std::size_t axis = plan::template axis_of<O>();
     static constexpr auto shape = O::shape(layout<plan::forms[axis]>{layouts[axis]});
-    static_assert(about<(splittable<O> && plan::forms[axis] == form::padded &&
-                         (axis == plan::no_axis || layouts[axis].width != 0)),
+    static_assert(about<((splittable<O> || (whole && follows_field<O>)) && plan::forms[axis] != form::nested &&
+                         !sizes_itself<O> && !grows_rows<O> && (axis == plan::no_axis || layouts[axis].width != 0)),
                         typename O::field::key>,
-                  "unjag: a static batch needs a fixed size per row: give padded a width<N>, and leave out flat, "
-                  "nested and carried outputs");
+                  "unjag: a static batch needs a fixed size per row: give padded and flat a width<N>, and leave out "
+                  "nested and carried outputs, and those whose size varies");
     static constexpr std::size_t per_row = element_count(shape) / Rows;
 
     alignas(allocator::alignment) std::array<typename O::element_type, element_count(shape)> values{};
@@ -72,7 +78,7 @@ template <class Memory>
 class static_history;
 
 template <std::size_t Rows, class... Outputs>
-class static_history<static_memory<Rows, Outputs...>> {
+class static_history<static_memory<Rows, Outputs...>> : public no_wishes {
   using memory = static_memory<Rows, Outputs...>;
 
  public:
@@ -88,7 +94,8 @@ class static_history<static_memory<Rows, Outputs...>> {
 
  private:
   static constexpr std::array<trail, sizeof...(Outputs)> trails{
-      trail_for<Outputs>(layout<form::padded>{memory::layouts[memory::plan::template axis_of<Outputs>()]})...};
+      trail_for<Outputs>(layout<memory::plan::forms[memory::plan::template axis_of<Outputs>()]>{
+          memory::layouts[memory::plan::template axis_of<Outputs>()]})...};
 
   static constexpr auto lines_before = [](std::size_t slot) {
     std::size_t lines = 0;
@@ -103,25 +110,9 @@ class static_history<static_memory<Rows, Outputs...>> {
 template <std::size_t Rows, class... Outputs>
 static_memory<Rows, Outputs...> static_memory_for(const collator<Outputs...>&);
 
-/// Stands in for the unused rows: lists are empty, and values 0.
-template <class Kind>
-struct blank_column {
-  using kind = Kind;
-  static constexpr column_traits traits{};
-  static inline const std::array<typename Kind::element_type, leaf_of<Kind>::stride> zeros{};
-
-  auto operator[](std::size_t /*row*/) const {
-    if constexpr (fixed_kind<Kind>) {
-      return fixed_view<Kind>(zeros.data());
-    } else {
-      return list_row<Kind>(zeros.data(), 0);
-    }
-  }
-};
-
-struct blank_numbering : fixed_numbering {
-  constexpr std::size_t operator[](std::size_t /*row*/) const { return 0; }
-};
+constexpr status validate_room(std::size_t rows, std::size_t room) {
+  return rows <= room ? status() : fault(errc::no_room, "%e rows are given, but the batch has room for %a", rows, room);
+}
 
 inline namespace UNJAG_DETAIL_BUILD {
 
@@ -129,9 +120,9 @@ inline namespace UNJAG_DETAIL_BUILD {
 template <std::size_t Rows, class History, class D, class... Outputs>
 status write_static(static_memory<Rows, Outputs...>& out, History&& history, std::size_t first,
                     const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
-  if (rows.size() > Rows - first) {
-    return fault(errc::no_room, "%e rows are given, but the batch has room for %a", rows.size(), Rows - first);
-  }
+  static_assert(!static_memory<Rows, Outputs...>::whole,
+                "unjag: a static batch with flat outputs takes all its rows at once, with into");
+  UNJAG_TRY(validate_room(rows.size(), Rows - first));
   typename engine<D, Outputs...>::kept_runs runs;
   engine<D, Outputs...> work(outputs, rows, runs);
   batch_shape<Outputs...> shape;
@@ -146,10 +137,9 @@ status write_static(static_memory<Rows, Outputs...>& out, History&& history, std
 template <std::size_t Rows, class History, class... Outputs>
 status finish_static(static_memory<Rows, Outputs...>& out, History&& history,
                      const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
-  const auto blanks = blueprint<Outputs...>::inputs::apply([&]<class... F>(F... /*fields*/) {
-    return access::assemble(blank_numbering{fixed_numbering({0, Rows - out.size})}, {},
-                            make_entry<F>(blank_column<typename F::kind>{})...);
-  });
+  static_assert(!static_memory<Rows, Outputs...>::whole,
+                "unjag: a static batch with flat outputs takes all its rows at once, with into");
+  const auto blanks = blank_rows(typename blueprint<Outputs...>::inputs{}, Rows - out.size);
   using blank_engine = engine<std::remove_const_t<decltype(blanks)>, Outputs...>;
   typename blank_engine::kept_runs runs;
   blank_engine work(outputs, blanks, runs);
@@ -158,6 +148,29 @@ status finish_static(static_memory<Rows, Outputs...>& out, History&& history,
   history.begin(out.size);
   work.template write<false>(shape, out.free_slots(), history);
   if (options.live_token) work.keep_alive(shape, out.free_slots(), history);
+  for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
+  return {};
+}
+
+/// Writes `rows` and the unused ones at once.
+template <std::size_t Rows, class History, class D, class... Outputs>
+status write_whole_static(static_memory<Rows, Outputs...>& out, History&& history,
+                          const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
+  UNJAG_TRY(validate_room(rows.size(), Rows));
+  const auto all = with_blank_rows(rows, Rows);
+  using whole_engine = engine<std::remove_const_t<decltype(all)>, Outputs...>;
+  typename whole_engine::kept_runs runs;
+  whole_engine work(outputs, all, runs);
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape, memory_of(&out)));
+  UNJAG_TRY(work.validate_apart(memory_of(&out)));
+  using memory = static_memory<Rows, Outputs...>;
+  if (((shape.shape(field_of<Outputs>{}) != memory::template cells<Outputs>::shape) || ...)) {
+    return fault(errc::no_room, "a static batch has room for one document in each row");
+  }
+  history.begin(out.size = 0);
+  work.template write<false>(shape, out.free_slots(), history);
+  out.size = rows.size();
   for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
   return {};
 }

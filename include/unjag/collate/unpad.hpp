@@ -75,8 +75,8 @@ class row_collector {
       values_.shrink_to(values);
     });
     status outcome;
-    sequence.visit_documents([&](const detail::traced_document& /*whole*/, detail::consecutive pieces) {
-      if (outcome) outcome = add_document(sequence, pieces, output.data());
+    sequence.visit_documents([&](const detail::traced_document& whole, detail::consecutive pieces) {
+      if (outcome && whole.source_row != error::no_row) outcome = add_document(sequence, pieces, output.data());
     });
     return undo.unless(outcome);
   }

@@ -50,6 +50,7 @@ UNJAG_INLINE constexpr T saturating_multiply(T a, std::type_identity_t<T> b) {
 }
 
 UNJAG_INLINE constexpr std::size_t round_up(std::size_t size, std::size_t multiple) {
+  if (multiple == 1) return size;
   const std::size_t excess = size % multiple;
   return excess == 0 ? size : saturating_add(size, multiple - excess);
 }

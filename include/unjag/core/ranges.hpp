@@ -57,6 +57,22 @@ struct address_range {
   }
 };
 
+/// The least range that holds them all.
+template <class Ranges>
+address_range enclosing(const Ranges& ranges) {
+  std::uintptr_t first = highest<std::uintptr_t>;
+  std::uintptr_t end = 0;
+  for (const address_range one : ranges) {
+    if (one.bytes == 0) continue;
+    first = smaller(first, one.first);
+    end = larger(end, one.first + one.bytes);
+  }
+  address_range all;
+  all.first = smaller(first, end);
+  all.bytes = end - all.first;
+  return all;
+}
+
 template <class T>
 UNJAG_INLINE address_range memory_of(const T* first, std::size_t count = 1) {
   return {first, count * sizeof(T)};

@@ -8,6 +8,7 @@
 namespace unjag::detail {
 
 /// `cuts.start(row)` is added to the positions, and `cuts.sources(row, visit)` lists the columns that the cuts read.
+/// If `start_is_cached`, the tokens before the start exist, though the row doesn't hold them.
 template <class C, class Cuts>
 struct resumed : ranged<C, Cuts> {
   static constexpr column_traits traits = ranged<C, Cuts>::traits.reading(Cuts::traits);
@@ -28,6 +29,11 @@ struct resumed : ranged<C, Cuts> {
       if (fed != 0) {
         part.resumes = true;
         part.preceding = before[0];
+      }
+      if constexpr (Cuts::start_is_cached) {
+        part.resumes |= this->cuts.start(row) != 0;
+        part.knows_neighbours = part.knows_neighbours && this->cuts.start(row) == 0;
+        if (this->cuts.start(row) != 0) part.fragment_from(this->cuts.start(row));
       }
       if (!ends && (!C::traits.packed || range.end() - after.offset == begins)) {
         part.continues = true;

@@ -73,6 +73,21 @@ struct cumulative_output : sequence_output<To, T, Along> {
 };
 
 template <class To, class T, class Along>
+struct offset_output : cumulative_output<To, T, Along> {
+  static constexpr bool flattens = true;
+
+  constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.width); }
+
+  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
+    *canvas.cells = T{};
+    runs.per_document(canvas.cells + 1,
+                      [spacing = runs.spacing()](std::size_t cell, std::size_t length, std::size_t /*end*/) {
+                        return static_cast<T>(round_up(cell + length, spacing));
+                      });
+  }
+};
+
+template <class To, class T, class Along>
 struct longest_output : sequence_output<To, T, Along> {
   static constexpr bool splits = false;
 
@@ -105,6 +120,12 @@ constexpr auto last_index(To /*to*/, Along /*along*/) {
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto cu_seqlens(To /*to*/, Along /*along*/) {
   return detail::cumulative_output<To, detail::element_for<T, To, std::int32_t>, Along>{};
+}
+
+/// `[documents + 1]`: where each document of a flat batch starts, and where the last one's `document_multiple` ends.
+template <class T = void, detail::any_field To, detail::any_field Along>
+constexpr auto padded_offsets(To /*to*/, Along /*along*/) {
+  return detail::offset_output<To, detail::element_for<T, To, std::int32_t>, Along>{};
 }
 
 /// `[]`: the length of the longest document.

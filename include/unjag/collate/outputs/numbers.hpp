@@ -76,7 +76,7 @@ struct document_id_output : sequence_output<To, T, Along> {
   count_options<T> options;
 
   constexpr status validate(const auto& job) const {
-    if (!job.layout.flat && !options.value.stated() && !fits<T>(-1))
+    if ((!job.layout.flat || job.layout.width != job.layout.tokens) && !options.value.stated() && !fits<T>(-1))
       return bad_option("give a pad value: -1 doesn't fit");
     std::size_t most = job.layout.documents;
     if (!job.layout.flat && !validate_counting(options, most)) {  // ids restart in each row, so look closer

@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "../output.hpp"
+#include "../width.hpp"
 
 namespace unjag {
 namespace detail {
@@ -73,13 +74,33 @@ struct source_row_output {
 
   constexpr status validate(const auto& job) const {
     for (std::size_t row = 0; row < job.rows.count; ++row) {
-      UNJAG_TRY(validate_count<T>(job.source_row(row)));
+      UNJAG_TRY(validate_count<T>(index_of(job.source_row(row))));
     }
     return {};
   }
 
   void write(const auto& job, T* out) const {
-    for (std::size_t i = 0; i < job.rows.count; ++i) out[job.rows[i]] = static_cast<T>(job.source_row(job.rows[i]));
+    for (std::size_t i = 0; i < job.rows.count; ++i)
+      out[job.rows[i]] = static_cast<T>(index_of(job.source_row(job.rows[i])));
+  }
+
+ private:
+  static constexpr std::size_t index_of(std::size_t row) { return row == error::no_row ? 0 : row; }
+};
+
+template <class To, class T>
+struct row_mask_output {
+  using field = To;
+  using element_type = T;
+  static constexpr bool splits = true;
+
+  long_rule row_rule;
+
+  static constexpr auto shape(const auto& layout) { return layout.per_row(); }
+
+  void write(const auto& job, T* out) const {
+    for (std::size_t i = 0; i < job.rows.count; ++i)
+      out[job.rows[i]] = static_cast<T>(job.source_row(job.rows[i]) != error::no_row);
   }
 };
 
@@ -91,10 +112,17 @@ constexpr auto stacked(To /*to*/, From /*from*/ = {}) {
   return detail::stacked_output<To, detail::element_for<T, To, detail::element_for<void, From>>, From>{};
 }
 
-/// `[B]`: each row's index in the original source.
+/// `[B]`: each row's index in the original source; 0 for an unused row.
 template <class T = void, detail::any_field To>
 constexpr auto source_rows(To /*to*/) {
   return detail::source_row_output<To, detail::element_for<T, To>>{};
+}
+
+/// Grows the batch axis with rows whose lists are empty and whose values are 0. `[B]`: 1 on the rows that were given.
+template <class T = void, detail::any_field To>
+constexpr auto row_mask(To /*to*/, const row_options& options) {
+  return detail::row_mask_output<To, detail::element_for<T, To>>{
+      {options.multiple_of, options.size, options.sizes, detail::free_width{}, detail::size_words}};
 }
 
 }  // namespace unjag

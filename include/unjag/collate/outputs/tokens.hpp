@@ -1,6 +1,7 @@
 // A ragged field's own values, padded or flat.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <optional>
 #include <tuple>
@@ -40,7 +41,9 @@ struct padded_output : token_output<To, T, From> {
   std::optional<unjag::side> side;
 
   constexpr explicit padded_output(const pad_options<T>& options)
-      : token_output<To, T, From>{{}, options.value}, rule(options, Width{}), side(options.side) {}
+      : token_output<To, T, From>{{}, options.value},
+        rule(options.multiple_of, options.width, options.widths, Width{}, width_words),
+        side(options.side) {}
 };
 
 template <class To, class T, class From>
@@ -50,9 +53,29 @@ struct flat_output : token_output<To, T, From> {
   static constexpr bool flattens = true;
 };
 
+template <class To, class T, class From, class Width>
+struct grown_flat_output : flat_output<To, T, From> {
+  using size_spec = Width;
+
+  long_rule rule;
+  size_option document_multiple;
+
+  constexpr explicit grown_flat_output(const flat_options<T>& options)
+      : flat_output<To, T, From>{{{}, options.value}},
+        rule(options.multiple_of, options.size, options.sizes, Width{}, size_words),
+        document_multiple(options.document_multiple) {}
+};
+
 template <class O>
 concept writes_tokens =
     std::derived_from<O, token_output<typename O::field, typename O::element_type, typename O::along>>;
+
+template <class O>
+struct one_row_output : O {
+  static constexpr auto shape(const auto& layout) {
+    return std::apply([](auto... inner) { return std::array{std::size_t{1}, inner...}; }, O::shape(layout));
+  }
+};
 
 template <class T, class To, class From>
 using token_element = element_for<T, To, element_for<void, From>>;
@@ -86,6 +109,31 @@ constexpr auto padded(To /*to*/, From /*from*/, Width /*width*/,
 template <class T = void, detail::any_field To, detail::any_field From = To>
 constexpr auto flat(To /*to*/, From /*from*/ = {}) {
   return detail::flat_output<To, detail::token_element<T, To, From>, From>{};
+}
+
+/// The same, grown to a size. The other outputs have their padding on the cells that are added.
+template <class T = void, detail::any_field To, detail::any_field From>
+constexpr auto flat(To /*to*/, From /*from*/, const flat_options<detail::token_element<T, To, From>>& options) {
+  return detail::grown_flat_output<To, detail::token_element<T, To, From>, From, detail::free_width>(options);
+}
+
+/// The same under the field's own name.
+template <class T = void, detail::any_field F>
+constexpr auto flat(F field, const flat_options<detail::token_element<T, F, F>>& options) {
+  return flat<T>(field, field, options);
+}
+
+/// The same with its size in the type, which `static_batch` needs.
+template <class T = void, detail::any_field F, std::size_t Size>
+constexpr auto flat(F /*field*/, detail::static_width<Size> size,
+                    const flat_options<detail::element_for<T, F>>& options = {}) {
+  return detail::grown_flat_output<F, detail::element_for<T, F>, F, decltype(size)>(options);
+}
+
+/// Any output with a leading axis of 1, for engines that want a flat one as `[1, total]`.
+template <output O>
+constexpr auto as_one_row(const O& tensor) {
+  return detail::one_row_output<O>{tensor};
 }
 
 }  // namespace unjag
