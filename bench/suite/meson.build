@@ -20,6 +20,7 @@ hand_loops = files(
   'hand/padding.cpp',
   'hand/pair.cpp',
   'hand/sequences.cpp',
+  'hand/serve.cpp',
   'hand/specials.cpp',
   'hand/square.cpp',
   'hand/step.cpp',
@@ -36,6 +37,7 @@ collating = files(
   'library/padding.cpp',
   'library/pooling.cpp',
   'library/sequences.cpp',
+  'library/serve.cpp',
   'library/variants.cpp',
 )
 
@@ -78,6 +80,7 @@ executable(
   'heap.cpp',
   'implementations.cpp',
   'inputs.cpp',
+  'scheduler.cpp',
   'workloads.cpp',
   '../peers/python.cpp',
   link_whole: suite_parts,

@@ -1,10 +1,13 @@
 """The suite's options. Run as a script, it tells `run` what to set up, or prints the help."""
 
 import argparse
+import csv
 import re
 from pathlib import Path
 
 from results import Results, saved_results
+
+LONGEST_REQUEST = 1_000_000
 
 
 def pattern(text: str) -> re.Pattern[str]:
@@ -29,6 +32,18 @@ def report(text: str) -> Results:
         raise argparse.ArgumentTypeError(f"not a report from --json: {problem}") from None
 
 
+def trace(text: str) -> list[tuple[int, int]]:
+    """Each request's prompt and generated tokens."""
+    try:
+        with open(text, encoding="utf-8-sig", newline="") as file:
+            lengths = [(int(row["ContextTokens"]), int(row["GeneratedTokens"])) for row in csv.DictReader(file)]
+    except (OSError, ValueError, TypeError, KeyError, csv.Error) as problem:
+        raise argparse.ArgumentTypeError(f"not CSV with ContextTokens and GeneratedTokens: {problem!r}") from None
+    if not lengths or not all(0 < length <= LONGEST_REQUEST for pair in lengths for length in pair):
+        raise argparse.ArgumentTypeError(f"it needs requests, with lengths from 1 to {LONGEST_REQUEST:,}")
+    return lengths
+
+
 def parse() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="bench/run --suite",
@@ -44,6 +59,7 @@ def parse() -> argparse.Namespace:
     )
     parser.add_argument("--json", type=output, metavar="FILE", help="write the results as a list")
     parser.add_argument("--since", type=report, default={}, metavar="FILE", help="compare with an earlier --json")
+    parser.add_argument("--trace", type=trace, metavar="FILE.csv", help="the request lengths that serve replays")
     parser.add_argument("--plot", type=output, metavar="FILE.svg", help="draw the main workloads")
     return parser.parse_args()
 

@@ -44,6 +44,14 @@ def python_peers() -> Iterator[None]:
         yield
 
 
+@contextmanager
+def replaying(lengths: list[tuple[int, int]]) -> Iterator[None]:
+    with tempfile.NamedTemporaryFile("w") as file:
+        print(*(length for pair in lengths for length in pair), file=file, flush=True)
+        os.environ["BENCH_TRACE"] = file.name
+        yield
+
+
 def chosen(asked: argparse.Namespace) -> dict[str, list[str]]:
     """The implementations to run for each workload."""
     listed = [line.split("/")[:2] for line in measure("--benchmark_list_tests").splitlines()]
@@ -126,7 +134,7 @@ def main() -> None:
     clock = "real_time" if asked.peers or asked.scale else "cpu_time"
     print(f"{processor()}; {clock.replace('_', ' ')}\n{LEGEND}", flush=True)
     results: Results = {}
-    with python_peers() if asked.peers else nullcontext():
+    with python_peers() if asked.peers else nullcontext(), replaying(asked.trace) if asked.trace else nullcontext():
         for workload, names in chosen(asked).items():
             measured = run_workload(workload, names, clock)
             print_workload(measured)

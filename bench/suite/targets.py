@@ -22,7 +22,7 @@ BASIC_JOBS = (
     *(f"{rows}_{job}" for job in ("left", "int32", "borrowed", "frames", "flat", "mlm") for rows in BATCHES[1:3]),
     *("llm_windows", "packed", "packing", "map"),
 )
-ALL_JOBS = ("single", *BASIC_JOBS, *FIXED, *MODEL_JOBS)
+ALL_JOBS = ("single", *BASIC_JOBS, *FIXED, *MODEL_JOBS, "serve")
 
 Candidates = Iterator[Callable[[], Target]]
 
@@ -53,6 +53,7 @@ def against_hand(run: Figures, of: str, over: str) -> Candidates:
     yield partial(worst, run, "specials to mean_pool", MODEL_JOBS, of, over, level)
     yield partial(worst, run, "query to map, at changing widths", BASIC_JOBS, of, over, level)
     yield partial(mean, run, "query to bulk", BATCHES, of, over)
+    yield partial(mean, run, "serve", ["serve"], of, over, ahead)
     yield partial(overhead, run, of, over, nanoseconds)
     yield partial(mean, run, "all jobs", ALL_JOBS, of, over)
     yield partial(worst, run, "all jobs", ALL_JOBS, of, over)

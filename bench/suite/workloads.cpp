@@ -66,6 +66,7 @@ constexpr workload all[] = {
     {"choices", job::choices, {8, 28, 0.6, 128, 4096 / choice_count}},
     {"units", job::units, {256, 3, 0.6, most_nearby, 4096}},
     {"mean_pool", job::mean_pool, {.rows = 8, .median = 28, .sigma = 0.6, .cap = 128, .pool = 4096, .drawn = 4096}},
+    {"serve", job::serve, {.rows = 1, .median = 1000, .sigma = 0.7, .cap = 8192, .pool = 4096, .drawn = 65536}},
 
     {"scale_packs_1M", job::plan_packs, table(1'000'000)},
     {"scale_packs_1M_short", job::plan_packs, {1'000'000, 30, 0.9, 2048, 1'000'000}},

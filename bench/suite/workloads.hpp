@@ -34,6 +34,7 @@ enum class job : std::uint8_t {
   choices,         ///< ids and mask of several lists in each row
   units,           ///< scalars, arrays and short lists from structs
   mean_pool,       ///< from a model's float output to a vector for each row
+  serve,           ///< the paged tensors for the steps of a scheduler
   plan_packs,      ///< from lengths alone
   plan_batches,    ///< from lengths alone
   stream,          ///< shuffle, pack, batch and read a single-pass range

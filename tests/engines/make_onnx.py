@@ -13,6 +13,9 @@ GRAPHS = {
     "int32": "(int32[B, L] input_ids) => (int32[B, L] out) { out = Identity(input_ids) }",
     "flat": "(int64[N] input_ids) => (int64[N] out) { out = Identity(input_ids) }",
     "wide": "(int64[B, 8] input_ids) => (int64[B, 8] out) { out = Identity(input_ids) }",
+    "mixed": """(int32[B, L] input_ids, float[B, L] attention_mask) => (int32[B, L] out) {
+        mask = Cast<to = 6>(attention_mask) out = Add(input_ids, mask) }""",
+    "renamed": "(int32[2, 4] tokens, int32[2, 4] places) => (int32[2, 4] out) { out = Add(tokens, places) }",
     "text": "(string[B] input_ids) => (string[B] out) { out = Identity(input_ids) }",
     "half": "(float16[] weight) => (float[] out) { out = Cast<to = 1>(weight) }",
     "optional": "(optional(int64[B, L]) input_ids) => (bool out) { out = OptionalHasElement(input_ids) }",

@@ -1,4 +1,5 @@
 // The models are in make_onnx.py.
+#include <unjag/interop/model.hpp>
 #include <unjag/interop/onnxruntime.hpp>
 
 #include "support/check.hpp"
@@ -74,4 +75,21 @@ TEST_CASE("the runtime's 16-bit float, in a model of any rank") {
   const Ort::Float16_t weights[] = {Ort::Float16_t(3.F), Ort::Float16_t(-5.F)};
   half.inputs.bind(std::array{uj::descriptor("weight", uj::tensor_view<const Ort::Float16_t, 2>(weights, {1, 2}))});
   CHECK(half.run<float>() == list{3, -5});
+}
+
+TEST_CASE("one collator serves models of other types, names and sizes") {
+  const auto answer = [](const char* name, const std::vector<int>& lengths) {
+    model any(name);
+    const auto bound =
+        uj::for_model(collate, any.inputs.signature(), {{"tokens", col::ids}, {"places", col::positions}});
+    const auto batch = bound(rows_of_lengths(lengths));
+    any.inputs.bind(batch.inputs());
+    return any.run<std::int32_t>();
+  };
+  CHECK(answer("int32", {1, 2}) == list{0, 0, 100, 101});
+  CHECK(answer("mixed", {1, 2}) == list{1, 0, 101, 102});
+  CHECK(answer("renamed", {3}) == list{0, 2, 4, 0, 0, 0, 0, 0});
+  const model flat("flat");
+  CHECK(message_of(uj::try_for_model(collate, flat.inputs.signature())) ==
+        "field 'input_ids': the tensor has 2 axes, but the model takes 1");
 }

@@ -72,6 +72,18 @@ lists layout_of(const uj::dlpack_tensor& exported) {
 
 }  // namespace
 
+TEST_CASE("DLPack tensors can point into a copy of the batch on a device") {
+  const auto batch = uj::collator{uj::padded(col::ids), uj::mask(col::mask, col::ids)}(rows_of_lengths({2, 1}));
+  const auto block = uj::block_of(batch);
+  const std::vector<std::byte> copy(block.begin(), block.end());
+  const auto tensors = uj::to_dlpack(uj::descriptors(batch, copy.data()), DLDevice{kDLCUDA, 3});
+  const DLTensor& mask = tensors[1].get()->dl_tensor;
+  CHECK(list{mask.device.device_type, mask.device.device_id} == list{kDLCUDA, 3});
+  CHECK(mask.data == copy.data() + 64);
+  CHECK(list_of(std::span(static_cast<const std::int64_t*>(mask.data), 4)) == list{1, 1, 1, 0});
+  CHECK(layout_of(tensors[1]) == lists{{kDLInt, 64}, {2, 2}, {2, 1}});
+}
+
 TEST_CASE("DLPack tensors are the batch's own") {
   auto batch = collate(two_rows());
   const void* const values = batch[col::ids].data();

@@ -46,7 +46,7 @@ TEST_CASE("a window of a long pack reads only its own documents") {
     CHECK(collate(windows).tokens() == 3 * documents);
     return count;
   };
-  CHECK(reads(1000) < 11 * reads(100));
+  CHECK(reads(3000) < 11 * reads(300));
 }
 
 TEST_CASE("rows that wait in a stream aren't copied again for each chunk") {

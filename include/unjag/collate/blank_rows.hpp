@@ -30,7 +30,7 @@ struct blank_column {
 template <class Lists>
 class lists_or_none : public indexed_range<lists_or_none<Lists>, decltype(std::declval<const Lists&>()[0])> {
  public:
-  constexpr explicit lists_or_none(std::optional<Lists> lists) : lists_(lists) {}
+  constexpr explicit lists_or_none(std::optional<Lists> held) : lists_(held) {}
 
   [[nodiscard]] constexpr std::size_t size() const { return lists_ ? lists_->size() : 0; }
   constexpr auto operator[](std::size_t index) const { return (*lists_)[index]; }

@@ -4,6 +4,7 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <ranges>
 #include <span>
 #include <type_traits>
 
@@ -39,6 +40,18 @@ class descriptor {
   [[nodiscard]] constexpr const void* data() const { return data_; }
   [[nodiscard]] constexpr std::size_t bytes() const { return bytes_; }
 
+  /// This tensor in a copy of `block` at another address, which is never read and may be a device's. Null if it is
+  /// empty.
+  [[nodiscard]] descriptor rebased(std::span<const std::byte> block, const void* copy) const {
+    const std::uintptr_t offset =
+        reinterpret_cast<std::uintptr_t>(data_) - reinterpret_cast<std::uintptr_t>(block.data());
+    descriptor moved = *this;
+    // NOLINTNEXTLINE(performance-no-int-to-ptr)
+    moved.data_ =
+        bytes_ == 0 ? nullptr : reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(copy) + offset);
+    return moved;
+  }
+
  private:
   const char* name_ = "";
   const void* data_ = nullptr;
@@ -65,6 +78,21 @@ auto tensor_fields(const static_batch<Collator, Rows>&)
 template <class B>
 concept any_batch = requires(const B& whole) { detail::tensor_fields(whole); };
 
+template <class... Outputs>
+void is_one_block(const batch_view<Outputs...>&);
+template <class Collator, std::size_t Rows>
+void is_one_block(const static_batch<Collator, Rows>&);
+
+/// Not the caller's own buffers, which may be anywhere.
+template <class B>
+concept one_block = requires(const B& whole) { detail::is_one_block(whole); };
+
+inline std::span<const std::byte> bytes_around(std::span<const descriptor> tensors) {
+  const address_range all = enclosing(
+      tensors | std::views::transform([](const descriptor& one) { return address_range(one.data(), one.bytes()); }));
+  return {reinterpret_cast<const std::byte*>(all.first), all.bytes};  // NOLINT(performance-no-int-to-ptr)
+}
+
 }  // namespace detail
 
 /// An array with a descriptor for each tensor, in the collator's order. Carried strings are left out.
@@ -78,6 +106,21 @@ constexpr auto descriptors(const Batch& whole) {
 template <class... Outputs>
 void descriptors(const batch<Outputs...>&& /*temporary*/) {
   static_assert(detail::about<false, Outputs...>, "unjag: view of a temporary: name the batch first");
+}
+
+/// The memory from a batch's first tensor to its last, for one copy to a device. Valid until the batch changes.
+template <detail::one_block Batch>
+std::span<const std::byte> block_of(const Batch& whole UNJAG_LIFETIME) {
+  return detail::bytes_around(descriptors(whole));
+}
+
+/// The descriptors of a `copy` of `block_of(whole)`.
+template <detail::one_block Batch>
+auto descriptors(const Batch& whole, const void* copy) {
+  auto tensors = descriptors(whole);
+  const auto block = detail::bytes_around(tensors);
+  for (descriptor& one : tensors) one = one.rebased(block, copy);
+  return tensors;
 }
 
 }  // namespace unjag

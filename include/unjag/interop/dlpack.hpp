@@ -59,7 +59,7 @@ constexpr bool require_dtype() {
 /// One tensor's share of the block that holds it.
 class dlpack_share {
  public:
-  DLManagedTensorVersioned* open(const descriptor& from, owner block) {
+  DLManagedTensorVersioned* open(const descriptor& from, owner block, DLDevice device) {
     block_ = std::move(block);
     const auto extents = from.shape();
     std::int64_t stride = 1;
@@ -73,7 +73,7 @@ class dlpack_share {
       const owner last = std::move(static_cast<dlpack_share*>(self->manager_ctx)->block_);
     };
     managed_.dl_tensor = {.data = from.bytes() == 0 ? nullptr : const_cast<void*>(from.data()),
-                          .device = {kDLCPU, 0},
+                          .device = device,
                           .ndim = static_cast<std::int32_t>(extents.size()),
                           .dtype = dlpack_type(from.type()),
                           .shape = shape_.data(),
@@ -92,7 +92,7 @@ class dlpack_share {
 /// Moves `memory`, which `tensors` refer to, into a block that they share. After a failure it is still there.
 template <class Memory, std::size_t Count>
 result<std::array<dlpack_tensor, Count>> share_as_dlpack(Memory& memory, const std::array<descriptor, Count>& tensors,
-                                                         allocator from) {
+                                                         allocator from, DLDevice device = {kDLCPU, 0}) {
   struct shared {
     Memory memory;
     std::array<dlpack_share, Count> shares;
@@ -102,7 +102,8 @@ result<std::array<dlpack_tensor, Count>> share_as_dlpack(Memory& memory, const s
   auto& held = *static_cast<shared*>(block->data());
   held.memory = std::move(memory);
   std::array<dlpack_tensor, Count> made;
-  for (std::size_t i = 0; i < Count; ++i) made[i] = {tensors[i].name(), held.shares[i].open(tensors[i], *block)};
+  for (std::size_t i = 0; i < Count; ++i)
+    made[i] = {tensors[i].name(), held.shares[i].open(tensors[i], *block, device)};
   return made;
 }
 
@@ -124,6 +125,18 @@ result<dlpack_tensor> try_to_dlpack(tensor<T, Rank>&& single, allocator memory =
   static_assert(detail::require_dtype<T, T>());
   return detail::transform(detail::share_as_dlpack(single, std::array{descriptor("", single)}, memory),
                            [](auto made) { return std::move(made[0]); });
+}
+
+/// Tensors in memory that stays the caller's, such as `descriptors(batch, copy)` on a device. It must outlive them.
+template <std::size_t Count>
+result<std::array<dlpack_tensor, Count>> try_to_dlpack(const std::array<descriptor, Count>& tensors, DLDevice device,
+                                                       allocator memory = {}) {
+  for (const descriptor& one : tensors) {
+    if (one.type() == dtype::opaque)
+      return detail::fault(errc::wrong_type, "specialise dtype_of for this element type").at(one.name());
+  }
+  std::nullptr_t nothing{};
+  return detail::share_as_dlpack(nothing, tensors, memory, device);
 }
 
 template <class... Arguments, class = detail::this_build>

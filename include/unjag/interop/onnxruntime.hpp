@@ -8,15 +8,13 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 #include <span>
-#include <string>
 #include <tuple>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
-#include "descriptors.hpp"
+#include "signature.hpp"
 
 namespace unjag {
 
@@ -37,47 +35,25 @@ inline constexpr std::array<ONNXTensorElementDataType, dtypes.size()> onnx_types
     ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT16,   ONNX_TENSOR_ELEMENT_DATA_TYPE_BFLOAT16,
     ONNX_TENSOR_ELEMENT_DATA_TYPE_FLOAT,     ONNX_TENSOR_ELEMENT_DATA_TYPE_DOUBLE};
 
-/// What a model says about one of its inputs.
-struct onnx_input {
-  std::string name;
-  bool required = true;
-  dtype type = dtype::opaque;
-  std::optional<std::vector<std::int64_t>> shape;  ///< a negative extent is free
+inline void read_tensor(Ort::ConstTypeInfo info, model_input& input) {
+  if (info.GetONNXType() != ONNX_TYPE_TENSOR) return;
+  const auto stated = info.GetTensorTypeAndShapeInfo();
+  const auto* const known = std::find(onnx_types.begin(), onnx_types.end(), stated.GetElementType());
+  if (known != onnx_types.end()) input.type = static_cast<dtype>(known - onnx_types.begin());
+  // The runtime itself doesn't tell a scalar from an unknown rank.
+  if (stated.GetDimensionsCount() != 0) input.shape = stated.GetShape();
+}
 
-  onnx_input(const char* text, Ort::ConstTypeInfo info, bool has_default) : name(text) {
-    const bool is_optional = info.GetONNXType() == ONNX_TYPE_OPTIONAL;
-    required = !has_default && !is_optional;
-    if (is_optional) {
-      read_tensor(info.GetOptionalTypeInfo().GetOptionalElementType().GetConst());
-    } else {
-      read_tensor(info);
-    }
+inline model_input onnx_input(const char* name, Ort::ConstTypeInfo info, bool has_default) {
+  const bool is_optional = info.GetONNXType() == ONNX_TYPE_OPTIONAL;
+  model_input input{.name = name, .required = !has_default && !is_optional};
+  if (is_optional) {
+    read_tensor(info.GetOptionalTypeInfo().GetOptionalElementType().GetConst(), input);
+  } else {
+    read_tensor(info, input);
   }
-
-  status validate(const descriptor& given) const {
-    if (type == dtype::opaque) return fault(errc::wrong_type, "the model takes a type that no batch holds");
-    if (given.type() != type) return type_fault(type, given.type());
-    if (!shape) return {};
-    const auto extents = given.shape();
-    if (extents.size() != shape->size())
-      return fault(errc::wrong_shape, "the tensor has %a axes, but the model takes %e", shape->size(), extents.size());
-    for (std::size_t axis = 0; axis < extents.size(); ++axis) {
-      if (const std::int64_t fixed = (*shape)[axis]; fixed >= 0 && fixed != extents[axis])
-        return fault(errc::wrong_shape, "an axis has %a elements, but the model takes %e", fixed, extents[axis]);
-    }
-    return {};
-  }
-
- private:
-  void read_tensor(Ort::ConstTypeInfo info) {
-    if (info.GetONNXType() != ONNX_TYPE_TENSOR) return;
-    const auto stated = info.GetTensorTypeAndShapeInfo();
-    const auto* const known = std::find(onnx_types.begin(), onnx_types.end(), stated.GetElementType());
-    if (known != onnx_types.end()) type = static_cast<dtype>(known - onnx_types.begin());
-    // The runtime itself doesn't tell a scalar from an unknown rank.
-    if (stated.GetDimensionsCount() != 0) shape = stated.GetShape();
-  }
-};
+  return input;
+}
 
 }  // namespace detail
 
@@ -88,20 +64,24 @@ class onnx_inputs {
   explicit onnx_inputs(const Ort::Session& session) {
     const Ort::AllocatorWithDefaultOptions heap;
     for (std::size_t i = 0; i < session.GetInputCount(); ++i) {
-      model_.emplace_back(session.GetInputNameAllocated(i, heap).get(), session.GetInputTypeInfo(i).GetConst(), false);
+      model_.push_back(detail::onnx_input(session.GetInputNameAllocated(i, heap).get(),
+                                          session.GetInputTypeInfo(i).GetConst(), false));
     }
     for (std::size_t i = 0; i < session.GetOverridableInitializerCount(); ++i) {
-      model_.emplace_back(session.GetOverridableInitializerNameAllocated(i, heap).get(),
-                          session.GetOverridableInitializerTypeInfo(i).GetConst(), true);
+      model_.push_back(detail::onnx_input(session.GetOverridableInitializerNameAllocated(i, heap).get(),
+                                          session.GetOverridableInitializerTypeInfo(i).GetConst(), true));
     }
   }
+
+  /// What the model takes, for `for_model`.
+  [[nodiscard]] std::span<const model_input> signature() const UNJAG_LIFETIME { return model_; }
 
   /// Gives each input of the model the last tensor with its name, and ignores the others. After an error, what was
   /// bound before still is.
   status try_bind(std::span<const descriptor> tensors) {
-    for (const detail::onnx_input& input : model_) {
+    for (const model_input& input : model_) {
       if (const descriptor* given = find(tensors, input)) {
-        UNJAG_TRY(input.validate(*given).at(given->name()));
+        UNJAG_TRY(detail::validate_input(input, *given).at(given->name()));
       } else if (input.required) {
         return detail::fault(errc::missing_value, "the model takes this input, but the batch has no such tensor")
             .at(input.name);
@@ -109,7 +89,7 @@ class onnx_inputs {
     }
     std::vector<const char*> names;
     std::vector<Ort::Value> values;
-    for (const detail::onnx_input& input : model_) {
+    for (const model_input& input : model_) {
       if (const descriptor* given = find(tensors, input)) {
         names.push_back(input.name.c_str());
         values.push_back(value_over(*given));
@@ -141,7 +121,7 @@ class onnx_inputs {
   [[nodiscard]] std::size_t size() const { return values_.size(); }
 
  private:
-  static const descriptor* find(std::span<const descriptor> tensors, const detail::onnx_input& input) {
+  static const descriptor* find(std::span<const descriptor> tensors, const model_input& input) {
     const auto found =
         std::find_if(tensors.rbegin(), tensors.rend(), [&](const descriptor& one) { return input.name == one.name(); });
     return found == tensors.rend() ? nullptr : &*found;
@@ -153,7 +133,7 @@ class onnx_inputs {
                                     given.shape().size(), detail::onnx_types[static_cast<std::size_t>(given.type())]);
   }
 
-  std::vector<detail::onnx_input> model_;
+  std::vector<model_input> model_;
   Ort::MemoryInfo cpu_ = Ort::MemoryInfo::CreateCpu(OrtDeviceAllocator, OrtMemTypeDefault);
   std::vector<const char*> names_;
   std::vector<Ort::Value> values_;

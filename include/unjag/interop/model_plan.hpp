@@ -1,0 +1,265 @@
+// Matches a collator's outputs with a model's inputs, and converts those whose types differ.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+#include "signature.hpp"
+
+namespace unjag {
+
+/// Another name by which a model may know an output. A model without that input ignores it.
+struct alias {
+  std::string_view input;
+  std::string_view output;
+
+  /// For an output that is named at run time.
+  constexpr alias(std::string_view in_model, std::string_view in_collator) : input(in_model), output(in_collator) {}
+  /// For an output's field.
+  template <detail::any_field F>
+  constexpr alias(std::string_view in_model, F /*in_collator*/) : alias(in_model, F::name) {}
+};
+
+namespace detail {
+
+/// Calls `visit(std::type_identity<T>)` for the built-in type with this `dtype`. False if there is none.
+template <class Visit>
+constexpr bool with_built_in(dtype type, Visit visit) {
+  return [&]<class... T>(std::type_identity<T>... each) {
+    return ((dtype_of<T> == type && (visit(each), true)) || ...);
+  }(std::type_identity<bool>{}, std::type_identity<std::int8_t>{}, std::type_identity<std::int16_t>{},
+         std::type_identity<std::int32_t>{}, std::type_identity<std::int64_t>{}, std::type_identity<std::uint8_t>{},
+         std::type_identity<std::uint16_t>{}, std::type_identity<std::uint32_t>{}, std::type_identity<std::uint64_t>{},
+         std::type_identity<float>{}, std::type_identity<double>{});
+}
+
+template <class To, class From>
+struct one_stroke {
+  const From* values;
+  std::size_t count;
+
+  static constexpr std::size_t size() { return 1; }
+  kernel::stroke<kernel::convert<To, From>> operator[](std::size_t /*index*/) const { return {{values}, 0, count}; }
+};
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// Returns how many values fit, and converts them only if all do. With eleven types to convert to, it keeps to the
+/// 128-bit kernels.
+template <class To, class From>
+std::size_t convert_all(To* out, const From* values, std::size_t count) {
+  constexpr auto path = kernel::path::portable;
+  if constexpr (!widens_to<From, To>) {
+    if (!kernel::surely_fit<path>(one_stroke<To, From>{values, count})) {
+      const From* const misfit = std::find_if_not(values, values + count, fits<To, From>);
+      if (misfit != values + count) return static_cast<std::size_t>(misfit - values);
+    }
+  }
+  kernel::write<path>(out, kernel::convert<To, From>{values}, count);
+  return count;
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+
+/// It is also the history of the batch that is written, so the engine skips what the model doesn't take, and leaves
+/// room after a tensor for its conversions.
+template <class... Outputs>
+class model_plan : public no_history {
+  using plan = blueprint<Outputs...>;
+  static constexpr std::size_t outputs = sizeof...(Outputs);
+
+ public:
+  /// The width of each axis, and then the batch's size.
+  std::array<std::optional<std::size_t>, plan::no_axis + 1> fixed{};
+
+  template <class Collator, class = this_build>
+  status bind(const Collator& collate, std::span<const model_input> signature, std::span<const alias> aliases) {
+    const auto no_rows = blank_rows(typename plan::inputs{}, 0);
+    UNJAG_TRY(collate.try_measure(no_rows));
+    auto sizes = collator_access::measurer_for(collate, no_rows);
+    UNJAG_TRY(sizes.agree_on_widths());
+    for (const alias& other : aliases) {
+      if (slot_named(other.output) == outputs)
+        return bad_option("an alias names this output, which the collator lacks").at(other.output);
+    }
+    for (const model_input& input : signature) {
+      const auto other = std::ranges::find(aliases, input.name, &alias::input);
+      const std::size_t slot = slot_named(other != aliases.end() ? other->output : input.name);
+      if (slot == outputs && !input.required) continue;
+      status outcome =
+          fault(errc::missing_value, "the model takes this input, but the collator has no such output; give an alias");
+      with_output(slot, [&]<class O>(std::type_identity<O> /*output*/) { outcome = match<O>(input, sizes); });
+      UNJAG_TRY(outcome.at(input.name));
+      feeds_.push_back({input, slot});
+      wanted_[slot] = true;
+    }
+    return {};
+  }
+
+  [[nodiscard]] bool wants(std::size_t slot) const { return wanted_[slot]; }
+
+  template <class Layouts>
+  bool impose(Layouts& shapes) const {
+    bool all_fit = true;
+    for (std::size_t axis = 0; axis != plan::no_axis; ++axis) {
+      extents& own = shapes[axis];
+      own.width = fixed[axis].value_or(own.width);
+      all_fit &= own.width >= (plan::forms[axis] == form::flat ? own.tokens + own.gaps : own.longest);
+    }
+    return all_fit;
+  }
+
+  [[nodiscard]] batch_shape<Outputs...> spacing(const batch_shape<Outputs...>& shape) const {
+    batch_shape<Outputs...> spaced = shape;
+    auto& rooms = batch_access::per_slot(spaced);
+    for (std::size_t slot = 0; slot < outputs; ++slot) rooms[slot] = wanted_[slot] ? whole_lines(rooms[slot]) : 0;
+    for (const feed& one : feeds_) {
+      if (one.input.type == types[one.slot]) continue;
+      const std::size_t count = batch_access::per_slot(shape)[one.slot] / facts_of(types[one.slot]).bytes;
+      const std::size_t bytes = smaller(saturating_multiply(count, facts_of(one.input.type).bytes), largest_size);
+      rooms[one.slot] = saturating_add(rooms[one.slot], whole_lines(bytes));
+    }
+    std::size_t& total = batch_access::storage(spaced) = 0;
+    for (const std::size_t room : rooms) total = saturating_add(total, whole_lines(smaller(room, largest_size)));
+    return spaced;
+  }
+
+  template <class Addresses>
+  void begin(const batch_shape<Outputs...>& /*shape*/, Addresses& to) const {
+    for (std::size_t slot = 0; slot < outputs; ++slot) to[slot] = wanted_[slot] ? to[slot] : nullptr;
+  }
+
+  /// Converts a written batch, and lists its tensors as the model takes them.
+  template <class = this_build>
+  status describe(batch<Outputs...>& written, std::vector<descriptor>& inputs) const {
+    inputs.clear();
+    std::array<std::size_t, outputs> used{};
+    status outcome;
+    for (const feed& one : feeds_) {
+      with_output(one.slot, [&]<class O>(std::type_identity<O> /*output*/) {
+        outcome = describe<O>(one.input, written, used[one.slot], inputs.emplace_back());
+      });
+      UNJAG_TRY((outcome ? validate_input(one.input, inputs.back()) : outcome).at(one.input.name));
+    }
+    return {};
+  }
+
+ private:
+  struct feed {
+    model_input input;
+    std::size_t slot;
+  };
+
+  static constexpr std::array<std::string_view, outputs> names{(tensor_output<Outputs> ? Outputs::field::name : "")...};
+  static constexpr std::array<dtype, outputs> types{dtype_of<typename Outputs::element_type>...};
+
+  static std::size_t slot_named(std::string_view name) {
+    return name.empty() ? outputs : static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
+  }
+
+  template <class Visit>
+  static void with_output(std::size_t slot, Visit visit) {
+    const auto offer = [&]<class O>(std::type_identity<O> output) {
+      if constexpr (tensor_output<O>) {
+        if (listing<typename plan::tensors, field_of<O>>::index == slot) visit(output);
+      }
+    };
+    (offer(std::type_identity<Outputs>{}), ...);
+  }
+
+  /// The shape of a layout with unlikely sizes shows which extent is which.
+  template <class O, class Sizes>
+  status match(const model_input& input, const Sizes& sizes) {
+    constexpr dtype own = dtype_of<typename O::element_type>;
+    UNJAG_TRY(validate_known_type(input));
+    if (input.type != own && !(kernel::built_in<typename O::element_type> && with_built_in(input.type, ignore_all{}))) {
+      return type_fault(input.type, own);
+    }
+    constexpr std::size_t axis = plan::template axis_of<O>();
+    constexpr std::size_t unlikely = 1'000'003;
+    layout<plan::forms[axis]> probe;
+    probe.documents = probe.rows = unlikely;
+    probe.width = unlikely + 2;
+    probe.own = probe.lists = unlikely + 3;
+    const auto shape = O::shape(probe);
+    UNJAG_TRY(validate_rank(input, shape.size()));
+    for (std::size_t i = 0; input.shape && i < input.shape->size(); ++i) {
+      const std::int64_t wanted = (*input.shape)[i];
+      const std::size_t extent = shape[i];
+      if (wanted < 0) continue;
+      if (!fits<std::uint32_t>(wanted)) return size_overflow();
+      const auto size = static_cast<std::size_t>(wanted);
+      status outcome;
+      if (extent < unlikely) outcome = validate_fixed_extent(wanted, clamp_to_int64(extent));
+      if (extent == probe.rows) outcome = fix(plan::no_axis, size, sizes);
+      if (extent == probe.rows + 1) outcome = fix(plan::no_axis, larger<std::size_t>(size, 1) - 1, sizes);
+      if (extent == probe.width) outcome = fix(axis, size, sizes);
+      UNJAG_TRY(outcome);
+    }
+    return {};
+  }
+
+  template <class Sizes>
+  status fix(std::size_t axis, std::size_t size, const Sizes& sizes) {
+    if (fixed[axis].value_or(size) != size) {
+      return fault(errc::wrong_shape, "the model takes %a elements on an axis where another input takes %e",
+                   *fixed[axis], size);
+    }
+    fixed[axis] = size;
+    typename Sizes::layouts shapes{};
+    shapes[axis].tokens = shapes[axis].longest = shapes[axis].rows = size;
+    sizes.choose_widths(shapes);
+    const std::size_t made = axis == plan::no_axis ? sizes.batch_size(size) : shapes[axis].width;
+    return validate_fixed_extent(clamp_to_int64(size), clamp_to_int64(made));
+  }
+
+  /// `used` counts the bytes of the slot's earlier conversions.
+  template <class O, class = this_build>
+  static status describe(const model_input& input, batch<Outputs...>& written, std::size_t& used, descriptor& made) {
+    using T = typename O::element_type;
+    const auto own = written[field_of<O>{}];
+    made = descriptor(input.name.c_str(), own);
+    status outcome;
+    if constexpr (kernel::built_in<T>) {
+      if (input.type == dtype_of<T>) return outcome;
+      with_built_in(input.type, [&]<class To>(std::type_identity<To> /*type*/) {
+        auto* const out = reinterpret_cast<To*>(reinterpret_cast<std::byte*>(own.data()) +
+                                                whole_lines(own.size() * sizeof(T)) + used);
+        used += whole_lines(own.size() * sizeof(To));
+        made = descriptor(input.name.c_str(), tensor_view(out, own.shape()));
+        const std::size_t fitting = convert_all(out, own.data(), own.size());
+        if (fitting != own.size())
+          outcome = narrowing_fault<To>(own.data()[fitting]).at({}, row_at<O>(written, fitting));
+      });
+    }
+    return outcome;
+  }
+
+  /// The source row of an element, if it has one.
+  template <class O>
+  static std::size_t row_at(const batch<Outputs...>& written, std::size_t index) {
+    const std::size_t count = written[field_of<O>{}].size();
+    if constexpr (plan::forms[plan::template axis_of<O>()] == form::flat) {
+      const auto tokens = written.sequence(along_of<O>{});
+      const auto origin = count == tokens.shape()[0] ? tokens.origin(index) : std::nullopt;
+      return origin ? origin->source_row : error::no_row;
+    } else {
+      return written.size() != 0 && count % written.size() == 0
+                 ? written.source_rows()[index / (count / written.size())]
+                 : error::no_row;
+    }
+  }
+
+  std::vector<feed> feeds_;
+  std::array<bool, outputs> wanted_{};
+};
+
+}  // namespace detail
+}  // namespace unjag
