@@ -1,4 +1,4 @@
-// All of unjag but the opt-in headers: `serving.hpp`, `interop/*` and `batching/loader.hpp`.
+// All of unjag but the opt-in headers: `features.hpp`, `serving.hpp`, `interop/*` and `batching/loader.hpp`.
 // Layers come in order, which keeps the chain of includes before a compiler's message short.
 #pragma once
 
@@ -9,6 +9,7 @@
 #include "schema/record.hpp"
 
 #include "source/borrow.hpp"
+#include "source/optional.hpp"
 
 #include "table/concat.hpp"
 #include "table/map.hpp"
@@ -31,6 +32,7 @@
 #include "collate/pad.hpp"
 #include "collate/pool.hpp"
 #include "collate/unpad.hpp"
+#include "collate/values/wrappers.hpp"
 
 #include "batching/batches.hpp"
 #include "batching/order.hpp"

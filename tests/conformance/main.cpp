@@ -18,10 +18,11 @@ const char* name_of(uj::errc code) {
 
 json answer(const std::string& line) {
   static const std::map<std::string, json (*)(const json&)> operations = {
-      {"pad", pad_case},         {"frames", frames_case},   {"seq2seq", seq2seq_case}, {"tags", tags_case},
-      {"choices", choices_case}, {"flatten", flatten_case}, {"pair", pair_case},       {"windows", windows_case},
-      {"pack", pack_case},       {"budget", budget_case},   {"step", step_case},       {"context", context_case},
-      {"aligned", aligned_case}};
+      {"pad", pad_case},         {"frames", frames_case},     {"seq2seq", seq2seq_case}, {"tags", tags_case},
+      {"choices", choices_case}, {"flatten", flatten_case},   {"pair", pair_case},       {"windows", windows_case},
+      {"pack", pack_case},       {"budget", budget_case},     {"step", step_case},       {"context", context_case},
+      {"aligned", aligned_case}, {"features", features_case}, {"images", images_case},   {"graphs", graphs_case},
+      {"half", half_case}};
   try {
     const json given = json::parse(line);
     const auto found = operations.find(given.at("op").get<std::string>());

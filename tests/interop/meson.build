@@ -8,6 +8,7 @@ interop = executable(
   'interop_tests',
   'arrow.cpp',
   'tensors.cpp',
+  'xtensor_values.cpp',
   cpp_args: has_dlpack ? ['-DWITH_DLPACK'] : [],
   link_whole: doctest_main,
   dependencies: doctest_dep,

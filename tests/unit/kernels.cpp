@@ -255,7 +255,8 @@ TEST_CASE_TEMPLATE("a mean has the bits of a sum in order", T, float, double) {
       for_each_path([&](auto chosen, const char* /*name*/) {
         fenced<T> out(size);
         out.use(size, true);
-        write_mean<decltype(chosen)::value>(out.data(), tokens.data(), count, size);
+        const uj::detail::consecutive all{0, count};
+        write_mean<decltype(chosen)::value>(out.data(), tokens.data(), {&all, 1}, size);
         CHECK(same_cells(out, wanted.data(), size));
       });
     }

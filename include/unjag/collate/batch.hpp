@@ -14,6 +14,19 @@
 namespace unjag {
 namespace detail {
 
+/// The shape of an output that a batch couldn't work out again.
+template <class O, form Form>
+struct kept_shape {};
+
+template <shapes_itself O, form Form>
+struct kept_shape<O, Form> {
+  decltype(std::declval<const O&>().shape(layout<Form>{})) extents{};
+};
+
+template <class... Outputs>
+struct kept_shapes
+    : kept_shape<Outputs, blueprint<Outputs...>::forms[blueprint<Outputs...>::template axis_of<Outputs>()]>... {};
+
 /// Lets the engine fill batches in.
 struct batch_access {
   template <class Batch>
@@ -36,6 +49,10 @@ struct batch_access {
       return std::size_t{0};
     }
   }
+  template <class O, class Batch>
+  UNJAG_INLINE static constexpr auto& own_shape(Batch& of) {
+    return of.own_shapes_.*&kept_shape<O, Batch::plan::forms[Batch::plan::template axis_of<O>()]>::extents;
+  }
   template <class Retained>
   UNJAG_INLINE static constexpr auto& history(Retained& of) {
     return of.history_;
@@ -46,6 +63,7 @@ struct batch_access {
     for (std::size_t axis = 0; axis + 1 < from.layouts_.size(); ++axis) to.layouts_[axis].assign(from.layouts_[axis]);
     to.layouts_.back().rows = from.size();
     to.own_extents_ = from.own_extents_;
+    to.own_shapes_ = from.own_shapes_;
   }
 };
 
@@ -71,8 +89,12 @@ class batch_layouts {
   [[nodiscard]] constexpr auto shape(F /*field*/) const {
     if constexpr (require_output<F>()) {
       using O = typename plan::template output_named<F>;
-      constexpr std::size_t axis = plan::template axis_of<O>();
-      return O::shape(layout<plan::forms[axis]>{layouts_[axis], batch_access::own_extent<O>(*this)});
+      if constexpr (shapes_itself<O>) {
+        return batch_access::own_shape<O>(*this);
+      } else {
+        constexpr std::size_t axis = plan::template axis_of<O>();
+        return O::shape(layout<plan::forms[axis]>{layouts_[axis], batch_access::own_extent<O>(*this)});
+      }
     }
   }
 
@@ -102,6 +124,7 @@ class batch_layouts {
 
   std::array<extents, plan::no_axis + 1> layouts_{};
   [[no_unique_address]] std::array<std::size_t, plan::self_sized::size> own_extents_{};
+  [[no_unique_address]] kept_shapes<Outputs...> own_shapes_{};
 };
 
 }  // namespace detail

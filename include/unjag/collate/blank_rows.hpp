@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "../source/assembly.hpp"
+#include "../source/opaque.hpp"
 
 namespace unjag::detail {
 
@@ -50,7 +51,12 @@ struct then_blank : wrapper<const C*> {
     requires contiguous_column<C>
   {
     using value = decltype((*this->base)[row]);
-    if constexpr (fixed_kind<kind> || flat_list_kind<kind>) {
+    if constexpr (opaque_column<C> && !tensor_like<value>) {
+      return row < given ? items_or_none<value>{(*this->base)[row]} : items_or_none<value>{};
+    } else if constexpr (opaque_column<C> ||
+                         (fixed_kind<kind> && !std::constructible_from<value, decltype(blank_column<kind>{}[row])>)) {
+      return row < given ? (*this->base)[row] : value{};
+    } else if constexpr (fixed_kind<kind> || flat_list_kind<kind>) {
       return row < given ? (*this->base)[row] : value(blank_column<kind>{}[row]);
     } else {
       return lists_or_none<value>(row < given ? std::optional((*this->base)[row]) : std::nullopt);

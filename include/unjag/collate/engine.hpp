@@ -166,6 +166,9 @@ class engine : public measurer<D, Outputs...> {
       if (!found) return succeeds(outcome, found.error().at(O::field::name));
       batch_access::own_extent<O>(shape) = *found;
     }
+    if constexpr (shapes_itself<O>) {
+      batch_access::own_shape<O>(shape) = this->template output<O>().shape(base::template layout_of<O>(shape));
+    }
     if constexpr (requires(const job_for<O>& work) { O::extra_bytes(work); }) {
       batch_access::per_slot(shape)[base::template slot_of<O>] =
           O::extra_bytes(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
@@ -244,8 +247,16 @@ class engine : public measurer<D, Outputs...> {
                                         [[maybe_unused]] const History& history, [[maybe_unused]] bool bypass_cache) {
     if constexpr (painted<O> && takes_part<Share, O>) {
       if constexpr (std::same_as<Table, runs_of<typename plan::template runs_for<O>>>) {
-        value_at<typename O::field::key>(outputs).paint_runs(
-            runs, history(base::template slot_of<O>, tensor_of<O>(to), bypass_cache));
+        const O& one = value_at<typename O::field::key>(outputs);
+        const auto canvas = history(base::template slot_of<O>, tensor_of<O>(to), bypass_cache);
+        if constexpr (std::same_as<typename O::painted, any_on_axis> ||
+                      !opaque_column<column_in<D, typename plan::template runs_for<O>>>) {
+          one.paint_runs(runs, canvas);
+        } else {
+          static_assert(about<requires { one.paint_room(runs, canvas); }, typename O::field::key>,
+                        "unjag: this output needs its tokens in memory, not in a lazy range");
+          one.paint_room(runs, canvas);
+        }
       }
     }
   }

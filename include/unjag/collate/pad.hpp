@@ -10,8 +10,22 @@
 namespace unjag {
 namespace detail {
 
+/// A tensor's first axis is the ragged one. Unless its type says otherwise, it has only that.
+template <class Row>
+constexpr auto field_to_pad() {
+  if constexpr (tensor_like<Row>) {
+    using T = typename tensor_traits<Row>::element_type;
+    using shape = std::remove_cvref_t<decltype(tensor_traits<Row>::shape(std::declval<const Row&>()))>;
+    static_assert(array_size<shape> <= 2 || array_size<shape> == unknown_size,
+                  "unjag: pad takes tensors of one or two axes; declare a field for others");
+    return field<"rows", std::conditional_t<array_size<shape> == 2, ragged<T, std::dynamic_extent>, ragged<T>>>{};
+  } else {
+    return settled<field<"rows">, Row>{};
+  }
+}
+
 template <class Rows>
-using pad_field = settled<field<"rows">, std::ranges::range_value_t<Rows>>;
+using pad_field = decltype(field_to_pad<std::ranges::range_value_t<Rows>>());
 
 }  // namespace detail
 

@@ -154,7 +154,7 @@ class sizer {
     const auto laid_out = layout_of<O>(shape);
     // With no rows, an impossible width would go unnoticed.
     if (laid_out.width > largest_size) return overflowed;
-    return saturating_multiply(element_count(O::shape(laid_out)), sizeof(typename O::element_type));
+    return saturating_multiply(element_count(shape.shape(field_of<O>{})), sizeof(typename O::element_type));
   }
 
   UNJAG_COLD static constexpr error overflow_in(std::array<std::size_t, sizeof...(Outputs)> bytes) {

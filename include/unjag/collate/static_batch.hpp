@@ -27,6 +27,17 @@ void is_collator(const collator<Outputs...>*);
 template <class C>
 concept any_collator = requires(const C& collate) { detail::is_collator(&collate); };
 
+template <class C>
+UNJAG_INLINE bool holds_packs([[maybe_unused]] const C& column, [[maybe_unused]] std::size_t rows) {
+  bool found = false;
+  if constexpr (structured_column<C> && C::traits.pieces == 0) {
+    for (std::size_t row = 0; row < rows; ++row) {
+      for_each_segment(column, row, [&](const piece& part) { found |= part.sequence.packed(); });
+    }
+  }
+  return found;
+}
+
 template <std::size_t Rows, class... Outputs>
 struct static_memory {
   using plan = blueprint<Outputs...>;
@@ -51,12 +62,13 @@ struct static_memory {
   template <class O>
   struct cells {
     static constexpr std::size_t axis = plan::template axis_of<O>();
-    static constexpr auto shape = O::shape(layout<plan::forms[axis]>{layouts[axis]});
     static_assert(about<((splittable<O> || (whole && follows_field<O>)) && plan::forms[axis] != form::nested &&
-                         !sizes_itself<O> && !grows_rows<O> && (axis == plan::no_axis || layouts[axis].width != 0)),
+                         !sizes_itself<O> && !shapes_itself<O> && !grows_rows<O> &&
+                         (axis == plan::no_axis || layouts[axis].width != 0)),
                         typename O::field::key>,
                   "unjag: a static batch needs a fixed size per row: give padded and flat a width<N>, and leave out "
                   "nested and carried outputs, and those whose size varies");
+    static constexpr auto shape = O::shape(layout<plan::forms[axis]>{layouts[axis]});
     static constexpr std::size_t per_row = element_count(shape) / Rows;
 
     alignas(allocator::alignment) std::array<typename O::element_type, element_count(shape)> values{};
@@ -66,6 +78,38 @@ struct static_memory {
   std::array<bool, Rows> used{};
   std::array<std::byte, owner::slack> slack{};
   std::size_t size = 0;
+
+  // For the way back
+  struct placing {
+    unjag::side side;
+    std::size_t spacing;
+  };
+  static constexpr bool notes_tokens = plan::no_axis == 1 && !whole;
+  std::array<placing, plan::no_axis> placings{};
+  std::array<std::size_t, Rows> source_rows{};
+  std::array<consecutive, notes_tokens ? Rows : 0> tokens{};
+  std::size_t first_mixed = 0;  ///< the rows before it are each one whole document
+
+  /// Takes `rows`, which have just been written, into use.
+  template <class D>
+  UNJAG_INLINE void add(const D& rows, const batch_shape<Outputs...>& shape) {
+    const auto& shapes = batch_access::layouts(shape);
+    bool plain = first_mixed >= size;
+    for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
+      placings[axis] = {shapes[axis].side, shapes[axis].spacing};
+      plain = plain && !shapes[axis].chunked;
+    }
+    plan::leaders::apply([&](auto... along) {
+      plain = plain && !(holds_packs(column_of(rows, along), rows.size()) || ...);
+      for (std::size_t row = 0; notes_tokens && row < rows.size(); ++row) {
+        const std::size_t length = (row_length(column_of(rows, along), row) + ... + 0);
+        tokens[size + row] = {shapes[0].side == side::left ? shapes[0].width - length : 0, length};
+      }
+    });
+    list_source_rows(source_rows.data() + size, numbering_of(rows));
+    first_mixed = plain ? size + rows.size() : smaller(first_mixed, size);
+    size += rows.size();
+  }
 
   /// Where the rows after those in use go.
   std::array<void*, slot_count<Outputs...>> free_slots() {
@@ -110,6 +154,17 @@ class static_history<static_memory<Rows, Outputs...>> : public no_wishes {
 template <std::size_t Rows, class... Outputs>
 static_memory<Rows, Outputs...> static_memory_for(const collator<Outputs...>&);
 
+/// A record has no number of its own, so it takes that of its row in the batch.
+template <class D>
+UNJAG_INLINE constexpr decltype(auto) numbered_from([[maybe_unused]] std::size_t first, const D& rows) {
+  if constexpr (std::same_as<decltype(numbering_of(rows)), const record_numbering&>) {
+    return with_rows(rows, record_numbering{fixed_numbering({first, 1})}, context_of(rows),
+                     [](const auto& column) { return column; });
+  } else {
+    return (rows);
+  }
+}
+
 constexpr status validate_room(std::size_t rows, std::size_t room) {
   return rows <= room ? status() : fault(errc::no_room, "%e rows are given, but the batch has room for %a", rows, room);
 }
@@ -123,14 +178,15 @@ status write_static(static_memory<Rows, Outputs...>& out, History&& history, std
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
   UNJAG_TRY(validate_room(rows.size(), Rows - first));
+  const auto& numbered = numbered_from(first, rows);
   typename engine<D, Outputs...>::kept_runs runs;
-  engine<D, Outputs...> work(outputs, rows, runs);
+  engine<D, Outputs...> work(outputs, numbered, runs);
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, memory_of(&out)));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
   history.begin(out.size = first);
   work.template write<false>(shape, out.free_slots(), history);
-  out.size += rows.size();
+  out.add(numbered, shape);
   return {};
 }
 
@@ -170,7 +226,7 @@ status write_whole_static(static_memory<Rows, Outputs...>& out, History&& histor
   }
   history.begin(out.size = 0);
   work.template write<false>(shape, out.free_slots(), history);
-  out.size = rows.size();
+  out.add(rows, shape);
   for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
   return {};
 }

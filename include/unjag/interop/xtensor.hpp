@@ -16,6 +16,7 @@
 #include <xtensor/xfixed.hpp>
 #endif
 
+#include "../collate/unpad.hpp"
 #include "../core/tensor.hpp"
 #include "../schema/name.hpp"
 #include "../schema/traits.hpp"
@@ -78,6 +79,70 @@ auto as_xtensor(tensor_view<T, Rank> view) {
 template <class T, std::size_t Rank>
 void as_xtensor(tensor<T, Rank>&& /*temporary*/) {
   static_assert(detail::about<false, T>, "unjag: view of a temporary: name the tensor first");
+}
+
+/// The elements of a row-major xtensor container as a `tensor_view`, which must not outlive it. An `xarray` needs its
+/// `Rank` stated, and throws if it has another.
+template <std::size_t Rank = detail::unknown_size, class E, class = detail::this_build>
+  requires detail::xtensor_row_major<std::remove_const_t<E>>
+auto as_view(E& values) {
+  constexpr std::size_t rank = Rank != detail::unknown_size ? Rank : std::size_t{E::rank};
+  static_assert(rank != detail::unknown_size, "unjag: state the rank of an xarray, as in as_view<3>(output)");
+  if (values.dimension() != rank) {
+    detail::raise(detail::fault(errc::wrong_shape, "the tensor has %a axes, not %e", rank, values.dimension()));
+  }
+  std::array<std::size_t, rank> shape{};
+  for (std::size_t axis = 0; axis < rank; ++axis) shape[axis] = values.shape()[axis];
+  return tensor_view(values.data(), shape);
+}
+
+namespace detail {
+
+template <class Argument, class = this_build>
+decltype(auto) viewed(Argument& given) {
+  if constexpr (xtensor_row_major<std::remove_const_t<Argument>>) {
+    return as_view(given);
+  } else {
+    return given;
+  }
+}
+
+}  // namespace detail
+
+/// `pool`, for a model's output in an xtensor of static rank. The destination may be one too.
+template <class Batch, detail::xtensor_row_major E, class... Rest, class = detail::this_build>
+auto try_pool(const Batch& from, const E& output, pool_options options, Rest&&... rest) {
+  return try_pool(from, as_view(output), options, detail::viewed(rest)...);
+}
+
+/// The same, but it throws the error.
+template <class Batch, detail::xtensor_row_major E, class... Rest, class = detail::this_build>
+auto pool(const Batch& from, const E& output, pool_options options, Rest&&... rest) {
+  return try_pool(from, output, options, rest...).value();
+}
+
+/// `restore_order`, for a model's output in an xtensor of static rank. The destination may be one too.
+template <class Batch, detail::xtensor_row_major E, detail::tensor_like All>
+status try_restore_order(const Batch& from, const E& output, All& all) {
+  return try_restore_order(from, as_view(output), detail::viewed(all));
+}
+
+/// The same, but it throws the error.
+template <class Batch, detail::xtensor_row_major E, detail::tensor_like All, class = detail::this_build>
+void restore_order(const Batch& from, const E& output, All& all) {
+  try_restore_order(from, output, all).value();
+}
+
+/// `unpad`, for a model's output in an xtensor of static rank.
+template <class Batch, detail::xtensor_row_major E, class = detail::this_build>
+auto try_unpad(const Batch& from, const E& output, part_set parts = part_set::all(), allocator memory = {}) {
+  return try_unpad(from, as_view(output), parts, memory);
+}
+
+/// The same, but it throws the error.
+template <class Batch, detail::xtensor_row_major E, class = detail::this_build>
+auto unpad(const Batch& from, const E& output, part_set parts = part_set::all(), allocator memory = {}) {
+  return try_unpad(from, output, parts, memory).value();
 }
 
 }  // namespace unjag

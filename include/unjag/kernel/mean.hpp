@@ -1,48 +1,58 @@
-// The mean of consecutive vectors. Each element is summed in order, so every path gives the same bits.
+// The mean of some vectors. Each element is summed in order, so every path gives the same bits.
 #pragma once
 
 #include <cstddef>
 #include <cstring>
+#include <span>
 
+#include "../core/ranges.hpp"
 #include "write.hpp"
 
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
 
+using token_ranges = std::span<const consecutive>;
+
+UNJAG_INLINE std::size_t divisor(token_ranges tokens) {
+  std::size_t count = 0;
+  for (const consecutive range : tokens) count += range.count;
+  return larger<std::size_t>(count, 1);
+}
+
 struct mean_loop {
   template <class Vectors, class T>
-  UNJAG_INLINE static void run(T* out, const T* first, std::size_t count, std::size_t size) {
+  UNJAG_INLINE static void run(T* out, const T* first, token_ranges tokens, std::size_t size) {
     std::size_t done = 0;
     if constexpr (built_in<T>) {
       using vector = typename Vectors::template vector<T>;
-      if constexpr (for_speed) done = columns<vector, 8>(out, first, count, size, done);
-      done = columns<vector, 1>(out, first, count, size, done);
+      if constexpr (for_speed) done = columns<vector, 8>(out, first, tokens, size, done);
+      done = columns<vector, 1>(out, first, tokens, size, done);
     }
-    columns<T, 1>(out, first, count, size, done);
+    columns<T, 1>(out, first, tokens, size, done);
   }
 
  private:
   /// Sums blocks of `Count` vectors in registers, from column `done` on, and returns the first column that is left.
   template <class Vector, std::size_t Count, class T>
-  UNJAG_INLINE static std::size_t columns(T* out, const T* first, std::size_t count, std::size_t size,
+  UNJAG_INLINE static std::size_t columns(T* out, const T* first, token_ranges tokens, std::size_t size,
                                           std::size_t done) {
     constexpr std::size_t lanes = sizeof(Vector) / sizeof(T);
     for (; done + Count * lanes <= size; done += Count * lanes) {
       Vector sums[Count] = {};
-      for (std::size_t token = 0; token < count; ++token) {
-        UNJAG_UNROLL
-        for (std::size_t i = 0; i < Count; ++i) {
-          Vector next;
-          std::memcpy(static_cast<void*>(&next), first + token * size + done + i * lanes, sizeof next);
-          sums[i] += next;
+      for (const consecutive range : tokens)
+        for (std::size_t token = range.first; token < range.end(); ++token) {
+          UNJAG_UNROLL
+          for (std::size_t i = 0; i < Count; ++i) {
+            Vector next;
+            std::memcpy(static_cast<void*>(&next), first + token * size + done + i * lanes, sizeof next);
+            sums[i] += next;
+          }
         }
-      }
       UNJAG_UNROLL
       for (std::size_t i = 0; i < Count; ++i) {
         T means[lanes];
         std::memcpy(means, &sums[i], sizeof means);
-        for (T& mean : means)
-          mean /= static_cast<T>(larger<std::size_t>(count, 1));  // 32-bit NEON can't divide exactly
+        for (T& mean : means) mean /= static_cast<T>(divisor(tokens));  // 32-bit NEON can't divide exactly
         std::memcpy(out + done + i * lanes, means, sizeof means);
       }
     }
@@ -54,27 +64,28 @@ struct mean_loop {
 template <path Path>
 struct half_mean_loop {
   template <class Vectors, class T>
-  UNJAG_INLINE static void run(T* out, const T* first, std::size_t count, std::size_t size) {
+  UNJAG_INLINE static void run(T* out, const T* first, token_ranges tokens, std::size_t size) {
     constexpr std::size_t block = 256;
     for (std::size_t done = 0; done < size; done += block) {
       const std::size_t columns = smaller(block, size - done);
       float sums[block] = {};
       float next[block] = {};
-      for (std::size_t token = 0; token < count; ++token) {
-        write<Path>(next, convert<float, T>{first + token * size + done}, columns);
-        for (std::size_t i = 0; i < block; ++i) sums[i] += next[i];
-      }
-      for (float& sum : sums) sum /= static_cast<float>(larger<std::size_t>(count, 1));
+      for (const consecutive range : tokens)
+        for (std::size_t token = range.first; token < range.end(); ++token) {
+          write<Path>(next, convert<float, T>{first + token * size + done}, columns);
+          for (std::size_t i = 0; i < block; ++i) sums[i] += next[i];
+        }
+      for (float& sum : sums) sum /= static_cast<float>(divisor(tokens));
       write<Path>(out + done, convert<T, float>{sums}, columns);
     }
   }
 };
 
-/// Of `count` vectors of `size` elements; zeros for none.
+/// Of some vectors of `size` elements; zeros for none.
 template <path Path = path::UNJAG_KERNEL, class T>
-UNJAG_INLINE void write_mean(T* out, const T* first, std::size_t count, std::size_t size) {
+UNJAG_INLINE void write_mean(T* out, const T* first, token_ranges tokens, std::size_t size) {
   using loop = std::conditional_t<half_float<T>, half_mean_loop<Path>, mean_loop>;
-  dispatch<Path, loop, built_in<T> || half_float<T>>(chosen_path<Path>(), out, first, count, size);
+  dispatch<Path, loop, built_in<T> || half_float<T>>(chosen_path<Path>(), out, first, tokens, size);
 }
 
 }  // namespace UNJAG_DETAIL_BUILD

@@ -164,6 +164,8 @@ constexpr auto settle() {
                   "unjag: this value's type doesn't fix its shape; declare the field's kind");
     return with_kind<F, std::conditional_t<kind<kind_of<V>>, kind_of<V>, utf8>>{};
   } else {
+    static_assert(about<!run_time_kind<typename F::kind>, typename F::key>,
+                  "unjag: a field with a run-time extent can be borrowed, but not stored in a table or a record");
     static_assert(about<can_store<V, typename F::kind>(), typename F::key>,
                   "unjag: wrong type for this field: the value has another shape, or its elements would narrow");
     return F{};

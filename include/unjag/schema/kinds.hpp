@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <ranges>
 #include <span>
 #include <string_view>
 #include <type_traits>
@@ -17,6 +18,9 @@ struct kind_tag {};
 template <class K>
 concept kind = std::is_class_v<K> && std::is_base_of_v<kind_tag, K>;
 
+/// Stands for an extent that differs from row to row.
+inline constexpr std::size_t ragged_extent = std::dynamic_extent - 1;
+
 }  // namespace detail
 
 /// An integer, a float, `bool`, or a user's plain type such as a 16-bit float.
@@ -24,12 +28,15 @@ template <class T>
 concept element = std::is_trivially_copyable_v<T> && std::is_default_constructible_v<T> && !std::is_const_v<T> &&
                   !std::is_array_v<T> && !std::is_pointer_v<T> && !detail::kind<T>;
 
-/// The fixed shape `[N...]`.
+/// The fixed shape `[N...]`. A lone extent may be `std::dynamic_extent`: the same in every row, but known at run time.
 template <element T, std::size_t... N>
 struct dense : detail::kind_tag {
   using element_type = T;
   static constexpr std::array<std::size_t, sizeof...(N)> extents{N...};
-  static constexpr std::size_t stride = (std::size_t{1} * ... * N);
+  static constexpr std::size_t stride = (std::size_t{1} * ... * (N < detail::ragged_extent ? N : 1));
+  static constexpr bool at_run_time = ((N >= detail::ragged_extent) || ...);
+  static_assert(!at_run_time || sizeof...(N) == 1 || (std::size_t{0} + ... + (N == detail::ragged_extent)) == 1,
+                "unjag: std::dynamic_extent must be an item's only extent");
   static_assert(stride > 0, "unjag: a fixed extent must be at least 1");
 };
 
@@ -55,6 +62,10 @@ struct ragged<Item> : detail::kind_tag {
   using element_type = typename Item::element_type;
   using item = Item;
 };
+
+/// `[height, width, Channels]`, contiguous, where both the height and the width differ from row to row.
+template <element T, std::size_t Channels = std::dynamic_extent>
+using image = ragged<T, detail::ragged_extent, Channels>;
 
 namespace detail {
 
@@ -101,6 +112,17 @@ struct leaf_impl<K> : leaf_impl<typename K::item> {};
 template <class K>
 using leaf_of = typename leaf_impl<K>::type;
 
+/// Some extent of its items isn't in the type.
+template <class K>
+concept run_time_kind = kind<K> && leaf_of<K>::at_run_time;
+
+template <class K>
+concept image_kind = run_time_kind<K> && leaf_of<K>::extents[0] == ragged_extent;
+
+/// The axes of one row of a fixed or token kind.
+template <class K>
+inline constexpr std::size_t row_rank = leaf_of<K>::extents.size() + (list_kind<K> ? 1 : 0);
+
 /// One row of a fixed kind: its value, or a view.
 template <fixed_kind K>
 UNJAG_INLINE constexpr auto fixed_view(const typename K::element_type* first) {
@@ -131,8 +153,11 @@ template <class Row>
 UNJAG_INLINE constexpr std::size_t list_length(const Row& row) {
   if constexpr (requires { row.shape(); }) {
     return row.shape()[0];
+  } else if constexpr (requires { row.size(); }) {
+    return static_cast<std::size_t>(row.size());
   } else {
-    return row.size();
+    Row lazy = row;  // a filter can't be walked while it is const
+    return static_cast<std::size_t>(std::ranges::distance(lazy));
   }
 }
 

@@ -31,7 +31,30 @@ struct tensor_traits<Tensor> {
   static constexpr const element_type* elements(const Tensor& value) { return value.data(); }
 };
 
+/// A base for the `tensor_traits` of a struct that is nothing but `[N...]` elements. Containers of it can be borrowed.
+///
+///     template <>
+///     struct unjag::tensor_traits<glm::vec3> : unjag::plain_struct<float, 3> {};
+template <element T, std::size_t... N>
+struct plain_struct {
+  using element_type = T;
+  using kind = dense<T, N...>;
+  static constexpr bool is_plain = true;
+
+  static constexpr auto shape(const auto& /*value*/) { return kind::extents; }
+
+  template <class Struct>
+  static const T* elements(const Struct& value) {
+    static_assert(std::is_trivially_copyable_v<Struct> && sizeof(Struct) == sizeof(T) * kind::stride,
+                  "unjag: a plain_struct must be trivially copyable, and exactly as large as its elements");
+    return reinterpret_cast<const T*>(&value);
+  }
+};
+
 namespace detail {
+
+template <class V>
+concept plain_tensor = tensor_traits<V>::is_plain;
 
 template <class V>
 concept tensor_like = requires { typename tensor_traits<V>::element_type; };
@@ -90,6 +113,17 @@ constexpr auto deduce_kind() {
 template <class V>
 using kind_of = decltype(deduce_kind<V>());
 
+/// An object of this type is exactly the elements of one `K`.
+template <class V, class K>
+concept laid_out_as = std::same_as<kind_of<V>, K> && (!tensor_like<V> || plain_tensor<V>) &&
+                      sizeof(V) == sizeof(typename K::element_type) * K::stride;
+
+/// The elements of such objects.
+template <class K, laid_out_as<K> V>
+UNJAG_INLINE constexpr const typename K::element_type* elements_at(const V* first) {
+  return static_cast<const typename K::element_type*>(static_cast<const void*>(first));
+}
+
 /// Whether a `V` can be a row of `K` with no loss. Extents that the type doesn't fix are checked with the value.
 template <class V, class K>
 constexpr bool can_store() {
@@ -139,7 +173,8 @@ constexpr result<std::size_t> count_items(const V& value) {
   auto given = std::begin(shape);
   const std::size_t items = lists == 0 ? 1 : static_cast<std::size_t>(*given++);
   for (const std::size_t extent : extents) {
-    UNJAG_TRY(validate_extent(static_cast<std::size_t>(*given++), extent));
+    const auto actual = static_cast<std::size_t>(*given++);
+    UNJAG_TRY(validate_extent(actual, extent < ragged_extent ? extent : actual));
   }
   return items;
 }

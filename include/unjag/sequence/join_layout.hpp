@@ -35,6 +35,10 @@ class join_layout {
  public:
   static constexpr std::size_t count = sizeof...(Parts);
   static constexpr bool has_spans = Spans;
+  static_assert(
+      !(opaque_column<Parts> || ...),
+      "unjag: a lazy range, or a field with a run-time extent, can't be cut or joined; cut it in the projection");
+
   static constexpr column_traits traits{
       .borrows = Spans || (Parts::traits.borrows || ...),
       .structured = true,

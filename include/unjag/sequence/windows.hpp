@@ -12,6 +12,7 @@ struct window_options {
   detail::size_option max_length{};  ///< required; special tokens and other parts included
   detail::size_option overlap = 0;   ///< tokens that a window shares with the one before
   unjag::side side = side::right;    ///< the end where the short window is; `left` works from the tail
+  bool drop_short = false;           ///< leave out a window that isn't full; the report counts what is lost
 };
 
 namespace detail {
@@ -43,6 +44,11 @@ result<cut_plan> plan_windows(const D& rows, Fields read, window_options options
     if (length > room) ++plan.report.rows_split;
     for (std::size_t passed = 0;; passed += room - *options.overlap) {
       const std::size_t count = smaller(room, length - passed);
+      if (options.drop_short && count < room) {
+        plan.report.rows_dropped += passed == 0 ? 1 : 0;
+        plan.report.tokens_dropped += passed == 0 ? count : count - *options.overlap;
+        break;
+      }
       UNJAG_TRY(plan.add(row, {options.side == side::left ? length - passed - count : passed, count}, target));
       if (passed + count == length) break;
     }

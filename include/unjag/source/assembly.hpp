@@ -46,6 +46,11 @@ struct access {
   UNJAG_INLINE static constexpr dataset<Numbering, Entries...> assemble(Numbering numbering, context shared,
                                                                         Entries... columns) {
     static_assert((column<typename Entries::type> && ...));
+    static_assert(
+        (about<!(opaque_column<typename Entries::type> && structured_column<typename Entries::type>),
+               typename Entries::field::key> &&
+         ...),
+        "unjag: a lazy range, or a field with a run-time extent, can't be cut or joined; cut it in the projection");
     return dataset<Numbering, Entries...>({std::move(numbering), shared, by_field<Entries...>(std::move(columns)...)});
   }
 };

@@ -10,6 +10,7 @@
 
 #include "aligned.hpp"
 #include "dataset.hpp"
+#include "matrix.hpp"
 #include "offsets.hpp"
 #include "projected.hpp"
 
@@ -57,10 +58,22 @@ struct parallel_ranges {
   [[nodiscard]] constexpr std::size_t size() const { return static_cast<const First&>(ranges).value.size(); }
   constexpr status validate() const {
     status outcome;
+    if (!(succeeds(outcome, validate_whole<First>()) && ... && succeeds(outcome, validate_whole<Rest>())))
+      return outcome;
     (void)(succeeds(outcome,
                     validate_row_count(static_cast<const Rest&>(ranges).value.size(), size()).at(Rest::field::name)) &&
            ...);
     return outcome;
+  }
+
+ private:
+  template <class Entry>
+  UNJAG_INLINE constexpr status validate_whole() const {
+    if constexpr (requires(typename Entry::type range) { range.get(); }) {
+      return validate_axes<typename Entry::field>(static_cast<const Entry&>(ranges).value.get());
+    } else {
+      return {};
+    }
   }
 };
 
@@ -142,6 +155,10 @@ template <class Binding>
 constexpr auto refer_to_column(Binding& column) {
   if constexpr (is_offset_rows<std::remove_cvref_t<decltype(column.value)>>) {
     return make_entry<typename Binding::field>(column.value);
+  } else if constexpr (matrix_of<std::remove_cvref_t<decltype(column.value)>, typename Binding::field>) {
+    const auto held = refer_to(std::forward<decltype(column.value)>(column.value));
+    return make_entry<typename Binding::field>(
+        matrix_rows<std::remove_const_t<decltype(held)>, row_rank<typename Binding::field::kind>>(held));
   } else {
     return make_entry<typename Binding::field>(refer_to(std::forward<decltype(column.value)>(column.value)));
   }
@@ -162,7 +179,7 @@ UNJAG_INLINE constexpr decltype(auto) as_dataset(const S& rows) {
     return rows.as_dataset();
   } else if constexpr (record_like<S>) {
     return S::record_schema::apply([&]<class... F>(F... /*fields*/) {
-      return borrowed(fixed_numbering({0, 1}), project<F>(source_reader<S, F>{&rows})...);
+      return borrowed(record_numbering{fixed_numbering({0, 1})}, project<F>(source_reader<S, F>{&rows})...);
     });
   } else {
     return S::schema::apply([&]<class... F>(F... /*fields*/) {

@@ -22,13 +22,15 @@ struct column_traits {
   bool defers = false;      ///< there is a pack in it, whose documents are checked only where they are read
   std::size_t pieces = 1;   ///< in every row, if need be empty ones; 0 if their number varies
   bool hollow = false;      ///< a row may have lost tokens from its middle
+  bool opaque = false;      ///< its items can't be found by address, so only `column[row]` gives them
 
   [[nodiscard]] constexpr column_traits with_pieces(std::size_t count) const {
-    return {borrows, true, packed, defers, count, hollow};
+    return {borrows, true, packed, defers, count, hollow, opaque};
   }
   /// Of a column that also reads `other`.
   [[nodiscard]] constexpr column_traits reading(column_traits other) const {
-    return {borrows || other.borrows, structured, packed, defers || other.defers, pieces, hollow};
+    return {borrows || other.borrows, structured, packed, defers || other.defers, pieces, hollow,
+            opaque || other.opaque};
   }
 };
 
@@ -58,7 +60,14 @@ concept column = kind<typename C::kind> && std::same_as<decltype(C::traits), con
                   requires(const C& own, ignore_all visit) { own.sources(0, everything{}, visit); });
 
 template <class C>
-using segment_of = segment<typename C::kind::element_type>;
+concept opaque_column = C::traits.opaque;
+
+/// What the segments of an opaque column hold, so that code which would read them doesn't compile.
+struct values_are_not_in_memory {};
+
+template <class C>
+using segment_of =
+    segment<std::conditional_t<opaque_column<C>, values_are_not_in_memory, typename C::kind::element_type>>;
 
 template <class C>
 inline constexpr std::size_t stride_of = leaf_of<typename C::kind>::stride;
@@ -86,6 +95,11 @@ template <class C, class Wanted, class Visit>
 UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, Wanted wanted, Visit&& visit) {
   if constexpr (structured_column<C>) {
     column.segments(row, wanted, visit);
+  } else if constexpr (opaque_column<C>) {
+    segment_of<C> part;
+    part.extent = row_length(column, row);
+    part.narrow(within(wanted, 0, part.extent));
+    visit(part);
   } else {
     const auto whole = column[row];
     const consecutive kept = within(wanted, 0, list_length(whole));
@@ -103,12 +117,12 @@ UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, V
   for_each_segment(column, row, everything{}, visit);
 }
 
-template <class T>
+template <class Segment>
 struct first_found {
-  segment<T> found{};
+  Segment found{};
   bool any = false;
 
-  UNJAG_INLINE constexpr void operator()(const segment<T>& part) {
+  UNJAG_INLINE constexpr void operator()(const Segment& part) {
     if (!any || (found.length == 0 && part.length != 0)) found = part;
     any = true;
   }
@@ -117,7 +131,7 @@ struct first_found {
 /// The segment that holds one token; or, for no token, an empty one that describes the row's first sequence.
 template <class C>
 UNJAG_INLINE constexpr segment_of<C> segment_at(const C& column, std::size_t row, consecutive token = {}) {
-  first_found<typename C::kind::element_type> first;
+  first_found<segment_of<C>> first;
   for_each_segment(column, row, token, first);
   return first.found;
 }

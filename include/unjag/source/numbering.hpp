@@ -55,6 +55,9 @@ struct fixed_numbering : source_numbering {
   [[nodiscard]] constexpr bool counts_from_zero() const { return index == nullptr && first == 0; }
 };
 
+/// The one row of a record.
+struct record_numbering : fixed_numbering {};
+
 class stored_numbering : public fixed_numbering {
  public:
   static constexpr bool lent = false;

@@ -2,13 +2,15 @@
 #pragma once
 
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <ranges>
 #include <type_traits>
 
 #include "../schema/record.hpp"
 #include "../schema/traits.hpp"
-#include "column.hpp"
+#include "opaque.hpp"
+#include "scattered.hpp"
 
 namespace unjag::detail {
 
@@ -67,8 +69,7 @@ constexpr bool can_view() {
   } else if constexpr (scalar_kind<K> || std::same_as<K, utf8>) {
     return true;
   } else if constexpr (fixed_kind<inner_of<K>>) {
-    return std::ranges::contiguous_range<const V> && std::same_as<kind_of<item_of<V>>, inner_of<K>> &&
-           !tensor_like<item_of<V>> && sizeof(item_of<V>) == sizeof(T) * inner_of<K>::stride;
+    return std::ranges::contiguous_range<const V> && laid_out_as<item_of<V>, inner_of<K>>;
   } else {
     using reference = std::ranges::range_reference_t<const V>;
     return std::ranges::random_access_range<const V> &&
@@ -80,7 +81,7 @@ constexpr bool can_view() {
 template <class V, class K>
 constexpr bool shape_can_differ() {
   if constexpr (tensor_like<V>) {
-    return true;
+    return !plain_tensor<V>;
   } else if constexpr (scalar_kind<K> || flat_list_kind<K>) {
     return false;
   } else if constexpr (fixed_kind<K>) {
@@ -96,6 +97,28 @@ UNJAG_INLINE address_range memory_of_row(const Row& row, Wanted wanted) {
   return memory_of(row.data() + kept.first * Kind::item::stride, kept.count * Kind::item::stride);
 }
 
+/// A row of a fixed kind that was computed, and so holds its own elements.
+template <fixed_kind Kind>
+struct computed_row : std::array<typename Kind::element_type, Kind::stride> {
+  static constexpr auto shape() { return Kind::extents; }
+};
+
+}  // namespace unjag::detail
+
+template <class Kind>
+struct unjag::tensor_traits<unjag::detail::computed_row<Kind>> {
+  using element_type = typename Kind::element_type;
+  using kind = Kind;
+  static constexpr auto shape(const detail::computed_row<Kind>& /*row*/) { return Kind::extents; }
+  static constexpr const element_type* elements(const detail::computed_row<Kind>& row) { return row.data(); }
+};
+
+namespace unjag::detail {
+
+/// What a projection returns is gone after the call, with its elements.
+template <class Reference>
+concept short_lived = !std::is_lvalue_reference_v<Reference> && !non_owning<std::remove_cvref_t<Reference>>;
+
 /// Row `i` is `read(i)`, seen as a `Kind`.
 template <class Kind, class Read>
 struct projected {
@@ -103,15 +126,21 @@ struct projected {
   using value = std::remove_cvref_t<std::invoke_result_t<const Read&, std::size_t>>;
   using element_type = typename Kind::element_type;
   static constexpr column_traits traits{.borrows = true};
+  static constexpr bool computed =
+      fixed_kind<Kind> && !scalar_kind<Kind> && short_lived<std::invoke_result_t<const Read&, std::size_t>>;
 
   Read read;
 
   UNJAG_INLINE constexpr auto operator[](std::size_t row) const {
     const value& given = read(row);
     if constexpr (scalar_kind<Kind> && !tensor_like<value>) {
-      return static_cast<element_type>(given);
+      return cast_to<element_type>(given);
     } else if constexpr (std::same_as<Kind, utf8>) {
       return std::string_view(given);
+    } else if constexpr (computed) {
+      computed_row<Kind> own;
+      std::memcpy(own.data(), first_element(given), sizeof own);
+      return own;
     } else if constexpr (fixed_kind<Kind>) {
       return fixed_view<Kind>(first_element(given));
     } else if constexpr (flat_list_kind<Kind>) {
@@ -137,7 +166,8 @@ struct projected {
     } else if constexpr (list_kind<Kind>) {
       const value& given = read(row);
       for (std::size_t item = 0; item < item_count(given); ++item) visit(items(given), item, everything{});
-    } else if constexpr (!scalar_kind<Kind> && (non_owning<value> || array_size<value> == unknown_size)) {
+    } else if constexpr (!scalar_kind<Kind> && !computed && !plain_tensor<value> &&
+                         (non_owning<value> || array_size<value> == unknown_size)) {
       visit(memory_of((*this)[row].data(), Kind::stride));
     }
   }
@@ -182,20 +212,45 @@ struct projected {
   }
 };
 
+/// A list that makes its items as it goes, or a computed array that stands for a list.
+template <class Reference, class K, class V = std::remove_cvref_t<Reference>>
+concept lazy_list = token_kind<K> && ((std::ranges::view<V> && !std::ranges::contiguous_range<V>) ||
+                                      (short_lived<Reference> && array_size<V> != unknown_size));
+
+/// `F` with its kind. A lazy range may not be readable while it is const, so `can_walk` judges it instead.
+template <class F, class Reference>
+constexpr auto settle_borrowed() {
+  if constexpr (run_time_kind<typename F::kind> || lazy_list<Reference, typename F::kind>) {
+    return F{};
+  } else {
+    return settled<F, std::remove_cvref_t<Reference>>{};
+  }
+}
+
 /// The entry for field `F` read through `read`. Refuses what would have to be copied, or would dangle.
 template <class F, class Read>
 constexpr auto project(Read read) {
   using reference = std::invoke_result_t<const Read&, std::size_t>;
   using value = std::remove_cvref_t<reference>;
-  using known = settled<F, value>;
+  using known = decltype(settle_borrowed<F, reference>());
   using kind = typename known::kind;
-  static_assert(
-      about<(!can_store<value, kind>() || can_view<value, kind>()), typename F::key>,
-      "unjag: wrong type to borrow: the elements must be contiguous and of the field's type; a table converts");
-  static_assert(
-      about<(std::is_lvalue_reference_v<reference> || non_owning<value> || scalar_kind<kind>), typename F::key>,
-      "unjag: view of a temporary: return a reference or a span, not a container by value");
-  return make_entry<known>(projected<kind, Read>{std::move(read)});
+  static_assert(about<(!short_lived<reference> || scalar_kind<kind> || is_ring<value> || lazy_list<reference, kind> ||
+                       (fixed_kind<kind> && !run_time_kind<kind> && fixed_kind<kind_of<value>>)),
+                      typename F::key>,
+                "unjag: view of a temporary: return a reference or a span, not a container by value");
+  if constexpr (run_time_kind<kind> || lazy_list<reference, kind>) {
+    static_assert(
+        about<can_walk<value, kind>(), typename F::key>,
+        "unjag: wrong type to borrow: give a dense tensor of the field's elements, or a forward range of its items");
+    return make_entry<known>(opaque_rows<kind, Read>{std::move(read)});
+  } else if constexpr (scatters<value, kind>) {
+    return make_entry<known>(scattered<kind, Read>{std::move(read)});
+  } else {
+    static_assert(
+        about<(!can_store<value, kind>() || can_view<value, kind>()), typename F::key>,
+        "unjag: wrong type to borrow: the elements must be contiguous and of the field's type; a table converts");
+    return make_entry<known>(projected<kind, Read>{std::move(read)});
+  }
 }
 
 }  // namespace unjag::detail

@@ -18,7 +18,7 @@ status append_elements(buffer<T>& values, Iterator first, std::size_t count) {
     return values.append(first, count);
   } else {
     UNJAG_TRY(values.grow_by(count));
-    for (T *out = values.end() - count, *end = values.end(); out != end; ++out, ++first) *out = static_cast<T>(*first);
+    for (T *out = values.end() - count, *end = values.end(); out != end; ++out, ++first) *out = cast_to<T>(*first);
     return {};
   }
 }
@@ -35,13 +35,15 @@ status append_flat(buffer<T>& values, const V& value) {
     return append_elements(values, tensor_traits<V>::elements(value),
                            saturating_multiply(*items, leaf_of<Kind>::stride));
   } else if constexpr (scalar_kind<Kind>) {
-    return values.push_back(static_cast<T>(value));
+    return values.push_back(cast_to<T>(value));
   } else {
     const std::size_t before = values.size();
-    if constexpr (scalar_kind<inner_of<Kind>> && std::ranges::contiguous_range<const V> && !tensor_like<item_of<V>>) {
+    if constexpr (scalar_kind<inner_of<Kind>> && std::ranges::contiguous_range<const V> &&
+                  !tensor_like<std::ranges::range_value_t<V>>) {
       UNJAG_TRY(append_elements(values, std::ranges::data(value), std::ranges::size(value)));
     } else {
-      for (const item_of<V>& item : value) {
+      std::conditional_t<list_like<V>, const V&, V> items = value;  // a filter can't be walked while it is const
+      for (const std::ranges::range_value_t<V>& item : items) {
         UNJAG_TRY(append_flat<inner_of<Kind>>(values, item));
       }
     }
@@ -56,6 +58,9 @@ status append_flat(buffer<T>& values, const V& value) {
 /// After a failed append, `shrink_to` restores a builder.
 template <class Kind>
 class column_builder {
+  static_assert(!run_time_kind<Kind>,
+                "unjag: a field with a run-time extent can be borrowed, but not stored in a table or a record");
+
  public:
   explicit column_builder(allocator memory) : values_(memory) {}
 

@@ -11,8 +11,20 @@
 namespace unjag {
 namespace detail {
 
+/// The rows that a column was given as.
 template <class Binding>
-using column_field = settled<typename Binding::field, std::ranges::range_value_t<decltype(Binding::value)>>;
+constexpr decltype(auto) rows_given(Binding& column) {
+  using value = std::remove_cvref_t<decltype(column.value)>;
+  if constexpr (matrix_of<value, typename Binding::field>) {
+    return matrix_rows<range_ref<value>, row_rank<typename Binding::field::kind>>(range_ref<value>(column.value));
+  } else {
+    return (column.value);
+  }
+}
+
+template <class Binding>
+using column_field =
+    settled<typename Binding::field, std::ranges::range_value_t<decltype(rows_given(std::declval<Binding&>()))>>;
 
 template <class B>
 concept column_binding = any_binding<B> && std::ranges::input_range<decltype(B::value)>;
@@ -20,20 +32,22 @@ concept column_binding = any_binding<B> && std::ranges::input_range<decltype(B::
 template <class Builder, class Binding>
 status append_column(Builder& builder, Binding& column) {
   using F = field_in<typename Builder::schema, typename Binding::field>;
-  using value = std::ranges::range_value_t<decltype(column.value)>;
+  UNJAG_TRY(validate_axes<F>(column.value));
+  auto&& given = rows_given(column);
+  using value = std::ranges::range_value_t<decltype(given)>;
   auto& rows = builder[F{}];
-  if constexpr (token_kind<typename F::kind> && std::ranges::random_access_range<decltype(column.value)> &&
-                std::is_lvalue_reference_v<std::ranges::range_reference_t<decltype(column.value)>> &&
+  if constexpr (token_kind<typename F::kind> && std::ranges::random_access_range<decltype(given)> &&
+                std::is_lvalue_reference_v<std::ranges::range_reference_t<decltype(given)>> &&
                 std::ranges::sized_range<const value> && !tensor_like<value>) {
     std::size_t count = 0;
     std::size_t items = 0;
-    for (const value& one : column.value) {
+    for (const value& one : given) {
       ++count;
       items = saturating_add(items, static_cast<std::size_t>(std::ranges::size(one)));
     }
     UNJAG_TRY(rows.reserve(count, items).at(F::name));
   }
-  for (const value& one : column.value) {  // NOLINT(performance-implicit-conversion-in-loop): a proxy must convert
+  for (const value& one : given) {  // NOLINT(performance-implicit-conversion-in-loop): a proxy must convert
     const std::size_t row = rows.size();
     UNJAG_TRY(builder.append(F{}, one).at(F::name, row));
   }

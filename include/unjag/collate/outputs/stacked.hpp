@@ -6,6 +6,7 @@
 #include <tuple>
 
 #include "../output.hpp"
+#include "../values/value_output.hpp"
 #include "../width.hpp"
 
 namespace unjag {
@@ -44,7 +45,7 @@ struct stacked_output {
     for (std::size_t i = 0; i < rows.count; ++i) {
       const auto value = column[rows[i]];
       if constexpr (scalar_kind<item>) {
-        out[rows[i]] = static_cast<T>(value);
+        out[rows[i]] = cast_to<T>(value);
       } else if constexpr (kernel::same_bits<T, element_of<From>> &&
                            item::stride * sizeof(T) <= 4 * kernel::cache_line) {
         std::memcpy(out + rows[i] * item::stride, value.data(), item::stride * sizeof(T));
@@ -81,7 +82,7 @@ struct source_row_output {
 
   void write(const auto& job, T* out) const {
     for (std::size_t i = 0; i < job.rows.count; ++i)
-      out[job.rows[i]] = static_cast<T>(index_of(job.source_row(job.rows[i])));
+      out[job.rows[i]] = cast_to<T>(index_of(job.source_row(job.rows[i])));
   }
 
  private:
@@ -100,7 +101,7 @@ struct row_mask_output {
 
   void write(const auto& job, T* out) const {
     for (std::size_t i = 0; i < job.rows.count; ++i)
-      out[job.rows[i]] = static_cast<T>(job.source_row(job.rows[i]) != error::no_row);
+      out[job.rows[i]] = cast_to<T>(job.source_row(job.rows[i]) != error::no_row);
   }
 };
 
@@ -109,7 +110,8 @@ struct row_mask_output {
 /// `[B]` or `[B, N...]`, from a scalar or dense field.
 template <class T = void, detail::any_field To, detail::any_field From = To>
 constexpr auto stacked(To /*to*/, From /*from*/ = {}) {
-  return detail::stacked_output<To, detail::element_for<T, To, detail::element_for<void, From>>, From>{};
+  return detail::with_any_extent(
+      detail::stacked_output<To, detail::element_for<T, To, detail::element_for<void, From>>, From>{});
 }
 
 /// `[B]`: each row's index in the original source; 0 for an unused row.

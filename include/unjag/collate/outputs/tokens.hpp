@@ -7,6 +7,8 @@
 #include <tuple>
 
 #include "../output.hpp"
+#include "../values/lazy.hpp"
+#include "../values/value_output.hpp"
 #include "../width.hpp"
 
 namespace unjag {
@@ -25,11 +27,26 @@ struct token_output : sequence_output<To, T, From> {
 
   UNJAG_INLINE constexpr status validate(const auto& job) const {
     if (!pad.valid()) return bad_option("the pad value doesn't fit the element type");
-    return validate_tokens<T>(job, From{});
+    if constexpr (opaque_column<decltype(job.column(From{}))>) {
+      return validate_lazy<T, From>(job);
+    } else {
+      return validate_tokens<T>(job, From{});
+    }
   }
 
   UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
     canvas.template paint<item::stride>(runs, *pad, copied<T, element_of<From>>{});
+  }
+
+  /// For a lazy range: pads every cell, and leaves the tokens to `write`.
+  UNJAG_INLINE void paint_room(const auto& runs, const auto& canvas) const {
+    canvas.template paint<item::stride>(runs, *pad, to_amend<T>{{*pad}});
+  }
+
+  template <class Job>
+    requires opaque_column<decltype(std::declval<const Job&>().column(From{}))>
+  void write(const Job& job, T* out) const {
+    write_lazy<From>(job, out);
   }
 };
 
@@ -85,36 +102,38 @@ using token_element = element_for<T, To, element_for<void, From>>;
 /// `[B, L, N...]`, or `[B, C, L, N...]` for a ragged of ragged. `T` is the output's element type.
 template <class T = void, detail::any_field F>
 constexpr auto padded(F /*field*/, const pad_options<detail::element_for<T, F>>& options = {}) {
-  return detail::padded_output<F, detail::element_for<T, F>, F, detail::free_width>(options);
+  return detail::with_any_extent(detail::padded_output<F, detail::element_for<T, F>, F, detail::free_width>(options));
 }
 
 template <class T = void, detail::any_field F, detail::width_spec Width>
 constexpr auto padded(F /*field*/, Width /*width*/, const pad_options<detail::element_for<T, F>>& options = {}) {
-  return detail::padded_output<F, detail::element_for<T, F>, F, Width>(options);
+  return detail::with_any_extent(detail::padded_output<F, detail::element_for<T, F>, F, Width>(options));
 }
 
 /// The same under another name.
 template <class T = void, detail::any_field To, detail::any_field From>
 constexpr auto padded(To /*to*/, From /*from*/, const pad_options<detail::token_element<T, To, From>>& options = {}) {
-  return detail::padded_output<To, detail::token_element<T, To, From>, From, detail::free_width>(options);
+  return detail::with_any_extent(
+      detail::padded_output<To, detail::token_element<T, To, From>, From, detail::free_width>(options));
 }
 
 template <class T = void, detail::any_field To, detail::any_field From, detail::width_spec Width>
 constexpr auto padded(To /*to*/, From /*from*/, Width /*width*/,
                       const pad_options<detail::token_element<T, To, From>>& options = {}) {
-  return detail::padded_output<To, detail::token_element<T, To, From>, From, Width>(options);
+  return detail::with_any_extent(detail::padded_output<To, detail::token_element<T, To, From>, From, Width>(options));
 }
 
 /// `[total, N...]`: the rows end to end. The other outputs along this field become flat too.
 template <class T = void, detail::any_field To, detail::any_field From = To>
 constexpr auto flat(To /*to*/, From /*from*/ = {}) {
-  return detail::flat_output<To, detail::token_element<T, To, From>, From>{};
+  return detail::with_any_extent(detail::flat_output<To, detail::token_element<T, To, From>, From>{});
 }
 
 /// The same, grown to a size. The other outputs have their padding on the cells that are added.
 template <class T = void, detail::any_field To, detail::any_field From>
 constexpr auto flat(To /*to*/, From /*from*/, const flat_options<detail::token_element<T, To, From>>& options) {
-  return detail::grown_flat_output<To, detail::token_element<T, To, From>, From, detail::free_width>(options);
+  return detail::with_any_extent(
+      detail::grown_flat_output<To, detail::token_element<T, To, From>, From, detail::free_width>(options));
 }
 
 /// The same under the field's own name.
@@ -127,7 +146,7 @@ constexpr auto flat(F field, const flat_options<detail::token_element<T, F, F>>&
 template <class T = void, detail::any_field F, std::size_t Size>
 constexpr auto flat(F /*field*/, detail::static_width<Size> size,
                     const flat_options<detail::element_for<T, F>>& options = {}) {
-  return detail::grown_flat_output<F, detail::element_for<T, F>, F, decltype(size)>(options);
+  return detail::with_any_extent(detail::grown_flat_output<F, detail::element_for<T, F>, F, decltype(size)>(options));
 }
 
 /// Any output with a leading axis of 1, for engines that want a flat one as `[1, total]`.

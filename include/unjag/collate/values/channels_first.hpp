@@ -1,0 +1,61 @@
+#pragma once
+
+#include <algorithm>
+#include <cstddef>
+
+#include "../../kernel/transpose.hpp"
+#include "wrappers.hpp"
+
+namespace unjag {
+namespace detail {
+
+/// One value on the same cells of every plane.
+template <class T>
+struct in_each_plane {
+  T value;
+  frame_layout planes;
+  consecutive cells;
+
+  [[nodiscard]] UNJAG_INLINE std::size_t size() const { return planes.channels; }
+  UNJAG_INLINE kernel::stroke<kernel::fill<T>> operator[](std::size_t channel) const {
+    return {{value}, cells.first + channel * planes.plane, cells.count};
+  }
+};
+
+/// Each line has a plane for each channel.
+struct planar {
+  template <std::size_t Leading, class Shape>
+  static constexpr Shape arrange(Shape shape) {
+    std::rotate(shape.begin() + Leading, shape.end() - 1, shape.end());
+    return shape;
+  }
+
+  template <bool ByChannel, class T, class In, class Function, class = this_build>
+  static void write(T* out, frame_layout to, std::size_t frame, kernel::frames<In> from, const Function& function) {
+    kernel::write_transposed(out + first_cell(to, frame), to.plane, from, function);
+  }
+
+  template <class T, class = this_build>
+  static void pad(T* out, frame_layout to, consecutive frames, T value) {
+    const in_each_plane<T> strokes{value, to, {first_cell(to, frames.first), frames.count}};
+    kernel::overlay(out, strokes, smaller(frames.count, kernel::narrow_width));
+  }
+
+ private:
+  static constexpr std::size_t first_cell(frame_layout to, std::size_t frame) {
+    return frame / to.plane * to.plane * to.channels + frame % to.plane;
+  }
+};
+
+}  // namespace detail
+
+/// Moves a field's last axis before its others: `[B, C, T]`, `[B, C, H, W]`, or `[C, total]` for a flat output.
+template <detail::output_of_values O>
+constexpr auto channels_first(const O& values) {
+  using from = detail::values_of<O>;
+  static_assert(detail::about<!detail::leaf_of<typename from::kind>::extents.empty(), typename from::key>,
+                "unjag: channels_first needs items with an axis, such as ragged<float, 80>");
+  return detail::with_order<detail::planar>(detail::opened(values));
+}
+
+}  // namespace unjag

@@ -1,0 +1,201 @@
+// What can be done to each element on its way to the tensor. Padding goes through none of it, but for quantising.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+
+#include "wrappers.hpp"
+
+namespace unjag {
+
+/// As in ONNX's `QuantizeLinear`, and in TensorFlow Lite.
+struct quantize_options {
+  detail::option<float> scale{};  ///< required; the value of one step
+  detail::option<int> zero_point = 0;
+};
+
+namespace detail {
+
+template <class R>
+concept per_channel =
+    std::ranges::random_access_range<const R> && std::ranges::sized_range<const R> && number<item_of<R>>;
+
+/// What arithmetic on a `T` is done in.
+template <class T>
+using real_for = std::conditional_t<std::floating_point<T> && (sizeof(T) > sizeof(float)), T, float>;
+
+template <std::floating_point T>
+constexpr bool is_finite(T value) {
+  return magnitude_bits(value) < infinite_bits<decltype(magnitude_bits(value))>;
+}
+
+template <class Before, class Real, class Mean, class Deviation>
+struct normalize_step : Before {
+  static constexpr bool by_channel = true;
+
+  Mean mean;
+  Deviation deviation;
+
+  UNJAG_INLINE constexpr Real operator()(auto value, element_place at) const {
+    return (cast_to<Real>(Before::operator()(value, at)) - of(mean, at.channel)) / of(deviation, at.channel);
+  }
+
+  [[nodiscard]] constexpr status validate(std::size_t channels) const {
+    for (const std::size_t given : {std::size_t{std::ranges::size(mean)}, std::size_t{std::ranges::size(deviation)}}) {
+      if (given != channels && channels != 0)
+        return fault(errc::invalid_option, "%a means or deviations are given for %e channels", channels, given);
+    }
+    for (std::size_t channel = 0; channel < channels; ++channel) {
+      if (is_finite(of(mean, channel)) && is_finite(of(deviation, channel)) && of(deviation, channel) > 0) continue;
+      return fault(errc::invalid_option, "channel %a needs a finite mean, and a finite deviation above 0", 0, channel);
+    }
+    return Before::validate(channels);
+  }
+
+ private:
+  template <class R>
+  UNJAG_INLINE static constexpr Real of(const R& values, std::size_t channel) {
+    return static_cast<Real>(
+        std::ranges::begin(values)[static_cast<std::ranges::range_difference_t<const R>>(channel)]);
+  }
+};
+
+template <class Before, class T>
+struct quantize_step : Before {
+  template <class In>
+  static constexpr bool guards =
+      Before::template guards<In> || !std::integral<decltype(std::declval<const Before&>().witness(In{}, {}))>;
+
+  quantize_options options;
+
+  UNJAG_INLINE constexpr T operator()(auto value, element_place at) const {
+    return quantize(Before::operator()(value, at));
+  }
+
+  UNJAG_INLINE constexpr bool accepts(auto value, element_place at) const {
+    return Before::accepts(value, at) && !is_nan(cast_to<float>(Before::witness(value, at)));
+  }
+
+  [[nodiscard]] constexpr status refusal(auto value, element_place at) const {
+    UNJAG_TRY(Before::refusal(value, at));
+    return accepts(value, at) ? status() : fault(errc::narrowing, "NaN can't be quantized");
+  }
+
+  [[nodiscard]] constexpr status validate(std::size_t channels) const {
+    if (!is_finite(*options.scale) || *options.scale <= 0) return bad_option("scale must be finite and above 0");
+    if (!options.zero_point.valid() || !fits<T>(*options.zero_point))
+      return bad_option("zero_point doesn't fit the element type");
+    return Before::validate(channels);
+  }
+
+  [[nodiscard]] constexpr T padding(auto value) const { return quantize(Before::padding(value)); }
+
+ private:
+  /// Adding 1.5 * 2^23 rounds to even, and leaves bits that sort as the values do. They saturate with no branch.
+  UNJAG_INLINE constexpr T quantize(auto value) const {
+    constexpr float shift = 0x1.8p23F;
+    const std::int32_t origin = std::bit_cast<std::int32_t>(shift) - *options.zero_point;
+    const auto bits = std::bit_cast<std::int32_t>(cast_to<float>(value) / *options.scale + shift);
+    return static_cast<T>(smaller(larger(bits, origin + lowest<T>), origin + highest<T>) - origin);
+  }
+};
+
+template <class Before, class Function>
+struct function_step : Before {
+  static constexpr bool by_channel = true;
+
+  Function function;
+
+  UNJAG_INLINE constexpr auto operator()(auto value, element_place at) const {
+    if constexpr (const auto given = Before::operator()(value, at); std::invocable<const Function&, decltype(given)>) {
+      return function(given);
+    } else {
+      return function(given, at.channel);
+    }
+  }
+
+  UNJAG_INLINE constexpr auto witness(auto value, element_place at) const { return (*this)(value, at); }
+};
+
+template <class Before, class Counter>
+struct raise_step : Before {
+  using counted_by = field_list<Counter>;
+  template <class In>
+  static constexpr bool guards = true;
+
+  UNJAG_INLINE constexpr std::int64_t operator()(auto value, element_place at) const {
+    return static_cast<std::int64_t>(index(value, at) + static_cast<std::uint64_t>(at.before));
+  }
+
+  UNJAG_INLINE constexpr bool accepts(auto value, element_place at) const {
+    return Before::accepts(value, at) && index(value, at) < static_cast<std::uint64_t>(at.count);
+  }
+
+  [[nodiscard]] constexpr status refusal(auto value, element_place at) const {
+    UNJAG_TRY(Before::refusal(value, at));
+    if (accepts(value, at)) return {};
+    return fault(errc::out_of_range, "there is no item %a among %e", at.count, Before::operator()(value, at));
+  }
+
+ private:
+  UNJAG_INLINE constexpr std::uint64_t index(auto value, element_place at) const {
+    return static_cast<std::uint64_t>(Before::operator()(value, at));
+  }
+};
+
+}  // namespace detail
+
+/// `(x - mean[c]) / deviation[c]` for each channel `c`, the index along the field's last axis. Both ranges are copied,
+/// so a span must outlive the collator. An output of integers becomes one of floats.
+template <detail::output_of_values O, detail::per_channel Mean, detail::per_channel Deviation>
+  requires detail::numeric<detail::value_of<O>>
+constexpr auto normalized(const O& values, Mean mean, Deviation deviation) {
+  using real = detail::real_for<detail::value_of<O>>;
+  using step = detail::normalize_step<detail::steps_of<O>, real, Mean, Deviation>;
+  using T = std::conditional_t<detail::any_float<typename O::element_type>, typename O::element_type, real>;
+  const auto open = detail::opened(values);
+  return detail::with_steps<T>(open, step{open.steps, std::move(mean), std::move(deviation)});
+}
+
+/// `x / scale` rounded half to even, plus `zero_point`, and saturated. The pad value is quantized too, so by default
+/// padding is the zero point. NaN is an error.
+template <class T, detail::output_of_values O>
+  requires(std::same_as<T, std::int8_t> || std::same_as<T, std::uint8_t>) && detail::numeric<detail::value_of<O>>
+constexpr auto quantized(const O& values, quantize_options options) {
+  const auto open = detail::opened(values);
+  return detail::with_steps<T>(open, detail::quantize_step<detail::steps_of<O>, T>{open.steps, options});
+}
+
+/// `function(x)` or `function(x, channel)` of each element. It may be called more than once for an element, and must
+/// not throw. The output's elements are `T`, checked; by default, what it returns.
+template <class T = void, detail::output_of_values O, std::copy_constructible Function>
+  requires std::invocable<const Function&, detail::value_of<O>> ||
+           std::invocable<const Function&, detail::value_of<O>, std::size_t>
+constexpr auto transformed(const O& values, Function function) {
+  using step = detail::function_step<detail::steps_of<O>, Function>;
+  using made = std::invoke_result_t<const step&, detail::element_of<detail::values_of<O>>, detail::element_place>;
+  const auto open = detail::opened(values);
+  return detail::with_steps<std::conditional_t<std::is_void_v<T>, made, T>>(open,
+                                                                            step{open.steps, std::move(function)});
+}
+
+/// Turns indices into a row's own items into indices into the whole batch's, as the edges of graphs need. `counter` is
+/// the ragged field of those items, or an integer field that counts them. An index that the row lacks is an error.
+template <detail::output_of_values O, detail::any_field Counter>
+  requires std::integral<detail::value_of<O>> && (detail::steps_of<O>::counted_by::size == 0)
+constexpr auto raised(const O& indices, Counter /*counter*/) {
+  using counts = typename Counter::kind;
+  static_assert(detail::about<(detail::token_kind<counts> ||
+                               (detail::scalar_kind<counts> && std::integral<typename counts::element_type>)),
+                              typename Counter::key>,
+                "unjag: raised counts the items of a ragged field, or takes a scalar integer field");
+  static_assert(detail::about<!detail::nested_token_kind<typename detail::values_of<O>::kind>, typename O::field::key>,
+                "unjag: a ragged of ragged can't be raised");
+  const auto open = detail::opened(indices);
+  return detail::with_steps<typename O::element_type>(open,
+                                                      detail::raise_step<detail::steps_of<O>, Counter>{open.steps});
+}
+
+}  // namespace unjag

@@ -1,0 +1,94 @@
+// A function of each element of some frames, kept in order or transposed. The loops have fixed lengths and store to
+// the stack first, which lets -O2 vectorise any simple function.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+
+#include "dispatch.hpp"
+
+namespace unjag::detail::kernel {
+
+/// Items of `channels` elements each, back to back.
+template <class In>
+struct frames {
+  const In* first;
+  std::size_t count;
+  std::size_t channels;
+};
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+inline constexpr std::size_t least_block = 16;
+
+/// Calls `step(first)` for blocks that cover `count` indices, which must fill one. The last may overlap.
+template <std::size_t Block, class Step>
+UNJAG_INLINE void in_blocks(std::size_t count, Step step) {
+  for (std::size_t done = 0; done < count; done += Block) step(smaller(done, count - Block));
+}
+
+/// `out[i] = value(i)`.
+template <std::size_t Block, class Out, class Value>
+UNJAG_INLINE void write_values(Out* out, std::size_t count, Value value) {
+  if (count >= Block) {
+    in_blocks<Block>(count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+      Out cells[Block];
+      for (std::size_t i = 0; i < Block; ++i) cells[i] = value(first + i);
+      std::memcpy(out + first, cells, sizeof cells);
+    });
+  } else if constexpr (Block > least_block) {
+    write_values<least_block>(out, count, value);
+  } else {
+    for (std::size_t i = 0; i < count; ++i) out[i] = value(i);
+  }
+}
+
+/// Enough for a whole vector of the narrowest element.
+template <class Vectors, class Out, class In>
+inline constexpr std::size_t block_for = larger(least_block, Vectors::bytes / smaller(sizeof(Out), sizeof(In)));
+
+struct transform_loop {
+  template <class Vectors, class Out, class In, class Function>
+  UNJAG_INLINE static void run(Out* out, frames<In> from, Function function) {
+    for (; from.count != 0; --from.count, from.first += from.channels, out += from.channels) {
+      write_values<block_for<Vectors, Out, In>>(out, from.channels, [&](std::size_t channel) UNJAG_INLINE_LAMBDA {
+        return function(from.first[channel], channel);
+      });
+    }
+  }
+};
+
+/// `out[frame][channel] = function(element, channel)`. It may be called twice for an element.
+template <path Path = path::UNJAG_KERNEL, class Out, class In, class Function>
+UNJAG_INLINE void write_frames(Out* out, frames<In> from, const Function& function) {
+  dispatch<Path, transform_loop>(chosen_path<Path>(), out, from, function);
+}
+
+struct search_loop {
+  template <class Vectors, class In, class Test>
+  UNJAG_INLINE static bool run(frames<In> from, Test test) {
+    unsigned failed[least_block] = {};
+    unsigned any = 0;
+    for (; from.count != 0; --from.count, from.first += from.channels) {
+      if (from.channels < least_block) {
+        for (std::size_t channel = 0; channel < from.channels; ++channel)
+          any |= test(from.first[channel], channel) ? 0U : 1U;
+        continue;
+      }
+      in_blocks<least_block>(from.channels, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+        for (std::size_t i = 0; i < least_block; ++i) failed[i] |= test(from.first[first + i], first + i) ? 0U : 1U;
+      });
+    }
+    for (const unsigned one : failed) any |= one;
+    return any == 0;
+  }
+};
+
+/// Whether `test(element, channel)` holds for them all.
+template <path Path = path::UNJAG_KERNEL, class In, class Test>
+UNJAG_INLINE bool all_pass(frames<In> from, const Test& test) {
+  return dispatch<Path, search_loop>(chosen_path<Path>(), from, test);
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail::kernel

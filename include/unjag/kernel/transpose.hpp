@@ -1,0 +1,130 @@
+// From frames of channels to a line for each channel, through a tile that stays in the nearest cache.
+#pragma once
+
+#include <cstddef>
+#include <cstring>
+#include <utility>
+
+#include "transform.hpp"
+
+#ifdef __has_builtin
+#if __has_builtin(__builtin_shufflevector) && !defined(__CUDACC__)
+#define UNJAG_DETAIL_SHUFFLES 1
+#endif
+#endif
+
+namespace unjag::detail::kernel {
+inline namespace UNJAG_DETAIL_BUILD {
+
+inline constexpr std::size_t tile_frames = 128;
+
+template <class In>
+using tile_line = In[tile_frames];
+
+#ifdef UNJAG_DETAIL_SHUFFLES
+
+/// `Side` frames of `Side` channels in registers.
+template <lane In, std::size_t Side>
+struct square {
+  using vector [[gnu::vector_size(Side * sizeof(In))]] = unsigned_bits<In>;
+
+  /// Interleaving the first half of the vectors with the second, once for each bit of `Side`, transposes them.
+  UNJAG_INLINE static void transpose(tile_line<In>* tile, std::size_t frame, const In* from, std::size_t stride) {
+    vector lines[Side];
+    UNJAG_UNROLL
+    for (std::size_t i = 0; i < Side; ++i) std::memcpy(&lines[i], from + i * stride, sizeof(vector));
+    interleave<Side>(lines, std::make_index_sequence<Side>{});
+    UNJAG_UNROLL
+    for (std::size_t i = 0; i < Side; ++i) std::memcpy(static_cast<void*>(tile[i] + frame), &lines[i], sizeof(vector));
+  }
+
+ private:
+  template <std::size_t Left, std::size_t... Lane>
+  UNJAG_INLINE static void interleave(vector (&lines)[Side], std::index_sequence<Lane...> each) {
+    const vector before[] = {lines[Lane]...};
+    UNJAG_UNROLL
+    for (std::size_t i = 0; i < Side / 2; ++i) {
+      lines[2 * i] = __builtin_shufflevector(before[i], before[i + Side / 2], (Lane / 2 + Lane % 2 * Side)...);
+      lines[2 * i + 1] =
+          __builtin_shufflevector(before[i], before[i + Side / 2], (Side / 2 + Lane / 2 + Lane % 2 * Side)...);
+    }
+    if constexpr (Left > 2) interleave<Left / 2>(lines, each);
+  }
+};
+
+#endif
+
+struct transpose_loop {
+  template <class Vectors, class Out, class In, class Function>
+  UNJAG_INLINE static void run(Out* out, std::size_t plane, frames<In> from, Function function) {
+    // Only AVX-512 interleaves across a wide vector in one instruction.
+    constexpr std::size_t side =
+        larger<std::size_t>((Vectors::bytes == 64 && sizeof(In) >= 4 ? 64 : 16) / sizeof(In), 1);
+    constexpr std::size_t group = larger<std::size_t>(side, 4);
+    alignas(64) tile_line<In> tile[group];
+    for (std::size_t channel = 0; channel < from.channels; channel += group) {
+      const std::size_t lines = smaller(group, from.channels);
+      const std::size_t first = smaller(channel, from.channels - lines);
+      for (std::size_t done = 0; done < from.count; done += tile_frames) {
+        // A short last tile overlaps the one before, so that it fills a block.
+        const std::size_t start = done == 0 ? 0 : smaller(done, from.count - least_block);
+        const std::size_t count = smaller(tile_frames, from.count - start);
+        gather<Vectors, side>(tile, lines, {from.first + start * from.channels + first, count, from.channels});
+        for (std::size_t line = 0; line < lines; ++line) {
+          write_values<block_for<Vectors, Out, In>>(
+              out + (first + line) * plane + start, count,
+              [&](std::size_t frame) UNJAG_INLINE_LAMBDA { return function(tile[line][frame], first + line); });
+        }
+      }
+    }
+  }
+
+ private:
+  /// The first `lines` channels.
+  template <class Vectors, std::size_t Side, class In>
+  UNJAG_INLINE static void gather(tile_line<In>* tile, std::size_t lines, frames<In> from) {
+    if constexpr (for_speed && Vectors::bytes != 0 && lane<In>) {
+      constexpr std::size_t block = block_for<Vectors, In, In>;
+      if (from.channels == 2 && from.count >= block) return separate<2, block>(tile, from);
+      if (from.channels == 3 && from.count >= block) return separate<3, block>(tile, from);
+      if (from.channels == 4 && from.count >= block) return separate<4, block>(tile, from);
+#ifdef UNJAG_DETAIL_SHUFFLES
+      if (lines % Side == 0 && from.count >= Side) {
+        for (std::size_t line = 0; line < lines; line += Side) {
+          in_blocks<Side>(from.count, [&](std::size_t frame) UNJAG_INLINE_LAMBDA {
+            square<In, Side>::transpose(tile + line, frame, from.first + frame * from.channels + line, from.channels);
+          });
+        }
+        return;
+      }
+#endif
+    }
+    for (std::size_t line = 0; line < lines; ++line) {
+      for (std::size_t frame = 0; frame < from.count; ++frame)
+        tile[line][frame] = from.first[frame * from.channels + line];
+    }
+  }
+
+  /// Compilers know the shuffles for a few channels, such as a pixel's.
+  template <std::size_t Channels, std::size_t Block, class In>
+  UNJAG_INLINE static void separate(tile_line<In>* tile, frames<In> from) {
+    in_blocks<Block>(from.count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+      const In* const mixed = from.first + first * Channels;
+      UNJAG_NO_ALIASING
+      for (std::size_t i = 0; i < Block; ++i) {
+        UNJAG_UNROLL
+        for (std::size_t channel = 0; channel < Channels; ++channel)
+          tile[channel][first + i] = mixed[i * Channels + channel];
+      }
+    });
+  }
+};
+
+/// `out[channel * plane + frame] = function(element, channel)`. It may be called twice for an element.
+template <path Path = path::UNJAG_KERNEL, class Out, class In, class Function>
+UNJAG_INLINE void write_transposed(Out* out, std::size_t plane, frames<In> from, const Function& function) {
+  dispatch<Path, transpose_loop>(chosen_path<Path>(), out, plane, from, function);
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail::kernel

@@ -1,0 +1,123 @@
+// Borrowed rows whose items have no address at a fixed stride: lazy ranges, and extents known only at run time.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <memory>
+#include <optional>
+#include <ranges>
+#include <type_traits>
+
+#include "../schema/traits.hpp"
+#include "column.hpp"
+
+namespace unjag::detail {
+
+template <class V, class T>
+concept contiguous_of = std::ranges::contiguous_range<const V> && std::same_as<item_of<V>, T>;
+
+template <class V, class T>
+concept dense_tensor_of =
+    tensor_like<V> && std::same_as<decltype(tensor_traits<V>::elements(std::declval<const V&>())), const T*>;
+
+/// Whether a `V` can be a row of an opaque column of kind `K`.
+template <class V, class K>
+constexpr bool can_walk() {
+  using T = typename K::element_type;
+  if constexpr (tensor_like<V> || image_kind<K>) {
+    return dense_tensor_of<V, T>;
+  } else if constexpr (fixed_kind<K>) {
+    return contiguous_of<V, T>;
+  } else if constexpr (!std::ranges::forward_range<V> || !token_kind<K>) {
+    return false;
+  } else if constexpr (run_time_kind<K>) {
+    return contiguous_of<std::ranges::range_value_t<V>, T>;
+  } else if constexpr (scalar_kind<typename K::item>) {
+    return widens_to<std::ranges::range_value_t<V>, T>;
+  } else {
+    return laid_out_as<std::ranges::range_value_t<V>, typename K::item>;
+  }
+}
+
+/// Row `i` is `read(i)`, as a `tensor_view` or as a range of items.
+template <class Kind, class Read>
+struct opaque_rows {
+  using kind = Kind;
+  using reference = std::invoke_result_t<const Read&, std::size_t>;
+  using value = std::remove_cvref_t<reference>;
+  static constexpr column_traits traits{.borrows = true, .opaque = true};
+
+  Read read;
+
+  UNJAG_INLINE constexpr auto operator[](std::size_t row) const {
+    using dense_row = tensor_view<const typename Kind::element_type, row_rank<Kind>>;
+    if constexpr (tensor_like<value>) {
+      const value& given = read(row);
+      const auto& stated = tensor_traits<value>::shape(given);
+      typename dense_row::shape_type shape{};
+      auto next = std::begin(stated);
+      for (std::size_t& extent : shape) extent = static_cast<std::size_t>(*next++);
+      return dense_row(tensor_traits<value>::elements(given), shape);
+    } else if constexpr (fixed_kind<Kind>) {
+      const value& given = read(row);
+      return dense_row(std::ranges::data(given), {static_cast<std::size_t>(std::ranges::size(given))});
+    } else if constexpr (std::is_lvalue_reference_v<reference> && !std::ranges::view<value>) {
+      return std::ranges::ref_view(read(row));
+    } else {
+      return read(row);
+    }
+  }
+
+  constexpr status validate(std::size_t row) const
+    requires tensor_like<value>
+  {
+    UNJAG_TRY(count_items<Kind>(read(row)));
+    return {};
+  }
+
+  /// What a lazy range reads can't be known.
+  template <class Wanted, class Visit>
+  UNJAG_INLINE void sources([[maybe_unused]] std::size_t row, Wanted /*wanted*/, [[maybe_unused]] Visit& visit) const {
+    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(std::addressof(read(row))));
+    if constexpr (run_time_kind<Kind>) {
+      auto own = (*this)[row];
+      if constexpr (tensor_like<decltype(own)>) {
+        visit(memory_of(own.data(), own.size()));
+      } else {
+        for (const auto& item : own) visit(memory_of(std::ranges::data(item), std::ranges::size(item)));
+      }
+    }
+  }
+};
+
+/// A range of items, or none for a row that only grows a batch.
+template <class Row>
+struct items_or_none : std::optional<Row> {
+  [[nodiscard]] constexpr std::size_t size() const { return this->has_value() ? list_length(**this) : 0; }
+};
+
+/// Calls `visit(number of the first item, elements, items)` on up to `most` items of an opaque row. The elements last
+/// only for the call.
+template <class Kind, class Row, class Visit>
+UNJAG_INLINE constexpr void for_each_stretch(Row row, std::size_t most, Visit visit) {
+  if constexpr (requires { row.has_value(); }) {
+    if (row.has_value()) for_each_stretch<Kind>(std::move(*row), most, visit);
+  } else if constexpr (tensor_like<Row>) {
+    visit(std::size_t{0}, row.data(), smaller(list_length(row), most));
+  } else {
+    auto next = std::ranges::begin(row);
+    for (std::size_t index = 0; index < most && next != std::ranges::end(row); ++index, ++next) {
+      const std::ranges::range_value_t<Row>& item = *next;
+      if constexpr (run_time_kind<Kind>) {
+        visit(index, std::ranges::data(item), std::size_t{1});
+      } else if constexpr (scalar_kind<typename Kind::item>) {
+        const auto element = cast_to<typename Kind::element_type>(item);
+        visit(index, &element, std::size_t{1});
+      } else {
+        visit(index, elements_at<typename Kind::item>(&item), std::size_t{1});
+      }
+    }
+  }
+}
+
+}  // namespace unjag::detail

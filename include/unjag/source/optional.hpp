@@ -1,0 +1,65 @@
+// Projections for what a row may lack: a `std::optional`, or a pointer that may be null.
+#pragma once
+
+#include <functional>
+#include <type_traits>
+#include <utility>
+
+#include "../core/arithmetic.hpp"
+
+namespace unjag {
+namespace detail {
+
+template <class Projection, class Row>
+using maybe_of = std::invoke_result_t<const Projection&, const Row&>;
+
+template <class Projection, class Row>
+using held_by = std::remove_cvref_t<decltype(*std::declval<maybe_of<Projection, Row>>())>;
+
+struct default_fill {};
+
+template <class Projection, class Fill>
+struct filled {
+  Projection projection;
+  [[no_unique_address]] Fill fill;
+
+  template <class Row>
+  UNJAG_INLINE constexpr decltype(auto) operator()(const Row& row) const {
+    using value = held_by<Projection, Row>;
+    using maybe = maybe_of<Projection, Row>;
+    // What an optional holds goes with it.
+    constexpr bool lasts = std::is_lvalue_reference_v<maybe> || std::is_pointer_v<maybe>;
+    using given = std::conditional_t<lasts && !number<value>, const value&, value>;
+    const auto& found = std::invoke(projection, row);
+    if constexpr (std::same_as<Fill, default_fill>) {
+      return static_cast<given>(found ? *found : nothing<value>);
+    } else if constexpr (number<value>) {
+      static_assert(widens_to<Fill, value>, "unjag: give the fill the type of the value that it stands for");
+      return static_cast<given>(found ? *found : static_cast<value>(fill));
+    } else {
+      static_assert(std::same_as<Fill, value>, "unjag: give the fill the type of the value that it stands for");
+      return static_cast<given>(found ? *found : fill);
+    }
+  }
+
+ private:
+  template <class V>
+  static inline const V nothing{};
+};
+
+}  // namespace detail
+
+/// A projection for `borrow` that gives what an optional or a pointer holds, or else `fill`: by default zeros, or an
+/// empty list.
+template <std::copy_constructible Projection, std::copy_constructible Fill = detail::default_fill>
+constexpr auto value_or(Projection maybe, Fill fill = {}) {
+  return detail::filled<Projection, Fill>{std::move(maybe), std::move(fill)};
+}
+
+/// A projection for `borrow` that says whether an optional or a pointer holds anything. `stacked` makes it a mask.
+template <std::copy_constructible Projection>
+constexpr auto has_value(Projection maybe) {
+  return [maybe](const auto& row) { return static_cast<bool>(std::invoke(maybe, row)); };
+}
+
+}  // namespace unjag

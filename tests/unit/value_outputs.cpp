@@ -1,0 +1,163 @@
+// Run-time extents, images, axis order and transforms.
+#include <cmath>
+#include <unjag/features.hpp>
+
+#include "support/check.hpp"
+
+namespace {
+
+namespace kernel = uj::detail::kernel;
+
+constexpr uj::field<"mel", uj::ragged<float, std::dynamic_extent>> mel;
+constexpr uj::field<"pairs", uj::ragged<float, 2>> pairs;
+constexpr uj::field<"image", uj::image<std::uint8_t, 2>> image;
+constexpr auto out = uj::named<"out">;
+
+using frame_lists = std::vector<std::vector<std::vector<float>>>;
+
+/// Buffers of the exact size, so that the sanitizers see any access outside them.
+template <kernel::path Path, class In>
+void check_kernels() {
+  const auto mix = [](In value, std::size_t channel) {
+    return static_cast<float>(value) + 1000 * static_cast<float>(static_cast<int>(channel));
+  };
+  std::size_t wrong = 0;
+  for (const std::size_t channels : {1U, 2U, 3U, 4U, 5U, 8U, 16U, 17U, 80U}) {
+    for (const std::size_t count : {1U, 3U, 4U, 15U, 16U, 17U, 64U, 127U, 129U, 300U}) {
+      std::vector<In> from(count * channels);
+      for (std::size_t i = 0; i < from.size(); ++i) from[i] = static_cast<In>(i % 251);
+      std::vector<float> kept(from.size());
+      std::vector<float> planes(channels * (count + 1), -1);
+      const kernel::frames<In> frames{from.data(), count, channels};
+      kernel::write_frames<Path>(kept.data(), frames, mix);
+      kernel::write_transposed<Path>(planes.data(), count + 1, frames, mix);
+      for (std::size_t i = 0; i < from.size(); ++i) {
+        const float* const plane = &planes[i % channels * (count + 1)];
+        wrong += kept[i] != mix(from[i], i % channels) || plane[i / channels] != kept[i] || plane[count] != -1;
+      }
+    }
+  }
+  CHECK(wrong == 0);
+}
+
+template <kernel::path Path>
+void check_path() {
+  if (Path > kernel::fastest_path()) return;
+  check_kernels<Path, std::uint8_t>();
+  check_kernels<Path, std::int16_t>();
+  check_kernels<Path, float>();
+  check_kernels<Path, double>();
+}
+
+/// Each row's index, `columns` times.
+struct repeated {
+  using field = decltype(out);
+  using element_type = int;
+  std::size_t columns;
+
+  [[nodiscard]] auto shape(const auto& layout) const { return std::array{layout.rows, columns}; }
+  void write(const auto& job, int* cells) const {
+    for (std::size_t i = 0; i < job.layout.rows * columns; ++i) cells[i] = static_cast<int>(i / columns);
+  }
+};
+
+}  // namespace
+
+TEST_CASE("frames are transformed and transposed alike on every kernel path") {
+  check_path<kernel::path::scalar>();
+  check_path<kernel::path::portable>();
+  check_path<kernel::path::avx2>();
+  check_path<kernel::path::avx512>();
+}
+
+TEST_CASE("a run-time extent is checked in every row, and nothing is written after an error") {
+  frame_lists rows{{}, {{1, 2}, {3, 4}}, {{5, 6}}};
+  const uj::collator collate{uj::padded(mel, {.value = 9}), uj::mask(col::mask, mel), uj::row_mask(out, {.size = 4})};
+  auto batch = collate(uj::borrow(mel = rows));
+  CHECK(list_of(batch[mel].shape()) == list{4, 2, 2});
+  const lists wanted{{9, 9, 9, 9}, {1, 2, 3, 4}, {5, 6, 9, 9}, {9, 9, 9, 9}};
+  CHECK(lists_of(batch[mel]) == wanted);
+  CHECK(message_of(uj::collator{uj::with_extent(uj::flat(mel), 3)}.try_collate(uj::borrow(mel = rows))) ==
+        "field 'mel', row 1: an axis has 2 elements, not 3");
+  rows[2][0].push_back(7);
+  CHECK(message_of(collate.try_into(batch, uj::borrow(mel = rows))) ==
+        "field 'mel', row 2: an axis has 3 elements, not 2");
+  CHECK(lists_of(batch[mel]) == wanted);
+
+  constexpr uj::field<"seen", uj::dense<float, std::dynamic_extent>> seen;
+  const auto stacked = uj::collator{uj::stacked<int>(seen), uj::row_mask(out, {.size = 3})}(uj::borrow(seen = rows[1]));
+  CHECK(lists_of(stacked[seen]) == lists{{1, 2}, {3, 4}, {0, 0}});
+}
+
+TEST_CASE("a custom output can size itself from its members") {
+  const auto batch = uj::collator{uj::padded(col::ids), repeated{3}}(rows_of_lengths({1, 2}));
+  CHECK(lists_of(batch[out]) == lists{{0, 0, 0}, {1, 1, 1}});
+}
+
+TEST_CASE("images are padded on both axes, on either side") {
+  const std::uint8_t pixels[] = {1, 2, 3, 4};
+  const std::vector<uj::tensor_view<const std::uint8_t, 3>> rows{{pixels, {1, 2, 2}}, {pixels, {2, 1, 2}}};
+  const auto right = uj::padded(image, {.value = 9});
+  const auto left = uj::channels_first(uj::padded(image, {.side = uj::side::left}));
+  const auto batch = uj::collator{right, uj::pixel_mask(out, right)}(uj::borrow(image = rows));
+  CHECK(lists_of(batch[image]) == lists{{1, 2, 3, 4, 9, 9, 9, 9}, {1, 2, 9, 9, 3, 4, 9, 9}});
+  CHECK(lists_of(batch[out]) == lists{{1, 1, 0, 0}, {1, 0, 1, 0}});
+  const auto planes = uj::collator{left, uj::pixel_mask(out, left)}(uj::borrow(image = rows));
+  CHECK(lists_of(planes[image]) == lists{{0, 0, 1, 3, 0, 0, 2, 4}, {0, 1, 0, 3, 0, 2, 0, 4}});
+  CHECK(lists_of(planes[out]) == lists{{0, 0, 1, 1}, {0, 1, 0, 1}});
+  CHECK(message_of(uj::collator{uj::padded(image, {.width = 1})}.try_collate(uj::borrow(image = rows).slice(0, 1))) ==
+        "field 'image', row 0: 2 pixels don't fit a width of 1");
+  const std::vector<uj::tensor_view<const std::uint8_t, 3>> grey{{pixels, {2, 2, 1}}};
+  CHECK(code_of(uj::collator{right}.try_collate(uj::borrow(image = grey))) == uj::errc::wrong_shape);
+}
+
+TEST_CASE("transforms and axis order compose over any output of values") {
+  const uj::table rows{pairs = {{{1, 10}, {3, 30}, {5, 50}}, {{1000, -1000}}}};
+  const auto normal =
+      uj::normalized(uj::padded(pairs, uj::width<2>, {.value = 4}), std::array{1, 0}, std::array{2, 10});
+  const uj::collator collate{uj::channels_first(uj::quantized<std::int8_t>(normal, {.scale = 2, .zero_point = -100}))};
+  uj::static_batch<decltype(collate), 3> batch;
+  collate.into(batch, uj::truncate(rows, pairs, {.max_length = 2, .side = uj::side::left}));
+  CHECK(lists_of(batch[pairs]) == lists{{-100, -99, -98, -98}, {127, -98, -128, -98}, {-98, -98, -98, -98}});
+
+  const auto shifted = uj::transformed(uj::flat(pairs, {.value = -1, .size = 5}), [](float value, std::size_t channel) {
+    return static_cast<int>(value) + static_cast<int>(channel);
+  });
+  const auto flat = uj::collator{uj::channels_first(shifted)}(rows);
+  CHECK(lists_of(flat[pairs]) == lists{{1, 3, 5, 1000, -1}, {11, 31, 51, -999, -1}});
+
+  const uj::table labels{col::label = {3, 200}};
+  const auto doubled = [](std::int64_t value) { return 2 * value; };
+  const auto stacked = uj::collator{uj::transformed(uj::stacked(col::label), doubled)}(labels);
+  CHECK(list_of(stacked[col::label]) == list{6, 400});
+  CHECK(message_of(uj::collator{uj::transformed<std::uint8_t>(uj::stacked(col::label), doubled)}.try_collate(labels)) ==
+        "field 'label', row 1: 400 doesn't fit the element type, which ends at 255");
+}
+
+TEST_CASE("bad values and options of transforms are refused") {
+  const uj::table rows{pairs = {{{1, 2}}, {{6e4F, std::nanf("")}}}};
+  const auto problem = [&](const auto& output) { return message_of(uj::collator{output}.try_collate(rows)); };
+  CHECK(problem(uj::quantized<std::uint8_t>(uj::padded(pairs), {.scale = 1})) ==
+        "field 'pairs', row 1: NaN can't be quantized");
+  CHECK(problem(uj::quantized<std::uint8_t>(uj::padded(pairs), {})) ==
+        "field 'pairs': scale must be finite and above 0");
+  CHECK(problem(uj::quantized<std::uint8_t>(uj::padded(pairs), {.scale = 1, .zero_point = -1})) ==
+        "field 'pairs': zero_point doesn't fit the element type");
+  const auto normal = [](const std::vector<float>& deviation) {
+    return uj::normalized(uj::padded<uj::float16>(pairs), std::array{0, 0}, deviation);
+  };
+  CHECK(problem(normal({1})) == "field 'pairs': 1 means or deviations are given for 2 channels");
+  CHECK(problem(normal({1, 0})) == "field 'pairs': channel 1 needs a finite mean, and a finite deviation above 0");
+  CHECK(problem(normal({0.5F, 1})) == "field 'pairs', row 1: a value near 120000 has no equal in the element type");
+}
+
+TEST_CASE("indices are raised by a running count") {
+  const uj::collator collate{uj::raised(uj::padded(col::ids, {.value = -1}), col::label)};
+  const auto batch = collate(uj::table{col::ids = {{0, 2}, {}, {1}}, col::label = {3, 4, 2}});
+  CHECK(lists_of(batch[col::ids]) == lists{{0, 2}, {-1, -1}, {8, -1}});
+  CHECK(message_of(collate.try_collate(uj::table{col::ids = {{0}, {-1}}, col::label = {3, 4}})) ==
+        "field 'input_ids', row 1: there is no item -1 among 4");
+  CHECK(code_of(collate.try_collate(uj::table{col::ids = {{0}}, col::label = {-3}})) == uj::errc::out_of_range);
+  CHECK(code_of(collate.try_collate(uj::table{col::ids = {{0}, {0}}, col::label = {std::int64_t{1} << 31, 1}})) ==
+        uj::errc::narrowing);
+}
