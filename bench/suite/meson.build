@@ -15,6 +15,7 @@ on_x86 = host_machine.cpu_family() == 'x86_64'
 hand_loops = files(
   'hand/causal.cpp',
   'hand/choices.cpp',
+  'hand/features.cpp',
   'hand/mean_pool.cpp',
   'hand/narrow.cpp',
   'hand/padding.cpp',
@@ -31,6 +32,7 @@ hand_loops = files(
 collating = files(
   'library/decoders.cpp',
   'library/epochs.cpp',
+  'library/features.cpp',
   'library/growth.cpp',
   'library/joined.cpp',
   'library/kinds.cpp',
@@ -76,6 +78,7 @@ executable(
   'main.cpp',
   'checks.cpp',
   'common_practice.cpp',
+  'feature_inputs.cpp',
   'floor.cpp',
   'heap.cpp',
   'implementations.cpp',

@@ -16,6 +16,7 @@ ABOUT = 1.3  # how far growth may exceed "linear" or "the same"
 BATCHES = MAIN_WORKLOADS[1:]
 FIXED = tuple(f"{workload}_fixed" for workload in BATCHES)
 MODEL_JOBS = ("specials", "pair", "decode", "mixed", "narrow", "causal", "square", "choices", "units", "mean_pool")
+FEATURE_JOBS = ("mel", "images", "to_int8", "to_float16")
 BASIC_JOBS = (
     *BATCHES,
     *("bulk_read", "query_x10", "sentence_x10", "passage_x10"),
@@ -51,6 +52,8 @@ def against_hand(run: Figures, of: str, over: str) -> Candidates:
     ahead, level, nanoseconds = (1.5, 1, 20) if of == "unjag" else (None, None, None)
     yield partial(mean, run, "specials to mean_pool", MODEL_JOBS, of, over, ahead)
     yield partial(worst, run, "specials to mean_pool", MODEL_JOBS, of, over, level)
+    yield partial(worst, run, "mel to to_float16", FEATURE_JOBS, of, over, ahead)
+    yield partial(worst, run, "a game's frame", ["entities"], of, over, level)
     yield partial(worst, run, "query to map, at changing widths", BASIC_JOBS, of, over, level)
     yield partial(mean, run, "query to bulk", BATCHES, of, over)
     yield partial(mean, run, "serve", ["serve"], of, over, ahead)

@@ -68,6 +68,11 @@ constexpr workload all[] = {
     {"mean_pool", job::mean_pool, {.rows = 8, .median = 28, .sigma = 0.6, .cap = 128, .pool = 4096, .drawn = 4096}},
     {"serve", job::serve, {.rows = 1, .median = 1000, .sigma = 0.7, .cap = 8192, .pool = 4096, .drawn = 65536}},
 
+    {"mel", job::mel, {.rows = 8, .median = 100, .sigma = 0.4, .cap = 256, .pool = 32, .drawn = 1024}},
+    {"images", job::images, {.rows = 4, .median = 96, .sigma = 0.2, .cap = 128, .pool = 32, .drawn = 512}},
+    {"to_int8", job::to_int8, {.rows = 8, .median = 100, .sigma = 0.4, .cap = 256, .pool = 32, .drawn = 1024}},
+    {"to_float16", job::to_float16, {.rows = 8, .median = 100, .sigma = 0.4, .cap = 256, .pool = 32, .drawn = 1024}},
+    {"entities", job::entities, {256, 3, 0.6, most_nearby, 4096}},
     {"scale_packs_1M", job::plan_packs, table(1'000'000)},
     {"scale_packs_1M_short", job::plan_packs, {1'000'000, 30, 0.9, 2048, 1'000'000}},
     {"scale_packs_1M_long", job::plan_packs, {1'000'000, 300 * 16, 0.9, 2048 * 16, 1'000'000}},

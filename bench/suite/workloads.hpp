@@ -35,6 +35,11 @@ enum class job : std::uint8_t {
   units,           ///< scalars, arrays and short lists from structs
   mean_pool,       ///< from a model's float output to a vector for each row
   serve,           ///< the paged tensors for the steps of a scheduler
+  mel,             ///< float frames, normalised and channels first
+  images,          ///< uint8 pixels to normalised float `[B, C, H, W]`
+  to_int8,         ///< float frames, quantised
+  to_float16,      ///< float frames, rounded to 16 bits
+  entities,        ///< a game's frame: computed state, neighbours gathered by index, a ring and an optional
   plan_packs,      ///< from lengths alone
   plan_batches,    ///< from lengths alone
   stream,          ///< shuffle, pack, batch and read a single-pass range

@@ -18,6 +18,14 @@ GRAPHS = {
     "renamed": "(int32[2, 4] tokens, int32[2, 4] places) => (int32[2, 4] out) { out = Add(tokens, places) }",
     "text": "(string[B] input_ids) => (string[B] out) { out = Identity(input_ids) }",
     "half": "(float16[] weight) => (float[] out) { out = Cast<to = 1>(weight) }",
+    # How far the steps are from the runtime's own.
+    "quantized": """(float[B, T, C] mel, int8[B, C, T] steps) => (int32[B, C, T] out)
+        <float scale = {0.1}, int8 zero = {11}> {
+        own = QuantizeLinear(mel, scale, zero)
+        planes = Transpose<perm = [0, 2, 1]>(own)
+        theirs = Cast<to = 6>(planes)
+        ours = Cast<to = 6>(steps)
+        out = Sub(ours, theirs) }""",
     "optional": "(optional(int64[B, L]) input_ids) => (bool out) { out = OptionalHasElement(input_ids) }",
 }
 
