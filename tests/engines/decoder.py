@@ -162,4 +162,5 @@ class Decoding(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    unittest.main()
+    with program:
+        unittest.main()

@@ -84,10 +84,25 @@ struct canvas {
     }
   }
 
+  /// Only the padding, for an output that writes its tokens afterwards.
+  template <class Table>
+  UNJAG_INLINE void pad_only(const Table& runs, T pad) const {
+    pad_gaps(runs, run_strokes<Table, uniform<T>, 1>(runs, {pad}), cells, runs.cells(), runs.length(0, runs.size()),
+             pad);
+  }
+
   /// Sets one cell of an empty line.
   void dab(std::size_t /*line*/, std::size_t cell, T value) const { cells[cell] = value; }
 
  private:
+  /// The strokes cover `tokens` cells, unless they skip some.
+  template <bool Skips = false, class Table, class Strokes>
+  UNJAG_INLINE static void pad_gaps(const Table& runs, const Strokes& strokes, T* out, consecutive range,
+                                    std::size_t tokens, T pad) {
+    if (Skips || !runs.gapless()) return kernel::sweep<false>(out, range, pad, strokes, false);
+    kernel::write(out + range.first + tokens, kernel::fill<T>{pad}, range.count - tokens);
+  }
+
   /// Writes one part of all lines at a time, since those are of like lengths. False if the strokes are too long.
   template <std::size_t Stride, std::size_t Span, class Table, class Style>
   UNJAG_NOINLINE static bool paint_short(const Table& runs, Style style, kernel::grid<T> lines, consecutive range) {
@@ -125,12 +140,9 @@ struct canvas {
       }
     } else if (typical[longest] > kernel::narrow_width / 2) {
       return false;
-    } else if (runs.gapless() && !requires { Style::skips; }) {
-      const std::size_t tokens = runs.length(0, runs.size()) * Stride;
-      kernel::write(lines.cells + range.first + tokens, kernel::fill<T>{lines.pad}, range.count - tokens);
     } else {
-      kernel::sweep<false>(lines.cells, range, lines.pad, run_strokes<Table, Style, Stride, Span, Span>(runs, style),
-                           false);
+      pad_gaps<requires { Style::skips; }>(runs, run_strokes<Table, Style, Stride, Span, Span>(runs, style),
+                                           lines.cells, range, runs.length(0, runs.size()) * Stride, lines.pad);
     }
     for (std::size_t part = 0; part < step / Span; ++part) {
       if (!done[part]) kernel::overlay(lines.cells, strokes(part), typical[part]);

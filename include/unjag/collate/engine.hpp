@@ -61,11 +61,11 @@ class engine : public measurer<D, Outputs...> {
     shapes.back().rows = rows_.size();
     this->add_gaps(shapes, {0, rows_.size()}, typename plan::axes{});
     if (!this->choose_widths(shapes) || !wishes.impose(shapes)) return this->too_long(shapes);
+    if constexpr (keeps_runs) kept_.place(shapes[0]);
     status outcome;
     if (!((!wishes.wants(base::template slot_of<Outputs>) || size_output<Outputs>(shape, outcome)) && ...))
       return outcome;
     UNJAG_TRY(base::count_bytes(shape));
-    if constexpr (keeps_runs) kept_.place(shapes[0]);
     if (((!wishes.wants(base::template slot_of<Outputs>) || validate_output<Outputs>(shape, outcome)) && ...))
       return {};
     return outcome;
@@ -132,6 +132,12 @@ class engine : public measurer<D, Outputs...> {
   }
 
   template <class O>
+  [[nodiscard]] UNJAG_INLINE const void* noted_for() const {
+    if constexpr (follows_field<O>) return noted<along_of<O>>();
+    return nullptr;
+  }
+
+  template <class O>
   UNJAG_INLINE static auto* tensor_of(const addresses& to) {
     return static_cast<typename O::element_type*>(to[base::template slot_of<O>]);
   }
@@ -161,8 +167,8 @@ class engine : public measurer<D, Outputs...> {
   template <class O>
   UNJAG_INLINE bool size_output([[maybe_unused]] shape_type& shape, [[maybe_unused]] status& outcome) const {
     if constexpr (sizes_itself<O>) {
-      const result<std::size_t> found =
-          this->template output<O>().own_extent(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
+      const result<std::size_t> found = this->template output<O>().own_extent(
+          job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}, false, noted_for<O>()));
       if (!found) return succeeds(outcome, found.error().at(O::field::name));
       batch_access::own_extent<O>(shape) = *found;
     }
@@ -180,10 +186,8 @@ class engine : public measurer<D, Outputs...> {
                     "unjag: an output's validate must be `status validate(const auto& job) const`");
     }
     if constexpr (validates<O, job_for<O>>) {
-      const void* runs = nullptr;
-      if constexpr (follows_field<O>) runs = noted<along_of<O>>();
       const status step = this->template output<O>().validate(
-          job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}, false, runs));
+          job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}, false, noted_for<O>()));
       if (!step) outcome = step.error().at(O::field::name);
       return static_cast<bool>(step);
     }
@@ -279,7 +283,8 @@ class engine : public measurer<D, Outputs...> {
                   "unjag: an output needs `void write(const auto& job, element_type* out) const`");
     if constexpr (writes<O, job_for<O>> && takes_part<Share, O>) {
       const auto laid_out = base::template layout_of<O>(shape);
-      const job work(rows_, laid_out, part, shape.bytes() >= bypass_bytes);
+      const job work(rows_, laid_out, part, shape.bytes() >= bypass_bytes,
+                     part.count == rows_.size() ? noted_for<O>() : nullptr);
       using twin = twin_of<O, Outputs...>;
       if constexpr (!std::is_void_v<twin>) {
         if (history.wants(base::template slot_of<twin>)) {

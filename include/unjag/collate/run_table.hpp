@@ -133,6 +133,9 @@ class run_table {
       return {ends_[run] - ends_[run - run % PerLine], first_line_ + run / PerLine, 0};
     }
   }
+  [[nodiscard]] UNJAG_INLINE std::size_t line(std::size_t run) const {
+    return PerLine == 0 ? tag(run).line() : membership(run).document;
+  }
   /// Within the line, or within a flat batch.
   [[nodiscard]] UNJAG_INLINE std::size_t document(std::size_t run) const {
     return flat ? membership(run).document : membership(run).sibling;

@@ -66,25 +66,30 @@ struct logits_output : sequence_output<To, T, Along> {
 
   static constexpr auto shape(const auto& layout) { return std::array{layout.own}; }
 
-  result<std::size_t> own_extent(const auto& job) const {
-    std::size_t count = 0;
-    for_each_ending(job, [&](std::size_t /*cell*/) { ++count; });
-    return count;
-  }
+  result<std::size_t> own_extent(const auto& job) const { return count_endings(job, ignore_all{}); }
 
   constexpr status validate(const auto& job) const {
     return validate_count<T>(larger<std::size_t>(element_count(job.layout.per_token()), 1) - 1);
   }
 
   void write(const auto& job, T* out) const {
-    for_each_ending(job, [&](std::size_t cell) { *out++ = static_cast<T>(cell); });
+    count_endings(job, [out](std::size_t index, std::size_t cell) { out[index] = static_cast<T>(cell); });
   }
 
  private:
-  UNJAG_FLATTEN static void for_each_ending(const auto& job, auto visit) {
-    job.for_each_document(Along{}, [&](const piece& head, const place& at, std::size_t length) {
-      if (length != 0 && !head.continues) visit(at.cell + length - 1);
+  /// Calls `visit(the number of its sequence, its last cell)` for each run of a sequence that ends.
+  static std::size_t count_endings(const auto& job, auto visit) {
+    std::size_t found = 0;
+    job.for_each_block(Along{}, [&](const auto& runs) {
+      std::size_t count = found;
+      for (std::size_t run = 0, size = runs.size(); run < size; ++run) {
+        if (runs.length(run) == 0 || runs.tag(run).continues()) continue;
+        count += runs.membership(run).offset == 0 ? 1U : 0U;
+        visit(count - 1, runs.cell(run) + runs.length(run) - 1);
+      }
+      found = count;
     });
+    return found;
   }
 };
 

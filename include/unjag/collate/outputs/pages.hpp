@@ -84,6 +84,7 @@ struct slot_output : paged_output<To, T, Along> {
                 "unjag: a slot needs a signed integer type: it is -1 on padding");
 
   using reads = field_list<Blocks>;
+  using painted = any_on_axis;
 
   static constexpr auto shape(const auto& layout) { return layout.per_token(); }
 
@@ -107,21 +108,26 @@ struct slot_output : paged_output<To, T, Along> {
     return {};
   }
 
+  void paint_runs(const auto& runs, const auto& canvas) const { canvas.pad_only(runs, T{-1}); }
+
   void write(const auto& job, T* out) const {
-    const auto blocks = job.column(Blocks{});
-    const auto on_tokens = [&, cut = this->size](const piece& part, const place& at) UNJAG_INLINE_LAMBDA {
-      const auto held = blocks[at.line];
-      std::size_t page = cut.page_of(at.position);
-      std::size_t inside = at.position - page * cut.tokens();
-      for (std::size_t done = 0; done < part.length; ++page, inside = 0) {
-        const std::size_t count = smaller(cut.tokens() - inside, part.length - done);
-        const auto first = static_cast<std::int64_t>(static_cast<std::uint64_t>(held[page]) * cut.tokens() + inside);
-        kernel::write(out + at.cell + done, kernel::count_up<T>{first}, count);
-        done += count;
+    job.for_each_block(Along{}, [&](const auto& runs) {
+      const auto blocks = job.column(Blocks{});
+      const block_size cut = this->size;
+      for (std::size_t run = 0, count = runs.size(); run < count; ++run) {
+        const auto held = blocks[runs.line(run)];
+        std::size_t page = cut.page_of(runs.position(run));
+        std::size_t inside = runs.position(run) - page * cut.tokens();
+        T* next = out + runs.cell(run);
+        for (std::size_t left = runs.length(run); left != 0; ++page, inside = 0) {
+          const std::size_t some = smaller(cut.tokens() - inside, left);
+          const std::uint64_t first = static_cast<std::uint64_t>(held[page]) * cut.tokens() + inside;
+          kernel::write(next, kernel::count_up<T>{static_cast<std::int64_t>(first)}, some);
+          next += some;
+          left -= some;
+        }
       }
-    };
-    job.for_each_segment(Along{}, on_tokens,
-                         [&](std::size_t cell, std::size_t count) { job.fill(out + cell, T{-1}, count); });
+    });
   }
 };
 
