@@ -99,7 +99,7 @@ UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> ar
   UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
   UNJAG_TRY(
-      validate_address(arena.data(), (std::max)({alignof(std::uint64_t), alignof(typename Outputs::element_type)...})));
+      validate_address(arena.data(), (std::max)({alignof(std::size_t), alignof(typename Outputs::element_type)...})));
   UNJAG_TRY(work.validate_apart({arena.data(), shape.bytes()}));
   batch_view<Outputs...> view;
   write_block(work, shape, shape, arena.data(), view, history, run...);

@@ -49,6 +49,9 @@ struct traced_piece {
 /// The columns that a batch keeps of a table of runs. Whole rows need only `ends`, with any spacing, and `ids` are
 /// there if the axis is `identified`.
 struct trace {
+  /// An arena need only be aligned for `size_t`, which may be less than a tag needs.
+  static constexpr std::size_t slack = larger(alignof(run_tag), alignof(std::size_t)) - alignof(std::size_t);
+
   run_tag* tags;
   sequence_id* ids;
   std::size_t* ends;
@@ -56,18 +59,23 @@ struct trace {
   std::size_t* starts;
 
   UNJAG_INLINE trace(void* memory, std::size_t pieces, bool identified)
-      : tags(static_cast<run_tag*>(memory)),
+      : tags(pieces == 0 ? static_cast<run_tag*>(memory) : aligned(memory)),
         ids(reinterpret_cast<sequence_id*>(tags + pieces)),
         ends(reinterpret_cast<std::size_t*>(ids + (identified ? pieces : 0))),
         cells(ends + pieces),
         starts(cells + pieces) {}
+
+  UNJAG_INLINE static run_tag* aligned(void* memory) {
+    return reinterpret_cast<run_tag*>(static_cast<std::byte*>(memory) +
+                                      (reinterpret_cast<std::uintptr_t>(memory) & slack));
+  }
 
   template <form Form>
   UNJAG_INLINE static constexpr std::size_t bytes(const layout<Form>& shape) {
     if (shape.pieces == 0) return saturating_multiply(shape.lines(), sizeof(std::size_t));
     if (!fits<std::uint32_t>(shape.lines())) return overflowed;
     return saturating_multiply(
-        shape.pieces, sizeof(run_tag) + 3 * sizeof(std::size_t) + (shape.identified ? sizeof(sequence_id) : 0));
+        shape.pieces, sizeof(run_tag) + 3 * sizeof(std::size_t) + (shape.identified ? sizeof(sequence_id) : 0)));
   }
 
   template <class Table>
