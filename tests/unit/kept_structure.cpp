@@ -101,3 +101,26 @@ TEST_CASE("a table takes the values of rows that have a structure") {
 }
 
 #pragma GCC diagnostic pop
+
+TEST_CASE("a cut pack's list follows later cuts after it is replaced, and can't be left behind") {
+  constexpr auto labels = uj::per_document(col::label);
+  const auto packs =
+      uj::pack(uj::table{col::ids = {{1}, {2}, {3}, {4}}, col::label = {6, 7, 8, 9}}, col::ids, {.capacity = 4});
+  const auto doubled = [&](const auto& rows) {
+    return rows.map([&](auto row) {
+      list twice = list_of(row[labels]);
+      for (auto& label : twice) label *= 2;
+      return uj::record{labels = twice};
+    });
+  };
+  const auto last_two = [](const auto& rows) {
+    return uj::truncate(rows, col::ids, {.max_length = 2, .side = uj::side::left});
+  };
+  CHECK(lists_of(last_two(doubled(uj::truncate(packs, col::ids, {.max_length = 3, .side = uj::side::left}))), labels) ==
+        lists{{16, 18}});
+  CHECK(lists_of(last_two(doubled(uj::truncate(packs, col::ids, {.max_length = 3}, {.last = 1}))), labels) ==
+        lists{{14, 18}});
+  CHECK(lists_of(packs.map_batches(1, last_two), labels) == lists{{8, 9}});
+  CHECK(message_of(packs.try_map_batches(1, [&](const auto& slice) { return last_two(slice.select(col::ids)); })) ==
+        "field 'label', row 0: 4 items for 2 documents; cut the list together with its tokens");
+}

@@ -74,8 +74,8 @@ struct trace {
   UNJAG_INLINE static constexpr std::size_t bytes(const layout<Form>& shape) {
     if (shape.pieces == 0) return saturating_multiply(shape.lines(), sizeof(std::size_t));
     if (!fits<std::uint32_t>(shape.lines())) return overflowed;
-    return saturating_multiply(
-        shape.pieces, sizeof(run_tag) + 3 * sizeof(std::size_t) + (shape.identified ? sizeof(sequence_id) : 0)));
+    const std::size_t each = sizeof(run_tag) + 3 * sizeof(std::size_t) + (shape.identified ? sizeof(sequence_id) : 0);
+    return saturating_add(saturating_multiply(shape.pieces, each), slack);
   }
 
   template <class Table>

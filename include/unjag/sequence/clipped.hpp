@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "../source/dataset.hpp"
-#include "members.hpp"
+#include "../source/members.hpp"
 #include "report.hpp"
 
 namespace unjag::detail {

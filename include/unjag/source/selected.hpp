@@ -51,6 +51,11 @@ struct selected {
   {
     return target().uncut(rows[row]);
   }
+  [[nodiscard]] constexpr std::size_t item_of(std::size_t row, std::size_t member) const
+    requires requires(const inner& list) { list.item_of(row, member); }
+  {
+    return target().item_of(rows[row], member);
+  }
 
  private:
   [[nodiscard]] UNJAG_INLINE constexpr const inner& target() const {

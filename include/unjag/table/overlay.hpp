@@ -1,6 +1,7 @@
 // Lays new columns over a dataset. The others are shared, and each aligned group ends up with one structure.
 #pragma once
 
+#include "../source/members.hpp"
 #include "copier.hpp"
 
 namespace unjag::detail {
@@ -58,17 +59,53 @@ struct replacing : wrapper<C> {
   [[nodiscard]] bool keeps_length(std::size_t row) const { return this->length(row) == row_length(old, row); }
 };
 
-/// A replaced list keeps its alignment unless it states another, or it lists documents that have been cut since.
-template <class Old, class New, class OldColumn>
+/// A replaced list keeps its alignment unless it states another.
+template <class Old, class New>
 constexpr auto replacement() {
-  constexpr bool states_none = std::same_as<typename New::alignment, unaligned>;
-  constexpr bool was_cut = requires(const OldColumn& list) { list.uncut(0); };
-  if constexpr (states_none && !was_cut &&
+  if constexpr (std::same_as<typename New::alignment, unaligned> &&
                 (lists_documents<Old> ? list_kind<typename New::kind> : token_kind<typename New::kind>)) {
     return with_kind<Old, typename New::kind>{};
   } else {
     return New{};
   }
+}
+
+/// The fields of `Schema` whose documents `F` lists.
+template <class F, class... Fields>
+auto listed_by(field_list<Fields...>)
+    -> decltype((field_list<>{} + ... + only_if<lists_documents_of<F, Fields>, Fields>{}));
+
+/// A list that replaces one of a cut pack has an item for each document that was left.
+template <class F, class D, class C>
+auto relist(const D& rows, const C& column) {
+  using tokens = decltype(listed_by<F>(typename D::schema{}));
+  if constexpr (tokens::size != 0 && contiguous_column<C> &&
+                requires { column_of(rows, field<F::key::letters>{}).uncut(0); }) {
+    using G = decltype(first_of(tokens{}));
+    return make_entry<F>(relisted<C, column_in<D, G>>{{column}, column_of(rows, G{})});
+  } else {
+    return make_entry<F>(column);
+  }
+}
+
+/// A function that cuts a pack's tokens and not its lists would leave them stale.
+template <class F, class Added, class Merged>
+status validate_listed([[maybe_unused]] const Added& added, [[maybe_unused]] const Merged& merged) {
+  if constexpr (lists_documents<F> && !lists<typename Added::schema, F>) {
+    using tokens = decltype(listed_by<F>(typename Added::schema{}));
+    if constexpr (tokens::size != 0) {
+      for (std::size_t row = 0; row < merged.size(); ++row) {
+        std::size_t held = 0;
+        for_each_member(column_of(added, decltype(first_of(tokens{})){}), row, [&](std::size_t /*member*/) { ++held; });
+        if (const std::size_t items = row_length(column_of(merged, F{}), row); held != 0 && held != items) {
+          return fault(errc::misaligned, "%a items for %e documents; cut the list together with its tokens", held,
+                       items)
+              .at(F::name, merged.source_row(row));
+        }
+      }
+    }
+  }
+  return {};
 }
 
 template <class D, class Added>
@@ -80,7 +117,7 @@ auto merge_columns(const D& rows, const Added& added) {
       return make_entry<F>(column_of(added, field));
     } else if constexpr (lists<new_schema, F>) {
       using given = field_in<new_schema, F>;
-      return make_entry<decltype(replacement<F, given, column_in<D, F>>())>(column_of(added, given{}));
+      return relist<decltype(replacement<F, given>())>(rows, column_of(added, given{}));
     } else {
       return make_entry<F>(column_of(rows, field));
     }
@@ -151,6 +188,9 @@ auto overlay(const D& rows, const Added& added) {
   if constexpr (any_structured<D>(typename D::schema{}) || any_structured<Added>(typename Added::schema{})) {
     auto shared = tie(share_structure(rows, added, merged));
     if (outcome) outcome = validate_fields(shared, changed{});
+    schema::apply([&]<class... F>(F... /*fields*/) {
+      (void)(outcome && (succeeds(outcome, validate_listed<F>(added, merged)) && ...));
+    });
     return if_valid(outcome, std::move(shared));
   } else {
     return if_valid(outcome, tie(merged));

@@ -3,7 +3,7 @@
 
 #include <cstddef>
 
-#include "../source/assembly.hpp"
+#include "assembly.hpp"
 
 namespace unjag::detail {
 
@@ -16,27 +16,62 @@ constexpr auto uncut_list(const C& column, std::size_t row) {
   }
 }
 
-/// Calls `visit(member)` for each of the first `count` documents of a pack that a row still has tokens of.
+/// Where a pack's document is in `uncut_list`.
+template <class C>
+constexpr std::size_t item_of_member(const C& column, std::size_t row, std::size_t member) {
+  if constexpr (requires { column.item_of(row, member); }) {
+    return column.item_of(row, member);
+  } else {
+    return member;
+  }
+}
+
+/// Calls `visit(member)` for each document of a pack that a row still has tokens of.
 template <class Tokens, class Visit>
-constexpr void for_each_member(const Tokens& tokens, std::size_t row, std::size_t count, Visit visit) {
+constexpr void for_each_member(const Tokens& tokens, std::size_t row, Visit visit) {
   std::size_t last = piece::no_member;
   for_each_segment(tokens, row, [&](const piece& part) {
-    if (part.length != 0 && part.member < count && part.member != last) visit(last = part.member);
+    if (part.length != 0 && part.member != piece::no_member && part.member != last) visit(last = part.member);
   });
 }
 
+/// The same with their items in `lists`, as far as it has any.
+template <class Lists, class Tokens, class Visit>
+constexpr void for_each_item(const Lists& lists, const Tokens& tokens, std::size_t row, Visit visit) {
+  const std::size_t count = list_length(uncut_list(lists, row));
+  for_each_member(tokens, row, [&](std::size_t member) {
+    if (const std::size_t item = item_of_member(lists, row, member); item < count) visit(item);
+  });
+}
+
+/// A new list for the documents that a cut pack, `tokens`, still held.
+template <class C, class Tokens>
+struct relisted : wrapper<C> {
+  Tokens tokens;
+
+  [[nodiscard]] constexpr auto uncut(std::size_t row) const { return this->base[row]; }
+  [[nodiscard]] constexpr std::size_t item_of(std::size_t row, std::size_t member) const {
+    if constexpr (Tokens::traits.packed && !Tokens::traits.hollow)
+      return member - segment_at(tokens, row, {0, 1}).member;
+    std::size_t earlier = 0;
+    for_each_member(tokens, row, [&](std::size_t other) { earlier += other < member ? 1 : 0; });
+    return earlier;
+  }
+};
+
 /// The strings of those documents.
-template <class List, class Tokens>
+template <class Lists, class Tokens>
 struct member_strings {
-  List all;
+  Lists lists;
   Tokens tokens;
   std::size_t row;
   std::size_t first;  ///< `no_member` if they aren't consecutive
 
   constexpr auto operator[](std::size_t index) const {
+    const auto all = uncut_list(lists, row);
     if (first != piece::no_member) return all[first + index];
     std::size_t found = 0;
-    for_each_member(tokens, row, all.size(), [&](std::size_t member) { found = index-- == 0 ? member : found; });
+    for_each_item(lists, tokens, row, [&](std::size_t member) { found = index-- == 0 ? member : found; });
     return all[found];
   }
 };
@@ -54,10 +89,13 @@ struct members {
   Tokens tokens;
 
   [[nodiscard]] constexpr auto uncut(std::size_t row) const { return uncut_list(lists, row); }
+  [[nodiscard]] constexpr std::size_t item_of(std::size_t row, std::size_t member) const {
+    return item_of_member(lists, row, member);
+  }
 
   [[nodiscard]] constexpr std::size_t length(std::size_t row) const {
     std::size_t count = 0;
-    for_each_member(tokens, row, list_length(uncut(row)), [&](std::size_t /*member*/) { ++count; });
+    for_each_item(lists, tokens, row, [&](std::size_t /*member*/) { ++count; });
     return count;
   }
 
@@ -67,15 +105,15 @@ struct members {
     const auto all = uncut(row);
     consecutive held;
     bool gaps = false;
-    for_each_member(tokens, row, list_length(all), [&](std::size_t member) {
+    for_each_item(lists, tokens, row, [&](std::size_t member) {
       if (held.count == 0) held.first = member;
       gaps |= held[held.count++] != member;
     });
     if constexpr (token_kind<kind>) {
       return list_row<kind>(all.data() + held.first * stride_of<members>, held.count);
     } else {
-      using strings = member_strings<decltype(uncut(row)), lent<Tokens>>;
-      return list_view(strings{all, lend(tokens), row, gaps ? piece::no_member : held.first}, 0, held.count);
+      using strings = member_strings<lent<Lists>, lent<Tokens>>;
+      return list_view(strings{lend(lists), lend(tokens), row, gaps ? piece::no_member : held.first}, 0, held.count);
     }
   }
 
@@ -85,7 +123,7 @@ struct members {
     segment_of<members> part;
     part.extent = list_length(all);
     std::size_t passed = 0;
-    for_each_member(tokens, row, part.extent, [&](std::size_t member) {
+    for_each_item(lists, tokens, row, [&](std::size_t member) {
       if (within(wanted, passed++, 1).count == 0) return;
       part.length = 1;
       part.offset = passed - 1;
