@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <type_traits>
 
+#include "../source/new_source.hpp"
 #include "engine.hpp"
 #include "history.hpp"
 
@@ -26,17 +27,6 @@ void is_collator(const collator<Outputs...>*);
 
 template <class C>
 concept any_collator = requires(const C& collate) { detail::is_collator(&collate); };
-
-template <class C>
-UNJAG_INLINE bool holds_packs([[maybe_unused]] const C& column, [[maybe_unused]] std::size_t rows) {
-  bool found = false;
-  if constexpr (structured_column<C> && C::traits.pieces == 0) {
-    for (std::size_t row = 0; row < rows; ++row) {
-      for_each_segment(column, row, [&](const piece& part) { found |= part.sequence.packed(); });
-    }
-  }
-  return found;
-}
 
 template <std::size_t Rows, class... Outputs>
 struct static_memory {
@@ -99,8 +89,8 @@ struct static_memory {
       placings[axis] = {shapes[axis].side, shapes[axis].spacing};
       plain = plain && !shapes[axis].chunked;
     }
+    for (std::size_t row = 0; row < rows.size(); ++row) plain = plain && !holds_documents(rows, row);
     plan::leaders::apply([&](auto... along) {
-      plain = plain && !(holds_packs(column_of(rows, along), rows.size()) || ...);
       for (std::size_t row = 0; notes_tokens && row < rows.size(); ++row) {
         const std::size_t length = (row_length(column_of(rows, along), row) + ... + 0);
         tokens[size + row] = {shapes[0].side == side::left ? shapes[0].width - length : 0, length};

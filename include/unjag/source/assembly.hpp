@@ -51,6 +51,10 @@ struct access {
                typename Entries::field::key> &&
          ...),
         "unjag: a lazy range, or a field with a run-time extent, can't be cut or joined; cut it in the projection");
+    static_assert((about<(!run_time_kind<typename Entries::type::kind> || opaque_column<typename Entries::type>),
+                         typename Entries::field::key> &&
+                   ...),
+                  "unjag: a field with a run-time extent can only come from borrow");
     return dataset<Numbering, Entries...>({std::move(numbering), shared, by_field<Entries...>(std::move(columns)...)});
   }
 };

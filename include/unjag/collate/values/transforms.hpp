@@ -102,17 +102,17 @@ struct quantize_step : Before {
   }
 };
 
-template <class Before, class Function>
+template <class Before, class Function, bool TakesChannel>
 struct function_step : Before {
-  static constexpr bool by_channel = true;
+  static constexpr bool by_channel = TakesChannel || Before::by_channel;
 
   Function function;
 
   UNJAG_INLINE constexpr auto operator()(auto value, element_place at) const {
-    if constexpr (const auto given = Before::operator()(value, at); std::invocable<const Function&, decltype(given)>) {
-      return function(given);
+    if constexpr (TakesChannel) {
+      return function(Before::operator()(value, at), at.channel);
     } else {
-      return function(given, at.channel);
+      return function(Before::operator()(value, at));
     }
   }
 
@@ -174,7 +174,8 @@ template <class T = void, detail::output_of_values O, std::copy_constructible Fu
   requires std::invocable<const Function&, detail::value_of<O>> ||
            std::invocable<const Function&, detail::value_of<O>, std::size_t>
 constexpr auto transformed(const O& values, Function function) {
-  using step = detail::function_step<detail::steps_of<O>, Function>;
+  using step =
+      detail::function_step<detail::steps_of<O>, Function, !std::invocable<const Function&, detail::value_of<O>>>;
   using made = std::invoke_result_t<const step&, detail::element_of<detail::values_of<O>>, detail::element_place>;
   const auto open = detail::opened(values);
   return detail::with_steps<std::conditional_t<std::is_void_v<T>, made, T>>(open,
