@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <optional>
 #include <utility>
 
 #include "../source/dataset.hpp"
@@ -89,9 +90,14 @@ template <class C, class Cuts>
 struct clipped : ranged<C, Cuts> {
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    [[maybe_unused]] std::size_t at = wanted.first;
     for_each_kept_segment(this->base, row, std::array{this->kept(row)}, wanted,
                           [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
                             this->cuts.mark(row, part);
+                            if constexpr (requires { this->cuts.overlap; }) {
+                              this->cuts.mark_window(row, row_length(this->base, row), at, part);
+                              at += part.length;
+                            }
                             visit(part);
                           });
   }
@@ -141,6 +147,7 @@ struct planned_cuts {
   shared_array<consecutive> ranges;
   shared_array<birth_order> order;  ///< among the ranges of one old row; none if each has one
   shared_array<lineage> lineages;
+  std::optional<std::size_t> overlap;  ///< if the ranges are windows
 
   UNJAG_INLINE consecutive operator()(std::size_t row, std::size_t /*length*/) const { return ranges[row]; }
   UNJAG_INLINE status validate(std::size_t row, std::size_t length) const {
@@ -151,6 +158,14 @@ struct planned_cuts {
     part.since = smaller(part.since, lineages[row].last_step());
     part.fragment_from(ranges[row].first);
   }
+  /// For the piece at token `at` of a range, which is cut from `length` tokens.
+  UNJAG_INLINE void mark_window(std::size_t row, std::size_t length, std::size_t at, piece& part) const {
+    if (!overlap) return;
+    part.precedes_window |= ranges[row].end() < length;
+    if (ranges[row].first == 0) return;
+    part.follows_window = true;
+    part.overlap = larger(part.overlap, *overlap - smaller(*overlap, at));
+  }
 };
 
 /// New rows, each a range of tokens of an old one.
@@ -158,6 +173,7 @@ struct cut_plan {
   buffer<std::size_t> rows;
   buffer<consecutive> ranges;
   fit_report report;
+  std::optional<std::size_t> overlap;  ///< if the ranges are windows
 
   explicit cut_plan(allocator memory) : rows(memory), ranges(memory) {}
 
@@ -183,7 +199,8 @@ auto apply_cuts(const D& rows, cut_plan plan) {
       plan.report.rows_split == 0 ? buffer<birth_order>(rows.memory()) : count_siblings(parents, rows.memory());
   const auto lineages = order ? descend(numbering_of(rows), parents, *order, descent::cut) : order.error();
   return transform(take_descendants(rows, parents, lineages), [&](const auto& taken) {
-    return clip_group<F>(taken, planned_cuts{std::move(plan.ranges).share(), std::move(*order).share(), *lineages});
+    return clip_group<F>(
+        taken, planned_cuts{std::move(plan.ranges).share(), std::move(*order).share(), *lineages, plan.overlap});
   });
 }
 

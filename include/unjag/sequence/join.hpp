@@ -57,6 +57,9 @@ struct joined {
         own.member = inner.member;
         own.part = static_cast<std::uint8_t>(number);
         own.special = inner.special;
+        own.follows_window = inner.follows_window;
+        own.precedes_window = inner.precedes_window;
+        own.overlap = inner.overlap;
         pass_on(inner, own);
       });
     };

@@ -58,6 +58,11 @@ struct piece {
   std::uint8_t parts = 1;  ///< of the pattern that made it
   bool special = false;
 
+  // Of the window that it is in
+  bool follows_window = false;   ///< another one starts earlier in the row that was split
+  bool precedes_window = false;  ///< another one ends later
+  std::size_t overlap = 0;       ///< the tokens, from its first on, that the earlier one holds too; may exceed `length`
+
   // Of its document
   bool resumes = false;        ///< an earlier chunk held the beginning
   bool continues = false;      ///< a later chunk holds the end
@@ -87,6 +92,7 @@ struct piece {
     length = kept.count;
     offset += kept.first;
     start += kept.first;
+    overlap -= smaller(overlap, kept.first);
   }
 };
 
