@@ -82,6 +82,25 @@ bool are_pack_lengths(const sample& data, std::span<const std::int64_t> lengths)
          std::cmp_less_equal(std::ranges::max(lengths), data.shape.cap) && are_few(lengths.size(), data);
 }
 
+bool are_ruled_packs(const sample& data, std::span<const std::int64_t> lengths) {
+  return std::reduce(lengths.begin(), lengths.end()) == data.rows.offsets.back() &&
+         std::cmp_less_equal(std::ranges::max(lengths), data.shape.cap) &&
+         lengths.size() * most_documents >= data.rows.size();
+}
+
+/// The last fits every row, and they pad less than even steps do.
+bool are_good_widths(const sample& data, std::span<const std::size_t> widths) {
+  if (widths.size() != width_count || !std::ranges::is_sorted(widths)) return false;
+  const std::size_t step = (widths.back() + width_count - 1) / width_count;
+  std::uint64_t cells = 0, even_cells = 0;
+  for (std::size_t row = 0; row < data.rows.size(); ++row) {
+    if (data.length(row) > widths.back()) return false;
+    cells += *std::ranges::lower_bound(widths, data.length(row));
+    even_cells += (data.length(row) + step - 1) / step * step;
+  }
+  return cells < even_cells;
+}
+
 /// Every row is there once, and neighbours differ far less in length than random rows do.
 bool is_grouping(const sample& data, std::span<const std::size_t> order) {
   std::vector<bool> seen(data.rows.size());
@@ -128,6 +147,10 @@ bool is_right(job task, const sample& data, picks picked, const outputs& got,
       return std::ranges::equal(got, reference(), close);
     case job::plan_packs:
       return are_pack_lengths(data, as<std::int64_t>(got.at(0)));
+    case job::plan_rules:
+      return are_ruled_packs(data, as<std::int64_t>(got.at(0)));
+    case job::plan_widths:
+      return are_good_widths(data, as<std::size_t>(got.at(0)));
     case job::plan_batches:
       return is_grouping(data, as<std::size_t>(got.at(0)));
     case job::stream:

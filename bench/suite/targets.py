@@ -128,7 +128,11 @@ def scale(run: Figures) -> Candidates:
         for small, large, factor in (("1M", "10M", 10), ("1M_short", "1M", 1), ("1M", "1M_long", 1)):
             for growth in (time_growth, memory_growth):
                 yield partial(growth, run, f"scale_packs_{small}", f"scale_packs_{large}", packer, factor)
-    for policy in ("token_budget", "length_grouped", "least_padding"):
+    for job, planners in (("rules", ("in_order", "best_fit", "tightest")), ("widths", ("best_widths",))):
+        for planner in planners:
+            for growth in (time_growth, memory_growth):
+                yield partial(growth, run, f"scale_{job}_1M", f"scale_{job}_10M", planner, 10)
+    for policy in ("token_budget", "length_grouped", "balanced", "least_padding"):
         yield partial(like_sorting, run, policy)
     for job, small, large in (
         ("buckets", "10k", "100k"),

@@ -71,6 +71,11 @@ constexpr workload all[] = {
     {"scale_packs_1M_short", job::plan_packs, {1'000'000, 30, 0.9, 2048, 1'000'000}},
     {"scale_packs_1M_long", job::plan_packs, {1'000'000, 300 * 16, 0.9, 2048 * 16, 1'000'000}},
     {"scale_packs_10M", job::plan_packs, table(10'000'000)},
+    {"scale_packs_100k_128k", job::plan_packs, {100'000, 300, 0.9, 131'072, 100'000}},
+    {"scale_rules_1M", job::plan_rules, table(1'000'000)},
+    {"scale_rules_10M", job::plan_rules, table(10'000'000)},
+    {"scale_widths_1M", job::plan_widths, {1'000'000, 20'000, 1.5, 1'000'000, 1'000'000}},
+    {"scale_widths_10M", job::plan_widths, {10'000'000, 20'000, 1.5, 1'000'000, 10'000'000}},
     {"scale_batches_1M", job::plan_batches, table(1'000'000)},
     {"scale_batches_10M", job::plan_batches, table(10'000'000)},
     {"scale_stream_10M", job::stream, streamed(10'000'000)},
@@ -120,7 +125,7 @@ sample::sample(const workload& of, std::uint64_t seed) : shape(of.shape) {
     rows.offsets.push_back(rows.offsets.back() + std::llround(length));
   }
   order = draw_order(shape, random);
-  if (of.job == job::plan_packs || of.job == job::plan_batches) return;
+  if (of.job >= job::plan_packs && of.job <= job::plan_widths) return;
   rows.values.resize(static_cast<std::size_t>(rows.offsets.back()));
   for (std::int32_t& id : rows.values)
     id = first_word + static_cast<std::int32_t>(random() % (vocab_size - first_word));

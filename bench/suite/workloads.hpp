@@ -36,6 +36,8 @@ enum class job : std::uint8_t {
   mean_pool,       ///< from a model's float output to a vector for each row
   plan_packs,      ///< from lengths alone
   plan_batches,    ///< from lengths alone
+  plan_rules,      ///< packs in order, or of few documents, from lengths alone
+  plan_widths,     ///< the best eight, from lengths alone
   stream,          ///< shuffle, pack, batch and read a single-pass range
   stream_buckets,  ///< batch a single-pass range by length
   stream_empty,    ///< batch as many empty rows under a budget
@@ -50,6 +52,7 @@ enum class job : std::uint8_t {
 inline constexpr std::int32_t first_word = 1000, vocab_size = 30522, cls_id = 101, sep_id = 102, mask_id = 103;
 inline constexpr std::int64_t ignored = -100;
 inline constexpr std::size_t window_length = 384, window_overlap = 128, sentence_limit = 128, pair_limit = 256;
+inline constexpr std::size_t most_documents = 6, width_count = 8;
 inline constexpr std::size_t choice_count = 4, most_nearby = 8, hidden_size = 384;
 
 /// Lengths are log-normal, clamped to [1, cap]. The cap is also a pack's capacity.

@@ -33,6 +33,7 @@
 #include "collate/unpad.hpp"
 
 #include "batching/batches.hpp"
+#include "batching/best_widths.hpp"
 #include "batching/order.hpp"
 #include "batching/pending.hpp"
 #include "batching/plan.hpp"

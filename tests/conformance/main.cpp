@@ -10,7 +10,8 @@ json answer(const std::string& line) {
   static const std::map<std::string, json (*)(const json&)> operations = {
       {"pad", pad_case},         {"frames", frames_case},   {"seq2seq", seq2seq_case}, {"tags", tags_case},
       {"choices", choices_case}, {"flatten", flatten_case}, {"pair", pair_case},       {"windows", windows_case},
-      {"pack", pack_case},       {"budget", budget_case}};
+      {"pack", pack_case},       {"budget", budget_case},   {"limited", pack_case},    {"scored", scored_case},
+      {"widths", widths_case}};
   try {
     const json given = json::parse(line);
     const auto found = operations.find(given.at("op").get<std::string>());

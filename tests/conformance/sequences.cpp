@@ -56,8 +56,10 @@ json pack_case(const json& given) {
       given, {{"bfd", {.too_long = uj::too_long::cut}},
               {"bfd_split", {.too_long = uj::too_long::split}},
               {"wrapped", {.strategy = uj::packing::wrapped}},
+              {"in_order", {.strategy = uj::packing::in_order, .too_long = uj::too_long::cut}},
               {"tightest", {.strategy = uj::packing::tightest, .too_long = uj::too_long::cut}}});
   read_option(given, "capacity", options.capacity);
+  read_option(given, "max_documents", options.max_documents);
   const auto packs = uj::pack(token_table(col::ids, given.at("rows")), col::ids, options);
   constexpr auto lengths = uj::named<"seq_lengths">;
   const uj::collator collate{uj::flat<std::int64_t>(col::ids), uj::lengths(lengths, col::ids)};

@@ -23,6 +23,8 @@ json pair_case(const json& given);
 json windows_case(const json& given);
 json pack_case(const json& given);
 json budget_case(const json& given);
+json scored_case(const json& given);
+json widths_case(const json& given);
 
 inline bool has(const json& given, const char* key) { return given.contains(key) && !given[key].is_null(); }
 

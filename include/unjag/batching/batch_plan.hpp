@@ -13,12 +13,21 @@
 #include "../core/index_iterator.hpp"
 #include "../core/options.hpp"
 #include "../source/row_group.hpp"
+#include "balance.hpp"
 
 namespace unjag {
 
 enum class sharding : std::uint8_t {
   equal,     ///< every rank gets as many batches, by repeating some; for training
   disjoint,  ///< no row is repeated, so counts may differ by one; for evaluation
+};
+
+/// For `shard`: the batches of one step cost about the same, so that no rank waits long for another.
+struct balanced {
+  /// A batch costs its cells; with this, also the squares of its sequences' lengths divided by this. It is the length
+  /// at which attention takes as long as the rest of the model.
+  detail::size_option quadratic_at{};
+  unjag::sharding sharding = sharding::equal;
 };
 
 namespace detail {
@@ -28,7 +37,8 @@ struct planned_batch {
   std::size_t rows = 0;
   std::uint64_t tokens = 0;
   std::uint64_t cells = 0;
-  bool open = false;  ///< more rows might have joined it
+  bool open = false;          ///< more rows might have joined it
+  std::uint64_t squares = 0;  ///< of the width of each padded line, and the length of each flat document
 };
 
 constexpr status validate_shard(size_option rank, size_option world) {
@@ -84,18 +94,34 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
   result<batch_plan> try_shard(detail::size_option rank, detail::size_option world,
                                sharding how = sharding::equal) const {
     UNJAG_TRY(detail::validate_shard(rank, world));
-    const std::size_t count =
-        detail::divide_up(how == sharding::equal ? size() : size() - detail::smaller(*rank, size()), *world);
-    detail::buffer<detail::planned_batch> own(parts_.memory);
-    UNJAG_TRY(own.resize(count));
-    for (std::size_t i = 0; i < count; ++i) own[i] = parts_.batches[(*rank + i * *world) % size()];
-    batch_plan part = *this;
-    part.parts_.batches = std::move(own).share();
-    return part;
+    return deal(*rank, *world, how, [&](std::size_t turn) { return turn % size(); });
   }
+  /// Batches `rank`, `rank + world`... Every rank must have made the same plan.
   template <class = detail::this_build>
   [[nodiscard]] batch_plan shard(detail::size_option rank, detail::size_option world,
                                  sharding how = sharding::equal) const {
+    return try_shard(rank, world, how).value();
+  }
+
+  /// This rank's batch of each step, where a step is `world` batches of like cost. Steps are as shuffled as the plan.
+  result<batch_plan> try_shard(detail::size_option rank, detail::size_option world, balanced how) const {
+    UNJAG_TRY(detail::validate_shard(rank, world));
+    if (!detail::positive_if_stated(how.quadratic_at)) return detail::bad_option("quadratic_at must be at least 1");
+    detail::buffer<std::uint64_t> costs(parts_.memory);
+    UNJAG_TRY(costs.resize(size()));
+    std::ranges::transform(parts_.batches, costs.begin(), [&](const detail::planned_batch& one) {
+      return detail::saturating_add(one.cells, how.quadratic_at.stated() ? one.squares / *how.quadratic_at : 0);
+    });
+    const auto steps = detail::steps_of_like_cost(std::move(costs), *world);
+    UNJAG_TRY(steps);
+    // A short last step is filled with its own batches, which cost the same.
+    return deal(*rank, *world, how.sharding, [&, spare = size() % *world](std::size_t turn) {
+      return (*steps)[turn < size() ? turn : size() - spare + (turn - size()) % spare];
+    });
+  }
+  /// This rank's batch of each step, where a step is `world` batches of like cost. Steps are as shuffled as the plan.
+  template <class = detail::this_build>
+  [[nodiscard]] batch_plan shard(detail::size_option rank, detail::size_option world, balanced how) const {
     return try_shard(rank, world, how).value();
   }
 
@@ -133,6 +159,19 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
 
  private:
   friend detail::plan_access;
+
+  /// Ranks take turns, and get batch `batch_at(turn)`. The turns that fill the last step are past the batches.
+  template <class BatchAt>
+  result<batch_plan> deal(std::size_t rank, std::size_t world, sharding how, BatchAt batch_at) const {
+    const std::size_t count =
+        detail::divide_up(how == sharding::equal ? size() : size() - detail::smaller(rank, size()), world);
+    detail::buffer<detail::planned_batch> own(parts_.memory);
+    UNJAG_TRY(own.resize(count));
+    for (std::size_t i = 0; i < count; ++i) own[i] = parts_.batches[batch_at(rank + i * world)];
+    batch_plan part = *this;
+    part.parts_.batches = std::move(own).share();
+    return part;
+  }
 
   template <class Count>
   [[nodiscard]] Count total(Count detail::planned_batch::* member) const {

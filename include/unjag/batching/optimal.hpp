@@ -25,6 +25,12 @@ class optimal_splitter {
         start_(memory),
         queue_(memory) {}
 
+  /// Each width stands for several rows, which stay together. `rows_before` has a number for each, and then the total.
+  optimal_splitter(std::span<const std::uint64_t> ascending_widths, const std::size_t* rows_before, allocator memory)
+      : optimal_splitter(ascending_widths, overflowed, memory) {
+    rows_before_ = rows_before;
+  }
+
   result<bounds> for_cost(std::uint64_t batch_cost) {
     UNJAG_TRY(prepare());
     return solve(2 * smaller(batch_cost, prohibitive()) + 1);
@@ -68,9 +74,13 @@ class optimal_splitter {
     std::size_t from;  ///< the first end for which it is the best
   };
 
+  [[nodiscard]] std::uint64_t rows_between(std::size_t start, std::size_t end) const {
+    return rows_before_ == nullptr ? end - start : rows_before_[end] - rows_before_[start];
+  }
+
   /// No batch can save more cells than this.
   [[nodiscard]] std::uint64_t prohibitive() const {
-    return saturating_multiply<std::uint64_t>(widths_.size(), widths_.back());
+    return saturating_multiply(rows_between(0, widths_.size()), widths_.back());
   }
 
   status prepare() {
@@ -89,14 +99,15 @@ class optimal_splitter {
 
   [[nodiscard]] std::uint64_t cells(const bounds& split) const {
     std::uint64_t total = 0;
-    for (std::size_t i = 1; i < split.size(); ++i) total += (split[i] - split[i - 1]) * widths_[split[i] - 1];
+    for (std::size_t i = 1; i < split.size(); ++i)
+      total += rows_between(split[i - 1], split[i]) * widths_[split[i] - 1];
     return total;
   }
 
   /// The first end for which starting at `later` is as good as at `earlier`, or `earlier` is too far back.
   [[nodiscard]] std::size_t takeover(std::size_t earlier, std::size_t later) const {
     const std::uint64_t extra = best_[later] - best_[earlier];
-    const std::uint64_t rows = 2 * (later - earlier);
+    const std::uint64_t rows = 2 * rows_between(earlier, later);
     const step* found =
         std::partition_point(steps_.begin(), steps_.end(), [&](step at) { return at.width * rows < extra; });
     return smaller((found == steps_.end() ? widths_.size() : found->row) + 1, earlier + max_rows_ + 1);
@@ -111,7 +122,7 @@ class optimal_splitter {
     for (std::size_t end = 1; end <= rows; ++end) {
       while (head != tail && head[1].from <= end) ++head;
       start_[end] = head->start;
-      best_[end] = best_[head->start] + 2 * (end - head->start) * widths_[end - 1] + penalty;
+      best_[end] = best_[head->start] + 2 * rows_between(head->start, end) * widths_[end - 1] + penalty;
       std::size_t from = takeover(tail->start, end);
       while (tail != head && from <= tail->from) from = takeover((--tail)->start, end);
       if (from <= rows) *++tail = {end, from};
@@ -137,6 +148,7 @@ class optimal_splitter {
   }
 
   std::span<const std::uint64_t> widths_;
+  const std::size_t* rows_before_ = nullptr;
   std::size_t max_rows_;
   buffer<step> steps_;
   buffer<std::uint64_t> best_;  ///< the least cost of the first so many rows

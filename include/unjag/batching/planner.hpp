@@ -13,6 +13,20 @@
 
 namespace unjag::detail {
 
+template <class C, class Visit>
+void for_each_document_length(const C& column, std::size_t row, Visit visit) {
+  if constexpr (C::traits.packed) {
+    std::size_t length = 0;
+    for_each_segment(column, row, [&](const piece& part) {
+      if (part.offset == 0) visit(length);
+      length = part.offset + part.length;
+    });
+    visit(length);
+  } else {
+    visit(row_length(column, row));
+  }
+}
+
 template <class D, class Measurer>
 class planner {
  public:
@@ -180,7 +194,29 @@ class planner {
         return over_budget<Measurer>(cost->cells, budget, rows_.source_row(order_[candidates.first]));
       }
     }
+    fitting.squares = squares_of({candidates.first, fitting.rows}, accepted, typename Measurer::plan::axes{});
     return fitting;
+  }
+
+  /// What attention would cost: it sees the whole of a padded line, but each flat document apart.
+  template <class... Axes>
+  [[nodiscard]] std::uint64_t squares_of(consecutive batch, layouts shapes, field_list<Axes...> /*axes*/) const {
+    work_.choose_widths(shapes);
+    std::uint64_t sum = 0;
+    [[maybe_unused]] const auto add_axis = [&]<class Axis>(Axis /*axis*/) {
+      const auto add = [&](std::uint64_t a, std::uint64_t b) { sum = saturating_add(sum, saturating_multiply(a, b)); };
+      constexpr std::size_t axis = listing<field_list<Axes...>, Axis>::index;
+      if constexpr (Measurer::plan::forms[axis] == form::flat) {
+        for (std::size_t i = 0; i < batch.count; ++i) {
+          for_each_document_length(column_of(rows_, typename Axis::along{}), order_[batch[i]],
+                                   [&](std::size_t length) { add(length, length); });
+        }
+      } else {
+        add(cells_of(Measurer::plan::forms[axis], shapes[axis]), shapes[axis].width);
+      }
+    };
+    (add_axis(Axes{}), ...);
+    return sum;
   }
 
   const D& rows_;

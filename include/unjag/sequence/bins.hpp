@@ -12,6 +12,11 @@ namespace unjag::detail {
 
 inline constexpr std::size_t none = overflowed;
 
+struct bin_limits {
+  std::size_t capacity;
+  std::size_t items;
+};
+
 /// A set of small numbers that finds the nearest member fast.
 class number_set {
  public:
@@ -95,7 +100,8 @@ result<grouping> group_by(std::size_t count, std::size_t groups, GroupOf group_o
 /// The open bins, found by their room. Among equals, the one that reached that room first comes first.
 class open_bins {
  public:
-  explicit open_bins(allocator memory) : rooms_(memory), queues_(memory), next_(memory) {}
+  open_bins(bin_limits limits, allocator memory)
+      : limits_(limits), rooms_(memory), queues_(memory), next_(memory), held_(memory) {}
 
   /// Rooms from `longest` up share a queue: anything fits there, so a second such bin is never opened.
   status reset(std::size_t longest) {
@@ -104,16 +110,22 @@ class open_bins {
   }
 
   /// Puts an item in the bin with the least room that fits, or in a new one, and says which.
-  result<std::size_t> place(std::size_t length, std::size_t capacity) {
+  result<std::size_t> place(std::size_t length) {
     std::size_t bin = size();
     std::size_t room = rooms_.at_least(length);
     if (room == none) {
       UNJAG_TRY(next_.push_back(none));
-      room = capacity;
+      room = limits_.capacity;
     } else {
       bin = std::exchange(queues_[room].first, next_[queues_[room].first]);
       if (queues_[room].first == none) rooms_.erase(room);
       if (room == queues_.size() - 1) room = large_room_;
+    }
+    if (limits_.items != none) {
+      if (bin == held_.size()) {
+        UNJAG_TRY(held_.push_back(0));
+      }
+      if (++held_[bin] == limits_.items) return bin;
     }
     if (room != length) enqueue(bin, room - length);
     return bin;
@@ -136,25 +148,27 @@ class open_bins {
     rooms_.insert(room);
   }
 
+  bin_limits limits_;
   number_set rooms_;
   buffer<queue> queues_;
   buffer<std::size_t> next_;    ///< the bin behind each in its queue
+  buffer<std::size_t> held_;    ///< the items in each bin, if they are limited
   std::size_t large_room_ = 0;  ///< of the bin in the last queue
 };
 
-/// `by_length` has the items of each length. The result has the items of each bin.
-inline result<grouping> best_fit_decreasing(const grouping& by_length, std::size_t capacity, allocator memory) {
+/// Asks `bins.place(length)` for the bin of each item, longest first. `by_length` has the items of each length, and
+/// the result those of each bin.
+template <class Bins>
+result<grouping> place_decreasing(const grouping& by_length, Bins& bins, allocator memory) {
   const std::size_t count = by_length.items.size();
-  open_bins bins(memory);
   buffer<std::size_t> placed(memory);
   buffer<std::size_t> bin_of(memory);
-  UNJAG_TRY(bins.reset(by_length.size() - 1));
   UNJAG_TRY(placed.resize(count));
   UNJAG_TRY(bin_of.resize(count));
   std::size_t step = 0;
   for (std::size_t length = by_length.size() - 1; length > 0; --length) {
     for (std::size_t i = by_length.starts[length]; i < by_length.starts[length + 1]; ++i, ++step) {
-      const auto bin = bins.place(length, capacity);
+      const auto bin = bins.place(length);
       UNJAG_TRY(bin);
       placed[step] = by_length.items[i];
       bin_of[step] = *bin;
@@ -162,6 +176,12 @@ inline result<grouping> best_fit_decreasing(const grouping& by_length, std::size
   }
   return group_by(
       count, bins.size(), [&](std::size_t i) { return bin_of[i]; }, [&](std::size_t i) { return placed[i]; }, memory);
+}
+
+inline result<grouping> best_fit_decreasing(const grouping& by_length, bin_limits limits, allocator memory) {
+  open_bins bins(limits, memory);
+  UNJAG_TRY(bins.reset(by_length.size() - 1));
+  return place_decreasing(by_length, bins, memory);
 }
 
 }  // namespace unjag::detail

@@ -15,6 +15,7 @@ enum class packing : std::uint8_t {
   best_fit,  ///< best-fit decreasing
   tightest,  ///< exact filling; never more packs than `best_fit`
   wrapped,   ///< in order, splitting a row wherever a pack is full
+  in_order,  ///< in order, starting a new pack where the next row doesn't fit
 };
 
 /// What becomes of a row that is longer than a pack.
@@ -24,6 +25,7 @@ struct pack_options {
   detail::size_option capacity{};  ///< required
   packing strategy = packing::best_fit;
   unjag::too_long too_long = too_long::error;  ///< `wrapped` always splits
+  detail::size_option max_documents{};         ///< a pack with this many takes no more
 };
 
 namespace detail {
@@ -34,16 +36,23 @@ struct pack_plan {
   buffer<std::size_t> starts;
 };
 
-/// Applies the policy for long rows. Wrapped packs are complete after this.
+constexpr bool keeps_order(packing strategy) { return strategy == packing::wrapped || strategy == packing::in_order; }
+
+constexpr bin_limits limits_of(pack_options options) {
+  return {*options.capacity, options.max_documents.value_or(none)};
+}
+
+/// Applies the policy for long rows. Packs that keep the order are complete after this.
 template <class F, class D>
 result<pack_plan> cut_documents(const D& rows, pack_options options) {
   const auto& column = column_of(rows, F{});
   const std::size_t capacity = *options.capacity;
+  const bool ordered = keeps_order(options.strategy);
   const bool wraps = options.strategy == packing::wrapped;
   pack_plan plan{cut_plan(rows.memory()), buffer<std::size_t>(rows.memory())};
   fit_report& report = plan.documents.report;
   UNJAG_TRY(plan.documents.reserve(rows.size()));
-  std::size_t room = 0;
+  bin_limits left{};  // in the last pack
   for (std::size_t row = 0; row < rows.size(); ++row) {
     std::size_t length = row_length(column, row);
     if (length > capacity && !wraps) {
@@ -58,14 +67,14 @@ result<pack_plan> cut_documents(const D& rows, pack_options options) {
     const consecutive target = target_of(column, row);
     const std::size_t before = plan.documents.size();
     for (std::size_t first = 0; first < length;) {
-      if (wraps && room == 0) {
+      if (ordered && (left.items == 0 || left.capacity < (wraps ? 1 : length - first))) {
         UNJAG_TRY(plan.starts.push_back(plan.documents.size()));
+        left = limits_of(options);
       }
-      if (!wraps || room == 0) room = capacity;
-      const std::size_t count = smaller(room, length - first);
+      const std::size_t count = smaller(ordered ? left.capacity : capacity, length - first);
       UNJAG_TRY(plan.documents.add(row, {first, count}, target));
       first += count;
-      room -= count;
+      if (ordered) left = {left.capacity - count, left.items - 1};
     }
     if (plan.documents.size() > before + 1) ++report.rows_split;
   }
@@ -80,7 +89,7 @@ inline result<pack_plan> fill_bins(const cut_plan& documents, pack_options optio
   auto bins = and_then(group_by(documents.size(), longest + 1, length_of, std::identity{}, memory),
                        [&](const grouping& by_length) {
                          return (options.strategy == packing::tightest ? tightest_fit : best_fit_decreasing)(
-                             by_length, *options.capacity, memory);
+                             by_length, limits_of(options), memory);
                        });
   UNJAG_TRY(bins);
   pack_plan plan{cut_plan(memory), std::move(bins->starts)};
@@ -97,9 +106,10 @@ inline result<pack_plan> fill_bins(const cut_plan& documents, pack_options optio
 template <class F, class D>
 result<pack_plan> plan_packs(const D& rows, pack_options options) {
   if (!positive(options.capacity)) return bad_option("capacity must be given, and at least 1").at(F::name);
+  if (!positive_if_stated(options.max_documents)) return bad_option("max_documents must be at least 1").at(F::name);
   UNJAG_TRY(rows.validate());
   auto plan = cut_documents<F>(rows, options);
-  if (!plan || options.strategy == packing::wrapped) return plan;
+  if (!plan || keeps_order(options.strategy)) return plan;
   return fill_bins(plan->documents, options, rows.memory());
 }
 

@@ -6,24 +6,31 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "bins.hpp"
+#include "even_bins.hpp"
+#include "fewest_bins.hpp"
 
 namespace unjag::detail {
 
 class exact_filler {
  public:
-  exact_filler(const grouping& by_length, allocator memory)
-      : by_length_(&by_length), left_(memory), lengths_(memory), filling_(memory), sums_(memory), last_added_(memory) {}
+  exact_filler(const grouping& by_length, bin_limits limits, allocator memory)
+      : by_length_(&by_length),
+        limits_(limits),
+        left_(memory),
+        lengths_(memory),
+        filling_(memory),
+        sums_(memory),
+        ways_(memory) {}
 
-  result<grouping> pack(std::size_t capacity) {
-    UNJAG_TRY(prepare(capacity));
+  result<grouping> pack() {
+    UNJAG_TRY(prepare());
     grouping bins(left_.memory());
     UNJAG_TRY(bins.items.reserve(by_length_->items.size()));
     UNJAG_TRY(bins.starts.push_back(0));
     buffer<std::size_t> next(left_.memory());
     UNJAG_TRY(next.append(by_length_->starts.data(), by_length_->size()));
     while (bins.items.size() < by_length_->items.size()) {
-      UNJAG_TRY(choose_filling(capacity));
+      UNJAG_TRY(choose_filling());
       do {
         for (const std::size_t length : filling_) {
           UNJAG_TRY(bins.items.push_back(by_length_->items[next[length]++]));
@@ -38,7 +45,14 @@ class exact_filler {
   /// More room than this is filled greedily first, which bounds one search.
   static constexpr std::size_t widest_search = std::size_t{1} << 14U;
 
-  status prepare(std::size_t capacity) {
+  /// How a sum was first made.
+  struct way {
+    std::uint16_t last_added;
+    std::uint16_t items;
+  };
+  static_assert(widest_search <= highest<std::uint16_t>);
+
+  status prepare() {
     // The searches together get work in proportion to the items. Once that is spent, filling is greedy.
     work_left_ = saturating_add(saturating_multiply(by_length_->items.size(), 512), std::size_t{1} << 26U);
     UNJAG_TRY(lengths_.reset(by_length_->size()));
@@ -47,21 +61,23 @@ class exact_filler {
       left_[length] = by_length_->size_of(length);
       if (left_[length] != 0) lengths_.insert(length);
     }
-    return last_added_.resize(smaller(capacity, widest_search) + 1);
+    return ways_.assign(smaller(limits_.capacity, widest_search) + 1, {});
   }
 
-  status choose_filling(std::size_t room) {
+  status choose_filling() {
+    std::size_t room = limits_.capacity;
     filling_.shrink_to(0);
     do {
       const std::size_t length = lengths_.at_most(room);
       if (length == none) return {};
       UNJAG_TRY(add(length));
       room -= length;
+      if (filling_.size() == limits_.items) return {};
     } while (room > widest_search || work_left_ == 0);
     const auto best = fullest_sum(room);
     UNJAG_TRY(best);
-    for (std::size_t sum = *best; sum != 0; sum -= last_added_[sum]) {
-      UNJAG_TRY(add(last_added_[sum]));
+    for (std::size_t sum = *best; sum != 0; sum -= ways_[sum].last_added) {
+      UNJAG_TRY(add(ways_[sum].last_added));
     }
     return {};
   }
@@ -82,22 +98,25 @@ class exact_filler {
     return best;
   }
 
-  /// Adds `length` to every sum so far, and gives the greatest new sum within `room`, or 0.
+  /// Adds `length` to every sum that has a place left, and gives the greatest new sum within `room`, or 0.
   std::size_t extend_sums(std::size_t length, std::size_t room) {
     const std::size_t words = length / 64;
     const std::size_t bits = length % 64;
+    const std::size_t places = limits_.items - filling_.size();
     std::size_t greatest = 0;
     std::uint64_t within = ~std::uint64_t{0} >> (63 - room % 64);
     for (std::size_t word = sums_.size(); word-- > words; within = ~std::uint64_t{0}) {
       std::uint64_t shifted = sums_[word - words] << bits;
       if (bits != 0 && word > words) shifted |= sums_[word - words - 1] >> (64 - bits);
       std::uint64_t fresh = shifted & ~sums_[word] & within;
-      sums_[word] |= fresh;
       for (; fresh != 0; fresh &= fresh - 1) {
         const std::size_t sum = word * 64 + static_cast<std::size_t>(std::countr_zero(fresh));
-        last_added_[sum] = length;
-        greatest = larger(greatest, sum);
+        const std::size_t items = ways_[sum - length].items + std::size_t{1};
         spend(1);
+        if (items > places) continue;
+        sums_[word] |= fresh & (0 - fresh);
+        ways_[sum] = {static_cast<std::uint16_t>(length), static_cast<std::uint16_t>(items)};
+        greatest = larger(greatest, sum);
       }
     }
     spend(sums_.size() - words);
@@ -127,21 +146,32 @@ class exact_filler {
   }
 
   const grouping* by_length_;
-  buffer<std::size_t> left_;        ///< unplaced items of each length
-  number_set lengths_;              ///< those with any left
-  buffer<std::size_t> filling_;     ///< the lengths in the current bin
-  buffer<std::uint64_t> sums_;      ///< a bit for each sum that can be made
-  buffer<std::size_t> last_added_;  ///< the length that first made each sum
+  bin_limits limits_;
+  buffer<std::size_t> left_;     ///< unplaced items of each length
+  number_set lengths_;           ///< those with any left
+  buffer<std::size_t> filling_;  ///< the lengths in the current bin
+  buffer<std::uint64_t> sums_;   ///< a bit for each sum that can be made
+  buffer<way> ways_;
   std::size_t work_left_ = 0;
 };
 
-/// Never more bins than best-fit decreasing: it runs both.
-inline result<grouping> tightest_fit(const grouping& by_length, std::size_t capacity, allocator memory) {
-  auto simple = best_fit_decreasing(by_length, capacity, memory);
-  UNJAG_TRY(simple);
-  auto exact = exact_filler(by_length, memory).pack(capacity);
-  UNJAG_TRY(exact);
-  return std::move(exact->size() < simple->size() ? exact : simple);
+/// Never more bins than best-fit decreasing, which comes first. Dearer methods follow while fewer bins are possible.
+inline result<grouping> tightest_fit(const grouping& by_length, bin_limits limits, allocator memory) {
+  const std::size_t fewest = fewest_bins(by_length, limits);
+  auto best = best_fit_decreasing(by_length, limits, memory);
+  const auto try_also = [&](auto method) {
+    if (!best || best->size() == fewest) return;
+    auto other = method();
+    if (!other || other->size() < best->size()) best = std::move(other);
+  };
+  if (limits.items != none) {
+    try_also([&] {
+      even_bins bins(limits, fewest, memory);
+      return place_decreasing(by_length, bins, memory);
+    });
+  }
+  try_also([&] { return exact_filler(by_length, limits, memory).pack(); });
+  return best;
 }
 
 }  // namespace unjag::detail

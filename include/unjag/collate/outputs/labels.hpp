@@ -14,6 +14,8 @@ struct label_options {
   part_set parts = part_set::all();  ///< those that carry loss
   bool shift = false;                ///< label each token with the next, for models that don't shift
   detail::option<T> ignore = -100;
+  bool ignore_first = false;  ///< no loss on a row's first token, which would be learnt from any padding on its left
+  bool once = false;          ///< a token that several windows hold carries loss in only one of them
 };
 
 template <element T>
@@ -45,12 +47,14 @@ struct as_labels {
 
   part_set parts;
   bool shift;
+  bool ignore_first;
 
   UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
     auto made = copied<T, In>{}(runs, run, cell, parts.contains(runs.tag(run).part()) ? length : 0);
     // A document's first token must not be learnt from the document before it.
     const bool follows_another = runs.flat || runs.document(run) != 0;
-    const std::size_t skipped = (shift || follows_another) && runs.membership(run).offset == 0 && made.length != 0;
+    const std::size_t skipped =
+        (shift || ignore_first || follows_another) && runs.membership(run).offset == 0 && made.length != 0;
     made.brush.from += made.repeats ? 0 : skipped;
     made.cell += skipped - (shift && made.length != 0 ? 1 : 0);
     made.length -= skipped;
@@ -70,6 +74,7 @@ struct causal_label_output : sequence_output<To, T, From> {
     constexpr bool structured = structured_column<decltype(job.column(From{}))>;
     UNJAG_TRY(validate_choice(options.parts, structured || job.layout.tokens == 0 ? part_set::capacity : 1));
     UNJAG_TRY(validate_values(options.ignore));
+    if (options.once && job.layout.chunked) return bad_option("once needs whole windows, not chunks of them");
     status outcome = validate_tokens<T>(job, From{});
     if constexpr (structured) {
       if (options.parts.contains(0) && !(options.shift && job.layout.chunked)) return outcome;
@@ -84,14 +89,41 @@ struct causal_label_output : sequence_output<To, T, From> {
   }
 
   UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, *options.ignore, as_labels<T, element_of<From>>{options.parts, options.shift});
+    canvas.paint(runs, *options.ignore,
+                 as_labels<T, element_of<From>>{options.parts, options.shift, options.ignore_first});
   }
 
-  /// The last target of a chunk is in the next one.
   template <class Job>
     requires(Job::template runs_of<From>::structured)
   void write(const Job& job, T* out) const {
-    if (!options.shift || !job.layout.chunked) return;
+    if (options.once) ignore_repeats(job, out);
+    if (options.shift && job.layout.chunked) label_chunk_ends(job, out);
+  }
+
+ private:
+  /// An overlap is scored in the window that ends with it, where it has more context. Of what is joined to every
+  /// window, the part before is scored in the first window, and the part after in the last.
+  void ignore_repeats(const auto& job, T* out) const {
+    bool met_window = false;
+    bool more_windows = false;
+    job.for_each_segment(From{}, [&](const piece& part, const place& at) {
+      const auto ignore = [&](std::size_t first, std::size_t end) {  // tokens of the document
+        const std::size_t shift = options.shift ? 1 : 0;
+        for (std::size_t i = larger(first, shift); i < end; ++i) out[at.cell - at.offset + i - shift] = *options.ignore;
+      };
+      if (at.offset == 0) met_window = more_windows = false;
+      if (part.follows_window || part.precedes_window) {
+        const bool repeats_opening = !std::exchange(met_window, true) && part.follows_window;
+        ignore(repeats_opening ? 0 : at.offset, at.offset + smaller(part.overlap, part.length));
+        more_windows = part.precedes_window;
+      } else if (more_windows) {
+        ignore(at.offset, at.offset + part.length);
+      }
+    });
+  }
+
+  /// The last target of a chunk is in the next one.
+  void label_chunk_ends(const auto& job, T* out) const {
     job.for_each_document(From{}, [&](const auto& head, const place& at, std::size_t length) {
       if (length != 0 && head.continues && options.parts.contains(head.next_part)) {
         out[at.cell + length - 1] = static_cast<T>(head.following);

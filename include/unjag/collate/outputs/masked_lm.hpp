@@ -22,6 +22,8 @@ struct masking {
   double random_share = 0.1;  ///< and the share that becomes a random id; the rest stay
   detail::seed_option seed = 0;
   detail::option<std::int64_t> ignore = -100;  ///< the label of tokens that weren't chosen
+  /// Choose one token or word of a document in which none was drawn, since a batch with no target has a NaN loss.
+  bool at_least_one = false;
 };
 
 namespace detail {
@@ -58,6 +60,7 @@ class corruptor {
 
   [[nodiscard]] constexpr bool chooses_like(const corruptor& other) const {
     return *options_.seed == *other.options_.seed && options_.special_ids == other.options_.special_ids &&
+           options_.at_least_one == other.options_.at_least_one &&
            threshold(options_.probability) == threshold(other.options_.probability);
   }
 
@@ -145,36 +148,90 @@ struct corrupting : Base {
   /// Tokens are chosen into the bits of a word, since a branch for each would be mispredicted.
   static constexpr std::size_t block = 60;
 
+  struct candidate {
+    std::size_t index;  ///< in its segment
+    std::size_t cell;
+    std::int64_t token;
+    random_key key;  ///< of its part of its sequence
+  };
+
   /// Calls `visit(cell, token, the key for its replacement)`.
   void for_each_chosen(const auto& job, auto visit) const {
     const random_key field_key =
         random_key(*rules.options().seed, job.epoch(), random_use::corruption).with(tokens::name);
-    const auto column = job.column(tokens{});
+    place opening;
+    std::size_t length = 0;
+    bool any = false;
+    const auto accept = [&](const auto& units, const candidate& one) {
+      any = true;
+      visit(one.cell, one.token, one.key.with(~std::uint64_t{units.start + one.index}));
+    };
+    const auto close_document = [&] {
+      if (rules.options().at_least_one && !any && length != 0) choose_one(job, field_key, opening, length, accept);
+      any = false;
+    };
     job.for_each_segment(Units{}, [&](const auto& units, const place& at) {
-      if (units.special || units.repeats) return;
-      const std::uint64_t choice = at.line % job.layout.lines_per_row();
-      const sequence_id sequence = job.sequence_of(units, at.line);
-      random_key key = field_key.with(sequence.source_row).with(choice * 256 + units.part);
-      if (!sequence.identity.at_root()) key = key.with(sequence.identity.bits);
-      std::size_t passed = 0;
-      const auto amend = [&](const auto& part) {
-        for (std::size_t first = 0; first < part.length; first += block) {
-          std::uint64_t chosen = choose(units, passed + first, smaller(block, part.length - first), key);
-          for (; chosen != 0; chosen &= chosen - 1) {
-            const std::size_t i = first + static_cast<std::size_t>(std::countr_zero(chosen));
-            const auto token = static_cast<std::int64_t>(part[i]);
-            if (!rules.is_special(token))
-              visit(at.cell + passed + i, token, key.with(~std::uint64_t{units.start + passed + i}));
-          }
-        }
-        passed += part.length;
-      };
-      if constexpr (by_word) {
-        for_each_segment(column, at.line, consecutive{at.token, units.length}, amend);
-      } else {
-        amend(units);
+      if (at.offset == 0) {
+        close_document();
+        opening = at;
       }
+      length = at.offset + units.length;
+      for_each_candidate<false>(job, field_key, units, at, accept);
     });
+    close_document();
+  }
+
+  /// Of a document's tokens or words that may be chosen, the one with the least hash.
+  UNJAG_NOINLINE void choose_one(const auto& job, random_key field_key, place opening, std::size_t length,
+                                 auto accept) const {
+    const auto for_each_hashed = [&](auto visit) {
+      place at = opening;
+      for_each_segment(job.column(Units{}), at.line, consecutive{at.token, length}, [&](const auto& units) {
+        for_each_candidate<true>(job, field_key, units, at, [&](const auto& /*units*/, const candidate& one) {
+          const auto unit = by_word ? static_cast<std::int64_t>(units[one.index])
+                                    : static_cast<std::int64_t>(units.start + one.index);
+          const auto number = static_cast<std::uint64_t>(unit);
+          if (unit >= 0) visit(units, one, one.key.with(number / 4).with(number % 4).bits());
+        });
+        at.cell += units.length;
+        at.token += units.length;
+      });
+    };
+    std::uint64_t least = highest<std::uint64_t>;
+    for_each_hashed(
+        [&](const auto& /*units*/, const candidate& /*one*/, std::uint64_t hash) { least = smaller(least, hash); });
+    for_each_hashed([&](const auto& units, const candidate& one, std::uint64_t hash) {
+      if (hash == least) accept(units, one);
+    });
+  }
+
+  /// Calls `visit(units, candidate)` for the tokens of a segment that aren't special: `All`, or those that are drawn.
+  template <bool All>
+  UNJAG_INLINE void for_each_candidate(const auto& job, random_key field_key, const auto& units, const place& at,
+                                       const auto& visit) const {
+    if (units.special || units.repeats) return;
+    const std::uint64_t choice = at.line % job.layout.lines_per_row();
+    const sequence_id sequence = job.sequence_of(units, at.line);
+    random_key key = field_key.with(sequence.source_row).with(choice * 256 + units.part);
+    if (!sequence.identity.at_root()) key = key.with(sequence.identity.bits);
+    std::size_t passed = 0;
+    const auto amend = [&](const auto& part) {
+      for (std::size_t first = 0; first < part.length; first += block) {
+        const std::size_t count = smaller(block, part.length - first);
+        std::uint64_t chosen = All ? (std::uint64_t{1} << count) - 1 : choose(units, passed + first, count, key);
+        for (; chosen != 0; chosen &= chosen - 1) {
+          const std::size_t i = first + static_cast<std::size_t>(std::countr_zero(chosen));
+          const auto token = static_cast<std::int64_t>(part[i]);
+          if (!rules.is_special(token)) visit(units, candidate{passed + i, at.cell + passed + i, token, key});
+        }
+      }
+      passed += part.length;
+    };
+    if constexpr (by_word) {
+      for_each_segment(job.column(tokens{}), at.line, consecutive{at.token, units.length}, amend);
+    } else {
+      amend(units);
+    }
   }
 
   /// A hash has 16 bits for each of four units: tokens, or words.
