@@ -125,7 +125,7 @@ inline std::string svg_report(const std::string& source, const settings& given, 
   svg image(960, 410);
   image.text(24, 32, source, "start", svg::ink, 17);
   image.text(24, 54,
-             concat(printable(given.reading.field), ": ", counted(found.lengths.size(), "row"), ", ",
+             concat(printable(given.reading.column()), ": ", counted(found.lengths.size(), "row"), ", ",
                     counted(found.tokens, "token"), "; batch size ", grouped(given.batch_size), ", budget ",
                     grouped(found.budget), ", packs of ", grouped(found.pack_length)),
              "start", svg::faint);

@@ -9,7 +9,7 @@
 #include <string>
 #include <vector>
 
-#include "../suite/hand_loop.hpp"
+#include "input.hpp"
 #include "progress.hpp"
 #include "settings.hpp"
 
@@ -33,6 +33,8 @@ struct comparison {
   std::vector<std::size_t> lengths;  ///< before any cut, rising
   std::uint64_t tokens = 0;          ///< likewise
   std::uint64_t rows_cut = 0, tokens_cut = 0;
+  std::size_t rows_with_mask = 0;
+  std::uint64_t padding_removed = 0;  ///< by those masks, before anything was counted
   std::size_t budget = 0, pack_length = 0;
   std::string first_batch;
   std::vector<strategy> strategies;
@@ -54,6 +56,6 @@ struct comparison {
 };
 
 /// Runs each strategy on rows that hold at least one token, checks what it writes, and times it.
-comparison compare_strategies(const jagged& file, const settings& given, progress& tell);
+comparison compare_strategies(const input_rows& file, const settings& given, progress& tell);
 
 }  // namespace bench

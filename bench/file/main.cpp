@@ -11,8 +11,8 @@
 #include <string>
 
 #include "chart.hpp"
+#include "length_reader.hpp"
 #include "output_file.hpp"
-#include "reader.hpp"
 #include "report.hpp"
 #include "sample.hpp"
 
@@ -30,16 +30,20 @@ std::string title_of(const std::optional<std::string>& input) {
   return *input == "-" ? "Standard input" : printable(std::filesystem::path(*input).filename(), 80);
 }
 
-jagged load(const std::string& input, const read_settings& given, progress& tell) try {
+input_rows load(const std::string& input, const read_settings& given, progress& tell) try {
   std::ifstream file;
   if (input != "-") {
     if (std::filesystem::is_directory(input)) throw bad_input("it is a folder, not a file");
     file.open(input, std::ios::binary);
     if (!file) throw bad_input(std::strerror(errno));
   }
-  return read_rows(input == "-" ? std::cin : file, given, [&](const jagged& rows) {
+  std::istream& stream = input == "-" ? std::cin : file;
+  if (given.lengths) {
+    return input_rows(read_lengths(stream, given, [&](std::size_t rows) { tell("Read " + counted(rows, "row")); }));
+  }
+  return input_rows(read_rows(stream, given, [&](const jagged& rows) {
     tell("Read " + counted(rows.size(), "row") + " and " + counted(rows.values.size(), "token"));
-  });
+  }));
 } catch (const bad_input& fault) {
   throw bad_input((input == "-" ? "standard input" : printable(input, 4096)) + ": " + fault.what());
 }
@@ -59,13 +63,15 @@ std::optional<output_file> prepare(const std::optional<std::string>& name,
 void run(const settings& given) {
   const auto input = choose_input(given);
   if (given.json == "-" && given.plot == "-") throw std::runtime_error("only one output can be standard output");
+  if (!input && given.reading.lengths) throw std::runtime_error("--lengths needs a FILE, or - for standard input");
   const auto input_path = input == "-" ? "/dev/stdin" : input;
   const auto json_file = prepare(given.json, {input_path});
   const auto plot_file = prepare(given.plot, {input_path, given.json});
 
   progress tell;
   if (!input) std::cerr << "No FILE is given, so this is the built-in sample. For standard input, give -.\n";
-  const comparison found = compare_strategies(input ? load(*input, given.reading, tell) : sample_rows(), given, tell);
+  const comparison found = compare_strategies(
+      input ? load(*input, given.reading, tell) : input_rows(unmasked_rows{sample_rows()}), given, tell);
 
   const std::string title = title_of(input);
   if (json_file) json_file->write(json_report(title, given, found));

@@ -3,7 +3,6 @@
 #include <cstddef>
 #include <functional>
 #include <istream>
-#include <nlohmann/json.hpp>
 #include <string_view>
 
 #include "row_collector.hpp"
@@ -14,21 +13,19 @@ namespace bench {
 inline void refuse_other_formats(std::string_view start) {
   if (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff")) throw bad_input("it is UTF-16; save it as UTF-8");
   if (start.starts_with("\x1f\x8b")) throw bad_input("it is compressed; try `gzip -dc FILE | bench/run -`");
+  if (start.starts_with("PK\x03\x04"))
+    throw bad_input("it is a workbook or a zip archive; save it as CSV or JSON Lines");
   if (start.starts_with("PAR1")) throw bad_input("it is Parquet; export it as JSON Lines");
 }
 
 /// Reads JSON Lines, or one array of rows, in memory proportional to the tokens. Throws `bad_input`.
-inline jagged read_rows(std::istream& stream, const read_settings& given,
-                        const std::function<void(const jagged&)>& on_progress) {
-  using json = nlohmann::json;
-  jagged rows;
+inline unmasked_rows read_rows(std::istream& stream, const read_settings& given,
+                               const std::function<void(const jagged&)>& on_progress) {
+  unmasked_rows rows;
   byte_source source(stream, given.max_row_bytes, [&] { on_progress(rows); });
   refuse_other_formats(source.ahead());
   source.skip_byte_order_mark();
-  row_collector collector(rows, source, given.field);
-  while (source.skip_space()) {
-    json::sax_parse(source.begin(), source.end(), &collector, json::input_format_t::json, /*strict=*/false);
-  }
+  row_collector(rows, source, given).read_all();
   if (rows.values.empty()) throw bad_input(rows.size() == 0 ? "it has no rows" : "it has no tokens");
   return rows;
 }

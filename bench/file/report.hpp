@@ -11,6 +11,7 @@
 #include <vector>
 
 #include "comparison.hpp"
+#include "row_mask.hpp"
 #include "text.hpp"
 
 namespace bench {
@@ -77,11 +78,29 @@ inline void print_strategies(std::ostream& out, const comparison& found) {
   out << "  * Sequences share a row, so the model's attention must keep them apart.\n";
 }
 
+/// What a reader must know before trusting the figures.
+inline std::vector<std::string> notes_on(const settings& given, const comparison& found) {
+  std::vector<std::string> notes;
+  if (given.reading.lengths) notes.emplace_back("The file gives only lengths, so the ids are made up.");
+  if (found.rows_with_mask != 0) {
+    notes.push_back(concat("Used the ", printable(mask_name_for(given.reading.field)), " of ",
+                           counted(found.rows_with_mask, "row"), ", and left out ",
+                           counted(found.padding_removed, "cell"), " of padding."));
+  }
+  if (found.lengths.size() > 1 && found.lengths.front() == found.lengths.back()) {
+    notes.push_back("Warning: every row has the same length, " + grouped(found.lengths.back()) +
+                    ". If the rows are already padded, that padding counts as tokens here; save them unpadded, or "
+                    "with an attention_mask.");
+  }
+  return notes;
+}
+
 inline std::string text_report(const std::string& source, const settings& given, const comparison& found) {
   std::ostringstream out;
   out << source << ": " << counted(found.lengths.size(), "row") << ", " << counted(found.tokens, "token")
       << "\nRow lengths: shortest " << grouped(found.lengths.front()) << ", median " << grouped(found.median_length())
       << ", longest " << grouped(found.lengths.back()) << '\n';
+  for (const std::string& note : notes_on(given, found)) out << note << '\n';
   if (given.max_length) {
     out << "A maximum length of " << grouped(*given.max_length) << " cuts " << counted(found.tokens_cut, "token")
         << " from " << counted(found.rows_cut, "row") << '\n';
@@ -114,9 +133,12 @@ inline std::string json_report(const std::string& source, const settings& given,
   }
   const json all{
       {"source", source},
-      {"field", given.reading.field},
+      {"field", given.reading.column()},
       {"rows", found.lengths.size()},
       {"tokens", found.tokens},
+      {"rows_with_mask", found.rows_with_mask},
+      {"padding_removed", found.padding_removed},
+      {"notes", notes_on(given, found)},
       {"rows_cut", found.rows_cut},
       {"lengths",
        {{"shortest", found.lengths.front()}, {"median", found.median_length()}, {"longest", found.lengths.back()}}},

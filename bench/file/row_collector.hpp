@@ -5,24 +5,27 @@
 #include <cstddef>
 #include <cstdint>
 #include <limits>
-#include <nlohmann/json.hpp>
 #include <string>
 #include <utility>
 
-#include "../suite/hand_loop.hpp"
-#include "byte_source.hpp"
-#include "printable.hpp"
-#include "settings.hpp"
+#include "json_events.hpp"
+#include "row_mask.hpp"
 
 namespace bench {
 
-class row_collector final : public nlohmann::json::json_sax_t {
+class row_collector final : public json_events {
  public:
-  row_collector(jagged& rows, byte_source& source, std::string field)
-      : rows_(rows), source_(source), field_(std::move(field)) {}
+  row_collector(unmasked_rows& rows, byte_source& source, const read_settings& given)
+      : json_events(source), rows_(rows), field_(given.field), mask_(given) {}
 
-  bool null() override { return other_value("null"); }
-  bool boolean(bool value) override { return other_value(value ? "true" : "false"); }
+  bool null() override {
+    if (expected_ == expect::mask_list) expected_ = expect::key;
+    return other_value("null");
+  }
+  bool boolean(bool value) override {
+    if (expected_ == expect::mask_item) return mask_.add(value ? 1 : 0);
+    return other_value(value ? "true" : "false");
+  }
   bool string(string_t& /*text*/) override { return other_value("a string"); }
   bool binary(binary_t& /*bytes*/) override { return other_value("binary"); }
   bool number_integer(number_integer_t value) override { return number(value, value); }
@@ -43,6 +46,9 @@ class row_collector final : public nlohmann::json::json_sax_t {
       open_row(expect::token);
     } else if (expected_ == expect::token_list) {
       expected_ = expect::token;
+    } else if (expected_ == expect::mask_list) {
+      expected_ = expect::mask_item;
+      mask_.open();
     } else {
       other_value("a list");
     }
@@ -54,8 +60,9 @@ class row_collector final : public nlohmann::json::json_sax_t {
     if (name == field_) {
       if (std::exchange(has_field_, true)) source_.fail(quoted_field() + " appears twice");
       expected_ = expect::token_list;
-    } else if (!has_field_ && other_keys_.size() < max_listed_bytes) {
-      other_keys_.append(other_keys_.empty() ? "'" : ", '").append(name, 0, max_listed_bytes).push_back('\'');
+    } else {
+      if (mask_.claims(name)) expected_ = expect::mask_list;
+      if (!has_field_) other_keys_.add(name);
     }
     return true;
   }
@@ -63,35 +70,22 @@ class row_collector final : public nlohmann::json::json_sax_t {
   bool end_object() override {
     if (--depth_ != row_depth_) return true;
     if (has_field_) return close_row();
-    source_.fail("there is no " + quoted_field() + "; " +
-                 (other_keys_.empty() ? "the row has no fields"
-                                      : "choose with --field among " + printable(other_keys_, max_listed_bytes)));
+    source_.fail("there is no " + quoted_field() + "; " + other_keys_.offer("--field"));
   }
 
   bool end_array() override {
     --depth_;
     if (expected_ == expect::row) expected_ = expect::nothing;
+    if (expected_ == expect::mask_item) expected_ = expect::key;
     if (expected_ != expect::token) return true;
     expected_ = expect::key;
     return depth_ != row_depth_ || close_row();
   }
 
-  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
-                   const nlohmann::json::exception& cause) override {
-    // The parser's own place is counted from the row, and its quotation has no bound.
-    std::string reason = cause.what();
-    reason.erase(std::min(reason.find("; last read"), reason.size()));
-    const std::size_t dash = reason.find(" - ");
-    reason.erase(0, dash != std::string::npos ? dash + 3 : reason.find("] ") + 2);
-    if (reason == "invalid literal") reason = concat("unexpected '", source_.last_byte(), '\'');
-    source_.fail(concat("malformed JSON at column ", source_.column(), ": ", printable(reason, 120)));
-  }
-
  private:
   /// `key` lasts through the values of other keys. `nothing` follows the array of all rows.
-  enum class expect : std::uint8_t { row, key, token_list, token, nothing };
+  enum class expect : std::uint8_t { row, key, token_list, token, mask_list, mask_item, nothing };
 
-  static constexpr std::size_t max_listed_bytes = 500;
   static constexpr std::int32_t highest_id = std::numeric_limits<std::int32_t>::max();
 
   /// At an opening bracket. The file's first `[` is taken for a row's until a row opens directly inside it.
@@ -107,23 +101,21 @@ class row_collector final : public nlohmann::json::json_sax_t {
     source_.open_row();
     expected_ = next;
     has_field_ = false;
-    other_keys_.clear();
+    other_keys_ = {};
+    mask_.reset();
   }
 
   bool close_row() {
+    mask_.apply(rows_, source_);
     rows_.offsets.push_back(std::ssize(rows_.values));
     source_.close_row();
     expected_ = expect::row;
     return true;
   }
 
-  bool descend() {
-    if (++depth_ > max_nesting) source_.fail(concat("it nests deeper than the limit of ", max_nesting, " levels"));
-    return true;
-  }
-
   template <class Number>
   bool number(Number value, const auto& written) {
+    if (expected_ == expect::mask_item) return mask_.add(static_cast<double>(value));
     if (expected_ != expect::token) return other_value("a number");
     // Exact for every id, and monotonic beyond.
     const auto id = static_cast<double>(value);
@@ -140,6 +132,10 @@ class row_collector final : public nlohmann::json::json_sax_t {
     switch (expected_) {
       case expect::key:
         return true;
+      case expect::mask_list:
+      case expect::mask_item:
+        expected_ = expect::key;
+        return mask_.spoil();
       case expect::token:
         fail_token(what, "not a token id");
       case expect::token_list:
@@ -158,14 +154,13 @@ class row_collector final : public nlohmann::json::json_sax_t {
 
   [[nodiscard]] std::string quoted_field() const { return concat("field '", printable(field_), '\''); }
 
-  jagged& rows_;
-  byte_source& source_;
+  unmasked_rows& rows_;
   std::string field_;
+  row_mask mask_;
   expect expected_ = expect::row;
-  std::size_t depth_ = 0;
   std::size_t row_depth_ = 0;  ///< 1 in an array of rows
   bool has_field_ = false;
-  std::string other_keys_;
+  name_list other_keys_;
 };
 
 }  // namespace bench

@@ -21,8 +21,14 @@ settings parse_command_line(int count, char** arguments) {
 
   app.add_option("FILE", given.input, "JSON Lines, or - for standard input (default: a built-in sample)")
       ->type_name("");
-  app.add_option("--field", given.reading.field, "The key of each row's token ids (default: input_ids)")
-      ->type_name("NAME");
+  auto* const field =
+      app.add_option("--field", given.reading.field, "The key of each row's token ids (default: input_ids)")
+          ->type_name("NAME");
+  app.add_option("--lengths", given.reading.lengths,
+                 "Read this column of lengths from CSV, TSV or JSON Lines, and make up the ids")
+      ->type_name("NAME")
+      ->excludes(field);
+  app.add_flag("--ignore-mask", given.reading.ignore_mask, "Keep the ids that a row's attention_mask marks as padding");
   add_count("--batch-size", given.batch_size, "Rows in a batch (default: 32)");
   add_count("--budget", given.budget,
             "Cells in a budget, packed or flat batch (default: batch size times mean length)");

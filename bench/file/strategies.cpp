@@ -13,16 +13,16 @@ namespace {
 constexpr std::size_t divide_up(std::size_t total, std::size_t part) { return (total + part - 1) / part; }
 
 /// Views of the rows, cut to `max_length`.
-token_lists survey(const jagged& file, std::optional<std::size_t> max_length, comparison& found) {
+token_lists survey(const token_lists& file, std::optional<std::size_t> max_length, comparison& found) {
   token_lists lists(file.size());
   found.lengths.resize(file.size());
   for (std::size_t row = 0; row < file.size(); ++row) {
     const std::size_t length = found.lengths[row] = file[row].size();
     lists[row] = file[row].first(std::min(length, max_length.value_or(length)));
     found.rows_cut += lists[row].size() < length ? 1U : 0U;
+    found.tokens += length;
     found.tokens_cut += length - lists[row].size();
   }
-  found.tokens = file.values.size();
   std::ranges::sort(found.lengths);
   return lists;
 }
@@ -38,15 +38,6 @@ void choose_sizes(const settings& given, comparison& found) {
   const std::size_t mean_batch = divide_up(found.tokens_kept() * given.batch_size, found.lengths.size());
   found.budget = given.budget.value_or(divide_up(mean_batch, length) * length);
   found.pack_length = std::min(length, found.budget);
-}
-
-/// Up to eight even steps.
-std::vector<std::size_t> bucket_widths(std::size_t widest) {
-  std::vector<std::size_t> widths;
-  const std::size_t step = divide_up(widest, 8);
-  for (std::size_t width = step; width < widest; width += step) widths.push_back(width);
-  widths.push_back(widest);
-  return widths;
 }
 
 std::string braced(const std::vector<std::size_t>& numbers) {
@@ -66,12 +57,13 @@ constexpr const char* positions_code = "uj::positions(uj::named<\"position_ids\"
 class strategies {
  public:
   strategies(const token_lists& lists, const settings& given, comparison& found, progress& tell)
-      : rows_(uj::borrow(ids = lists)), given_(given), found_(found), trial_(lists, given.seconds, found, tell) {}
+      : rows_(uj::borrow(ids = lists)), given_(given), found_(found), trial_(lists, given, found, tell) {}
 
   void try_padded() {
     const std::size_t size = given_.batch_size;
     const std::size_t batches = divide_up(rows_.size(), size);
-    const auto widths = bucket_widths(std::min(found_.pack_length, std::bit_ceil(found_.lengths.back())));
+    const auto best = uj::best_widths(rows_, ids, {.count = 8});
+    const std::vector widths(best.begin(), best.end());
     padded("arrival", counted(size, "row") + " in file order", uj::fixed_rows{size},
            concat("uj::fixed_rows{", size, '}'));
     padded("buckets", counted(widths.size(), "fixed width") + " up to " + grouped(widths.back()),
@@ -142,9 +134,11 @@ class strategies {
 
 }  // namespace
 
-comparison compare_strategies(const jagged& file, const settings& given, progress& tell) {
+comparison compare_strategies(const input_rows& file, const settings& given, progress& tell) {
   comparison found;
-  const token_lists lists = survey(file, given.max_length, found);
+  found.rows_with_mask = file.rows_with_mask;
+  found.padding_removed = file.padding_removed;
+  const token_lists lists = survey(file.rows, given.max_length, found);
   choose_sizes(given, found);
   strategies each(lists, given, found, tell);
   each.try_padded();

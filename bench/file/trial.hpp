@@ -19,13 +19,11 @@ namespace uj = unjag;
 
 inline constexpr uj::field<"input_ids", uj::ragged<std::int32_t>> ids;
 
-using token_lists = std::vector<std::span<const std::int32_t>>;
-
 class trial {
  public:
   /// `found` gains a strategy with each run.
-  trial(const token_lists& lists, double seconds, comparison& found, progress& tell)
-      : lists_(lists), seconds_(seconds), found_(found), tell_(tell) {}
+  trial(const token_lists& lists, const settings& given, comparison& found, progress& tell)
+      : lists_(lists), given_(given), found_(found), tell_(tell) {}
 
   /// `rows` are the lists, or packs of them. With `beside_hand_loop`, the hand loop writes the same batches.
   template <class Rows, class Collator>
@@ -36,8 +34,8 @@ class trial {
     typename Collator::batch_type batch;
     hand_batch<> by_hand;
     std::vector<bool> seen(lists_.size());
+    for (const uj::row_group group : plan) require_room(collate.measure(rows.take(group)).cells(), result);
     for (const uj::row_group group : plan) {
-      require_room(collate.measure(rows.take(group)).cells(), result);
       collate.into(batch, rows.take(group));
       result.cells += batch.cells();
       require(holds_its_rows(batch, seen), result);
@@ -57,7 +55,7 @@ class trial {
     if (beside_hand_loop) {
       jobs.push_back(for_each_group(plan, [&](uj::row_group group) { hand_loop(by_hand, lists_, group); }));
     }
-    const auto seconds = time_jobs(jobs, seconds_);
+    const auto seconds = time_jobs(jobs, given_.seconds);
     result.plan_seconds = seconds[0];
     result.collate_seconds = seconds[1];
     if (beside_hand_loop) found_.hand_seconds = seconds[2];
@@ -78,11 +76,15 @@ class trial {
     if (!correct) throw std::logic_error("the " + tried.name + " batches are wrong, which is a bug in unjag");
   }
 
-  /// One very long row among short ones would otherwise take memory out of all proportion to the file.
+  /// One very long row among short ones, or a few stated lengths, would otherwise take memory out of all proportion to
+  /// the file.
   void require_room(std::uint64_t cells, const strategy& tried) const {
-    if (cells <= std::max<std::uint64_t>(1U << 24U, 4 * found_.tokens_kept())) return;
+    const std::uint64_t limit =
+        std::max<std::uint64_t>(1U << 24U, given_.reading.lengths ? 0 : 4 * found_.tokens_kept());
+    if (cells <= limit) return;
     throw std::runtime_error("one " + tried.name + " batch would have " + grouped(cells) +
-                             " cells, nearly all padding; give a --max-length or a smaller --batch-size");
+                             " cells, over the limit of " + grouped(limit) +
+                             "; give a --max-length or a smaller --batch-size");
   }
 
   /// Each document is the whole of a list that no batch has held before.
@@ -106,7 +108,7 @@ class trial {
   }
 
   const token_lists& lists_;
-  double seconds_;
+  const settings& given_;
   comparison& found_;
   progress& tell_;
 };

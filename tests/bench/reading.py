@@ -115,6 +115,36 @@ class Reading(CommandTest):
             self.assert_refused("line 2: it is longer than the limit", "-", "--max-row-bytes", "1000", stdin=file)
             self.assertLess(os.lseek(file.fileno(), 0, os.SEEK_CUR), 200_000)
 
+    def test_a_mask_takes_the_padding_out(self) -> None:
+        expected = self.results(self.save(PLAIN))["strategies"]
+        right = [
+            {"input_ids": row + [0] * (4 - len(row)), "attention_mask": [1] * len(row) + [0] * (4 - len(row))}
+            for row in ROWS
+        ]
+        left = [
+            {"attention_mask": [False] + [True] * len(row), "input_ids": [9, *row], "labels": [1]} for row in ROWS
+        ]
+        for rows in (left, right):
+            name = self.save("\n".join(map(json.dumps, rows)))
+            self.assertEqual(self.results(name)["strategies"], expected)
+        self.assertIn("Used the attention_mask of 4 rows, and left out 10 cells of padding.", self.output(name))
+        self.assertNotIn("Warning", self.output(name))
+        self.assertIn("Warning: every row has the same length, 4.", self.output(name, "--ignore-mask"))
+
+    def test_a_mask_goes_with_its_own_ids(self) -> None:
+        row = {"input_ids": [1, 0], "attention_mask": [1, 0], "labels": [5, 6]}
+        name = self.save(json.dumps(row | {"chosen_input_ids": [1, 2, 3, 0], "chosen_attention_mask": [1, 2, 2, 0]}))
+        for field, tokens in (("input_ids", 1), ("labels", 2), ("chosen_input_ids", 3)):
+            self.assertEqual(self.results(name, "--field", field)["tokens"], tokens)
+        self.assertEqual(self.results(self.save('{"input_ids": [1, 0], "attention_mask": null}'))["tokens"], 2)
+
+    def test_a_faulty_mask_names_its_line(self) -> None:
+        masks = dict.fromkeys(("[[1, 1]]", '"11"', "[1, null]", "[1, -1]", "{}", "1"), "is not a list of 0s and 1s")
+        for mask, message in (masks | {"[1]": "has 1 item for 2 ids"}).items():
+            name = self.save(f'[1]\n{{"attention_mask": {mask}, "input_ids": [1, 2]}}')
+            self.assert_refused(f"line 2: field 'attention_mask' {message}; --ignore-mask", name)
+            self.assertEqual(self.results(name, "--ignore-mask")["tokens"], 3)
+
     def test_another_field(self) -> None:
         self.assertEqual(self.results(self.save(json_lines(ROWS, "ids")), "--field", "ids")["tokens"], 6)
 

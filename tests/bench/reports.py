@@ -1,5 +1,6 @@
 """The figures against plain arithmetic, the options, and the files that the command writes."""
 
+import functools
 import json
 import math
 import os
@@ -18,6 +19,13 @@ LENGTHS = [len(row) for row in ROWS]
 def cells(lengths: list[int], batch_size: int) -> int:
     batches = [lengths[first : first + batch_size] for first in range(0, len(lengths), batch_size)]
     return sum(len(batch) * max(batch) for batch in batches)
+
+
+@functools.cache
+def least_cells(rising: tuple[int, ...], widths: int) -> float:
+    if not rising or not widths:
+        return math.inf if rising else 0
+    return min(least_cells(rising[:i], widths - 1) + (len(rising) - i) * rising[-1] for i in range(len(rising)))
 
 
 def allow_only_small_files() -> None:
@@ -43,7 +51,7 @@ class Reports(CommandTest):
         self.assertEqual(found["rows_cut"], sum(length > 40 for length in LENGTHS))
         self.assertEqual(by_name["arrival"]["cells"], cells(kept, 10))
         self.assertEqual(by_name["optimal"]["cells"], cells(sorted(kept), 10))
-        self.assertEqual(by_name["buckets"]["cells"], sum(5 * math.ceil(length / 5) for length in kept))
+        self.assertEqual(by_name["buckets"]["cells"], least_cells(tuple(sorted(kept)), 8))
         self.assertEqual(by_name["flat"]["cells"], sum(kept))
         self.assertLessEqual(math.ceil(sum(kept) / 40), by_name["tightest"]["packs"])
         self.assertLessEqual(by_name["tightest"]["packs"], by_name["packed"]["packs"])

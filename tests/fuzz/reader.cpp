@@ -65,7 +65,8 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* data, std::size_t size
   const std::string text(data, data + size);
   std::istringstream stream(text);
   try {
-    const bench::jagged found = bench::read_rows(stream, {.field = "a", .max_row_bytes = 500}, [](const auto&) {});
+    const bench::jagged found =
+        bench::read_rows(stream, {.field = "a", .max_row_bytes = 500, .ignore_mask = true}, [](const auto&) {});
     lists rows;
     for (std::size_t row = 0; row < found.size(); ++row) rows.push_back(list_of(found[row]));
     assert(rows == read_whole(text));

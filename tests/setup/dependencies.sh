@@ -5,7 +5,7 @@
 #
 # NAME is a row of the table below; a compiler ($CXX), Meson, Ninja and pkg-config are implied. SET is one of:
 #
-#   auto       what is installed; if anything is missing, `current`; failing that, Debian's packages
+#   auto       what is installed; if anything is missing, `current`; for what that lacks, Debian's packages
 #   installed  what is installed, or a list of what is missing
 #   current    the pinned versions, in .deps/, whatever is installed
 #   xsimd14    the same with xsimd 14
@@ -15,7 +15,7 @@
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$root/tests/setup/apt.sh"
 
-# name, a header that shows it is installed, Debian's package, conda-forge's packages
+# name, a header that shows it is installed, Debian's package, conda-forge's packages (if it has any)
 dependency_table='
 meson          -                      meson               meson=1.12.0
 ninja          -                      ninja-build         ninja=1.13.2
@@ -26,6 +26,7 @@ doctest        doctest/doctest.h      doctest-dev         doctest=2.5.2
 nlohmann_json  nlohmann/json.hpp      nlohmann-json3-dev  nlohmann_json=3.12.0
 benchmark      benchmark/benchmark.h  libbenchmark-dev    benchmark=1.9.5
 CLI11          CLI/CLI.hpp            libcli11-dev        cli11=2.7.2
+libcsv         csv.h                  libcsv-dev
 '
 
 # dependency_column FIELDS NAME...   Print those fields of the table, as `cut` numbers them, one word a line.
@@ -52,6 +53,11 @@ is_installed() {
 missing_dependencies() {
   local name
   for name; do is_installed "$name" || echo "$name"; done
+}
+
+unpinned() {
+  local name
+  for name; do [[ -n $(dependency_column 4- "$name") ]] || echo "$name"; done
 }
 
 use_compiler() {
@@ -112,7 +118,10 @@ use_dependencies() {
   mapfile -t missing < <(missing_dependencies "${names[@]}")
   if ((${#missing[@]})) && [[ $set == auto ]]; then
     echo "Not installed: ${missing[*]}"
-    use_pinned current && return
+    if [[ -n $(dependency_column 4- "${missing[@]}") ]] && use_pinned current; then
+      mapfile -t names < <(unpinned "${names[@]}")
+      mapfile -t missing < <(missing_dependencies "${names[@]}")
+    fi
     # shellcheck disable=SC2046 # one argument per package
     apt_install $(dependency_column 3 "${missing[@]}") || true
     mapfile -t missing < <(missing_dependencies "${names[@]}")
