@@ -72,6 +72,22 @@ lists layout_of(const uj::dlpack_tensor& exported) {
 
 }  // namespace
 
+TEST_CASE("an unversioned DLPack tensor keeps its batch until it is deleted") {
+  until_there_is_enough([](uj::allocator memory) -> uj::status {
+    auto ids = std::move(uj::to_dlpack(collate(two_rows()))[0]);
+    const DLTensor before = ids.get()->dl_tensor;
+    const auto old = ids.try_release_unversioned(memory);
+    CHECK((ids.get() == nullptr) == old.ok());
+    UNJAG_TRY(old);
+    CHECK(code_of(ids.try_release_unversioned()) == uj::errc::missing_value);
+    const DLTensor& after = (*old)->dl_tensor;
+    CHECK(after.data == before.data);
+    CHECK(list(after.shape, after.shape + after.ndim) == list{2, 3});
+    (*old)->deleter(*old);
+    return {};
+  });
+}
+
 TEST_CASE("DLPack tensors are the batch's own") {
   auto batch = collate(two_rows());
   const void* const values = batch[col::ids].data();

@@ -36,6 +36,33 @@ class dlpack_tensor {
   /// Whoever gets the result must call its deleter, once.
   [[nodiscard]] DLManagedTensorVersioned* release() { return std::exchange(managed_, nullptr); }
 
+  /// As `release`, but in the struct from before DLPack 1.0, which JAX needs: a capsule of it is named `dltensor`.
+  /// After an error the tensor is still here.
+  result<DLManagedTensor*> try_release_unversioned(allocator memory = {}) {
+    if (managed_ == nullptr) return detail::fault(errc::missing_value, "the DLPack tensor has been released");
+    if ((managed_->flags & DLPACK_FLAG_BITMASK_READ_ONLY) != 0) {
+      return detail::fault(errc::wrong_type, "an unversioned DLPack tensor can't be read-only");
+    }
+    struct wrapper {
+      DLManagedTensor unversioned;
+      dlpack_tensor inner;
+      detail::owner self;
+    };
+    auto block = detail::owner::of_object(wrapper{}, memory);
+    UNJAG_TRY(block);
+    auto* const held = static_cast<wrapper*>(block->data());
+    const auto deleter = [](DLManagedTensor* self) {
+      const detail::owner last = std::move(static_cast<wrapper*>(self->manager_ctx)->self);
+    };
+    *held = {{managed_->dl_tensor, held, deleter}, std::move(*this), std::move(*block)};
+    return &held->unversioned;
+  }
+  /// As `release`, but in the struct from before DLPack 1.0, which JAX needs: a capsule of it is named `dltensor`.
+  template <class = detail::this_build>
+  [[nodiscard]] DLManagedTensor* release_unversioned(allocator memory = {}) {
+    return try_release_unversioned(memory).value();
+  }
+
  private:
   const char* name_ = "";
   DLManagedTensorVersioned* managed_ = nullptr;
