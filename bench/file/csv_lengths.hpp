@@ -75,6 +75,7 @@ class csv_lengths {
   }
 
   void note(std::string_view cell) {
+    if (cells_ == 0) label_ = cell;
     if (cells_++ == wanted_) value_ = cell;
     if (!trimmed(cell).empty()) filled_ = cells_;
   }
@@ -101,6 +102,10 @@ class csv_lengths {
       source_.fail("it has " + counted(cells_, "cell") + ", but the header has " + grouped(header_.names.size()));
     }
     column_.add(value_);
+    const auto says = [&](std::string_view word) { return !std::ranges::search(label_, word, same_letter).empty(); };
+    if (column_.last_is_sum_of_rest() && label_.size() < 16 && (says("total") || says("sum"))) {
+      source_.fail("it is the total of the rows above; remove it");
+    }
   }
 
   length_column& column_;
@@ -113,6 +118,7 @@ class csv_lengths {
   std::size_t record_ = 0;
   std::size_t cells_ = 0;
   std::size_t filled_ = 0;  ///< the cells up to the last that isn't empty
+  std::string label_;       ///< the first cell
   std::string value_;
   bool open_ = false;
 };

@@ -23,6 +23,8 @@ inline std::string_view trimmed(std::string_view text) {
   return text.substr(0, text.find_last_not_of(" \t") + 1);
 }
 
+inline bool same_letter(unsigned char a, unsigned char b) { return std::tolower(a) == std::tolower(b); }
+
 class length_column {
  public:
   length_column(std::string name, const byte_source& source, std::vector<std::size_t>& lengths)
@@ -30,8 +32,7 @@ class length_column {
 
   /// Letter case and the space around a name don't count.
   [[nodiscard]] bool is_named(std::string_view name) const {
-    const auto lower = [](unsigned char letter) { return std::tolower(letter); };
-    return std::ranges::equal(trimmed(name), trimmed(name_), {}, lower, lower);
+    return std::ranges::equal(trimmed(name), trimmed(name_), same_letter);
   }
   [[nodiscard]] std::string quoted_name() const { return concat('\'', printable(name_), '\''); }
 
@@ -55,6 +56,8 @@ class length_column {
                    "; give fewer rows");
     }
   }
+
+  [[nodiscard]] bool last_is_sum_of_rest() const { return lengths_.size() > 1 && 2 * lengths_.back() == total_; }
 
   [[noreturn]] void refuse(const std::string& what) const { source_.fail(quoted_name() + " is " + what); }
 

@@ -6,14 +6,14 @@ import resource
 from command import CommandTest, json_lines, main
 
 LENGTHS = [374, 0, 1020, 2]
-PLAIN = "time,Tokens,note\n" + "".join(f"0.{i},{length},ok\n" for i, length in enumerate(LENGTHS))
+PLAIN = "time,Tokens,note\n" + "".join(f"0.{i},{length},fine\n" for i, length in enumerate(LENGTHS))
 OBJECTS = [{"meta": {"Tokens": [1]}, "Tokens": length, "note": None} for length in LENGTHS]
 
 SAME = {
     "semicolons, with decimal commas": PLAIN.replace(",", ";").replace(".", ","),
-    "tabs, with empty cells": PLAIN.replace(",", "\t\t").replace("ok", ""),
+    "tabs, with empty cells": PLAIN.replace(",", "\t\t").replace("fine", ""),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in PLAIN.splitlines()),
-    "a cell of several lines": PLAIN.replace("ok", '"a, ""b"";\nc"'),
+    "a cell of several lines": PLAIN.replace("fine", '"a, ""b"";\nc"'),
     "byte-order mark": "\ufeffTokens\n" + "\n".join(map(str, LENGTHS)),
     "CRLF": PLAIN.replace("\n", "\r\n"),
     "CR": PLAIN.replace("\n", "\r"),
@@ -37,6 +37,7 @@ CSV_FAULTS = {
     "1,4194305,x": "'Tokens' is '4194305', over the limit of 4,194,304 tokens",
     "1,99999999999999999999999,x": "'Tokens' is '99999999999999999999999', over the limit",
     "1,1,020,x": "it has 4 cells, but the header has 3",
+    "Grand Total,2,": "it is the total of the rows above; remove it",
     "1,2": "it has 2 cells, but the header has 3",
     '1,2,"open': "a quote is misplaced or not closed",
     '1,2,"a"b': "a quote is misplaced or not closed",
