@@ -100,6 +100,12 @@ class RoundTrip(unittest.TestCase):
         self.assertEqual(back["input_ids"].to_pylist(), fixed[3:].to_pylist())
         self.assertEqual(back["image"], sample()["image"][3:])
 
+    def test_views_and_dictionaries(self):
+        text = sample()["text"]
+        for batch in sample(string=pa.string_view()), sample(text=text.take([9, 2, 9] * 3 + [0, 10]).dictionary_encode()):
+            for first in range(ROWS + 1):
+                self.assert_same(through_array(batch[first:]), batch[first:])
+
     def test_nulls(self):
         for hole in None, [1, None]:
             batch = sample(input_ids=pa.array([[1]] * 9 + [hole, [2]], pa.list_(pa.int32())))
@@ -117,8 +123,7 @@ class RoundTrip(unittest.TestCase):
         for name, column, fault in [
             ("input_ids", pa.array([[1]] * ROWS), "the elements are int64, not int32"),
             ("input_ids", pa.ListArray.from_arrays(falling, pa.array([1, 2], pa.int32())), "row 1: the offsets fall"),
-            ("text", sample()["text"].dictionary_encode(), "dictionary-encoded"),
-            ("text", sample()["text"].cast(pa.string_view()), "the Arrow type is not"),
+            ("text", sample()["text"].cast(pa.binary()), "the Arrow type is not"),
             ("image", pa.FixedShapeTensorArray.from_numpy_ndarray(cube.reshape(-1, 3, 2)), "the field's shape"),
             ("image", pa.ExtensionArray.from_storage(permuted, storage), "permuted"),
         ]:

@@ -12,6 +12,7 @@ namespace uj = unjag;
 using by_hand::node;
 
 std::size_t width_of(const std::string& format) {
+  if (format == "vu") return 16;
   if (format == "c" || format == "C") return 1;
   if (format == "s" || format == "S" || format == "e") return 2;
   return format == "l" || format == "L" || format == "g" || format == "U" || format == "+L" ? 8 : 4;
@@ -90,7 +91,7 @@ void spoil(FuzzedDataProvider& input, node& array) {
       array.null_count = value;
       break;
     case 3:
-      array.format = input.PickValueInArray({"+l", "+L", "+s", "u", "U", "b", "i", "l", "I", "f", "e"});
+      array.format = input.PickValueInArray({"+l", "+L", "+s", "u", "U", "b", "i", "l", "I", "f", "e", "c", "n", "vu"});
       break;
     case 4:
       array.format = "+w:" + std::to_string(value);
@@ -105,7 +106,7 @@ void spoil(FuzzedDataProvider& input, node& array) {
       array.children.resize(static_cast<std::size_t>(value & 3));
       break;
     case 8:
-      array.dictionary = true;
+      array.dictionary = {input.ConsumeBool() ? by_hand::int32s({7, 8}) : by_hand::strings({0, 1, 3}, "abc")};
       break;
     case 9:
       array = std::move(array).as_tensor(input.ConsumeRandomLengthString(60));
@@ -141,10 +142,19 @@ void size_buffers(node& array) {
 
 /// Appends an item's elements, and the lengths of its outermost `ragged` levels.
 void read_plainly(const node& array, std::int64_t item, int ragged, list& out) {
-  assert(item >= 0 && item < array.length && !array.dictionary);
+  assert(item >= 0 && item < array.length);
   const std::int64_t place = array.offset + item;
   const auto at = static_cast<std::size_t>(place);
   assert(array.null_count == 0 || !array.buffers.at(0) || bit(*array.buffers[0], at));
+  if (!array.dictionary.empty()) return read_plainly(array.dictionary[0], number(array, at), ragged, out);
+  if (array.format == "vu") {  // with three buffers, the letters are in the views
+    const std::string view = array.buffers.at(1).value().substr(at * 16, 16);
+    std::int32_t length = 0;
+    std::memcpy(&length, view.data(), sizeof length);
+    out.push_back(length);
+    for (std::size_t i = 0; std::cmp_less(i, length); ++i) out.push_back(view.at(4 + i));
+    return;
+  }
   if (array.format == "+s") {
     const auto column =
         std::find_if(array.children.begin(), array.children.end(), [](const node& one) { return one.name == "x"; });

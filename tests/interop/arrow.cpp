@@ -96,14 +96,16 @@ TEST_CASE_FIXTURE(arrow, "empty arrays need no buffers") {
 }
 
 TEST_CASE_FIXTURE(arrow, "misaligned and narrower values are copied, and others refused") {
+  const std::string advice = "; {.narrow = true} converts them, and checks each";
   const auto shift = [](node& it) { it.misalignment = it.children[0].misalignment = 1; };
   const auto copied = read<col::ids>(changed(large_list({0, 1, 3}, counting(3)), shift)).value();
   CHECK(unreleased == 0);
   CHECK(lists_of(copied, col::ids) == lists{{0}, {1, 2}});
   CHECK(values<col::ids>(ids({0, 2}, numbers<std::int8_t>("c", {-1, 2}))) == lists{{-1, 2}});
-  CHECK(fault<col::ids>(ids({0, 1}, numbers<std::int64_t>("l", {1}))) == "the elements are int64, not int32");
-  CHECK(fault<col::ids>(ids({0, 1}, numbers<std::uint32_t>("I", {1}))) == "the elements are uint32, not int32");
-  CHECK(fault<col::label>(numbers<float>("f", {1})) == "the elements are float32, not int64");
+  CHECK(fault<col::ids>(ids({0, 1}, numbers<std::int64_t>("l", {1}))) == "the elements are int64, not int32" + advice);
+  CHECK(fault<col::ids>(ids({0, 1}, numbers<std::uint32_t>("I", {1}))) ==
+        "the elements are uint32, not int32" + advice);
+  CHECK(fault<col::label>(numbers<float>("f", {1})) == "the elements are float32, not int64" + advice);
 }
 
 TEST_CASE_FIXTURE(arrow, "a fixed shape comes from a tensor or from lists of any kind") {
@@ -160,8 +162,7 @@ TEST_CASE_FIXTURE(arrow, "structs that contradict their format are refused") {
   CHECK(with([](node& it) { it.buffers.pop_back(); }) == "1 Arrow buffers where 2 are needed");
   CHECK(with([](node& it) { it.buffers[1] = {}; }) == "Arrow buffer 1 is absent");
   CHECK(with([](node& it) { it.children[0].buffers[1] = {}; }) == "Arrow buffer 1 is absent");
-  CHECK(with([](node& it) { it.children[0].dictionary = true; }) == "the Arrow column is dictionary-encoded");
-  for (const char* format : {"", "+w:", "+w:-1", "+w:2x", "+w:99999999999", "+m", "+vl", "vu", "tsu:", "ii"}) {
+  for (const char* format : {"", "+w:", "+w:-1", "+w:2x", "+w:99999999999", "+m", "+vl", "vz", "tsu:", "ii"}) {
     CHECK(fault<col::ids>({format}).starts_with("the Arrow type is not"));
   }
   CHECK(fault<col::ids>(counting(1)) == "the field needs an Arrow list here");
@@ -222,6 +223,102 @@ TEST_CASE_FIXTURE(arrow, "a stream can be read a chunk at a time, and never skip
   CHECK(unreleased == 2);  // the stream and its schema
   CHECK(code_of(rows.try_next()) == uj::errc::bad_offsets);
   CHECK(!rows.try_next().value());
+}
+
+TEST_CASE_FIXTURE(arrow, "string views are copied from wherever their letters are") {
+  const auto views = [](std::vector<std::int32_t> words) {
+    const auto count = by_hand::count_of(words) / 4;
+    return node{"vu", count, {{}, by_hand::raw(words), "", "..thirteen long", by_hand::raw<std::int64_t>({0, 15})}};
+  };
+  const auto rows = read<col::text>(views({0, 0, 0, 0, 4, 0x61616161, 0, 0, 13, 0, 1, 2}).sliced(1, 2)).value();
+  CHECK(unreleased == 0);
+  CHECK((rows.size() == 2 && rows[0][col::text] == "aaaa" && rows[1][col::text] == "thirteen long"));
+  for (const auto& [length, buffer, offset] :
+       {std::array{14, 1, 2}, {13, 0, 0}, {13, 2, 0}, {13, -1, 0}, {13, 1, -1}, {-1, 1, 2}}) {
+    CHECK(fault<col::text>(views({0, 0, 0, 0, length, 0, buffer, offset})).starts_with("row 1: a string view of"));
+  }
+  CHECK(fault<col::text>(views({0, 0, 0, 0}).with_nulls("0", 1)) == "row 0: a value is null");
+}
+
+TEST_CASE_FIXTURE(arrow, "a dictionary is read only where its indices point") {
+  const node names = strings({0, 1, 2, 4, 4}, "xabc").with_nulls("1110", 1).sliced(1, 3);
+  CHECK(values<col::text>(int32s({1, 0, 1}).indexing(names)) == lists{{'b', 'c'}, {'a'}, {'b', 'c'}});
+  CHECK(fault<col::text>(int32s({1, 2}).indexing(names)) == "row 1: a value is null");
+  CHECK(fault<col::text>(int32s({1, 9}).with_nulls("10", 1).indexing(names)) == "row 1: a value is null");
+  CHECK(fault<col::text>(int32s({1, 3}).indexing(names)) == "row 1: there is no entry 3 in a dictionary of 3");
+  CHECK(values<col::ids>(ids({0, 1, 3}, int32s({1, 1, 0}).indexing(int32s({7, 8})))) == lists{{8}, {8, 7}});
+  CHECK(fault<col::ids>(ids({0, 1, 3}, int32s({1, 1, -1}).indexing(int32s({7, 8})))).starts_with("row 1: there is no"));
+  CHECK(fault<col::text>(bools("1").indexing(names)) == "the indices of the Arrow dictionary are not integers");
+  CHECK(code_of(read<col::text>(int32s({0}).indexing(int32s({0}).indexing(names)))) == uj::errc::wrong_type);
+  CHECK(fault<col::text>(int32s({0}).indexing(names), [](ArrowSchema&, ArrowArray& it) {
+          it.dictionary = nullptr;
+        }).starts_with("only one of"));
+}
+
+TEST_CASE_FIXTURE(arrow, "empty lists of nulls suit every kind") {
+  static constexpr uj::field<"x", uj::ragged<uj::utf8>> texts;
+  static constexpr uj::field<"x", uj::ragged<float, 2>> points;
+  const node empty = ids({0, 0, 0}, {"n"});
+  CHECK(values<col::ids>(empty) == lists{{}, {}});
+  CHECK(values<points>(empty) == lists{{}, {}});
+  const auto none = read<texts>(empty).value();
+  const auto nested = read<col::choices>(empty).value();
+  CHECK((none[1][texts].empty() && nested[1][col::choices].empty()));
+  const node one = ids({0, 0, 1}, {"n", 1});
+  for (const std::string& message :
+       {fault<col::ids>(one), fault<points>(one), fault<texts>(one), fault<col::choices>(one)}) {
+    CHECK(message == "row 1: a value is null");
+  }
+}
+
+TEST_CASE_FIXTURE(arrow, "a null token takes the fill that its aligned field declares") {
+  static constexpr uj::field<"tags", uj::ragged<std::int32_t>, uj::aligned_with<col::ids>> no_fill;
+  const auto beside_ids = [](node items) {
+    return structs({ids({0, 1, 3}), ids({0, 1, 3}, std::move(items)).named("tags")});
+  };
+  const node holed = beside_ids(int32s({5, 6, 7}).with_nulls("101", 1));
+  CHECK(lists_of(read<col::ids, col::tags>(holed).value(), col::tags) == lists{{5}, {-100, 7}});
+  CHECK(lists_of(read<col::ids, col::tags>(beside_ids({"n", 3})).value(), col::tags) == lists{{-100}, {-100, -100}});
+  CHECK(message_of(read<col::ids, no_fill>(holed)) == "field 'tags', row 1: a value is null");
+}
+
+TEST_CASE_FIXTURE(arrow, "narrowing checks each value, and bytes are masks without it") {
+  static constexpr uj::field<"x", uj::dense<float, 2>> point;
+  const auto narrowed = [&]<class F>(F /*field*/, const node& from) {
+    ArrowSchema type = schema(from);
+    ArrowArray data = array(from);
+    return uj::try_from_arrow<F{}>(type, data, {.narrow = true});
+  };
+  const node wide = ids({0, 1, 3}, numbers<std::int64_t>("l", {-5, 1, 2147483648}));
+  CHECK(lists_of(narrowed(col::ids, node(wide).sliced(0, 1)).value(), col::ids) == lists{{-5}});
+  CHECK(message_of(narrowed(col::ids, wide)).starts_with("field 'input_ids', row 1: 2147483648 doesn't fit"));
+  CHECK(code_of(narrowed(col::ids, ids({0, 1}, numbers<double>("g", {0.5})))) == uj::errc::narrowing);
+  const node doubles = fixed_list(2, numbers<double>("g", {0.1, 2, 3, 1e300}));
+  const auto points = narrowed(point, node(doubles).sliced(0, 1)).value();
+  CHECK(points[0][point][0] == static_cast<float>(0.1));
+  CHECK(narrowed(point, doubles).error().row == 1);
+
+  CHECK(values<flags>(ids({0, 2}, numbers<std::int8_t>("c", {1, 0}))) == lists{{1, 0}});
+  CHECK(fault<flags>(ids({0, 1, 2}, numbers<std::int8_t>("c", {1, 2}))).starts_with("row 1: 2 doesn't fit"));
+}
+
+TEST_CASE_FIXTURE(arrow, "many small chunks are gathered in order, and let go") {
+  std::vector<node> all;
+  lists expected;
+  for (int i = 0; i < 900; ++i) {
+    const int length = i == 100 ? 9000 : i % 7 * 40;
+    all.push_back(ids({0, length}, int32s(std::vector(static_cast<std::size_t>(length), i))));
+    expected.emplace_back(static_cast<std::size_t>(length), i);
+  }
+  until_there_is_enough([&](uj::allocator memory) -> uj::status {
+    ArrowArrayStream chunks = stream(ids({0}), {all.begin(), all.begin() + 20});
+    UNJAG_TRY(uj::try_from_arrow<col::ids>(chunks, {.memory = memory}));
+    return {};
+  });
+  ArrowArrayStream chunks = stream(ids({0}), all);
+  const auto rows = uj::from_arrow<col::ids>(chunks);
+  CHECK(unreleased <= 17);
+  CHECK((lists_of(rows, col::ids) == expected));
 }
 
 TEST_CASE("an export shares a table's values, and a child outlives its parent") {

@@ -25,7 +25,7 @@ struct node {
   std::int64_t offset = 0;
   std::int64_t null_count = 0;
   std::size_t misalignment = 0;
-  bool dictionary = false;
+  std::vector<node> dictionary{};  ///< none or one
 
   node named(std::string text) && {
     name = std::move(text);
@@ -34,6 +34,10 @@ struct node {
   node sliced(std::int64_t first, std::int64_t count) && {
     offset += first;
     length = count;
+    return std::move(*this);
+  }
+  node indexing(node entries) && {
+    dictionary = {std::move(entries)};
     return std::move(*this);
   }
   node with_nulls(const std::string& valid, std::int64_t count) &&;
@@ -166,7 +170,7 @@ class producer {
       for (const node& child : from.children) children.push_back(&build(child));
       made.n_children = count_of(children);
       made.children = children.data();
-      if (from.dictionary) made.dictionary = &build(int32s({7}));
+      if (!from.dictionary.empty()) made.dictionary = &build(from.dictionary[0]);
       made.private_data = this;
       made.release = [](Struct* self) { ++static_cast<holdings*>(self->private_data)->maker->child_releases; };
       return made;

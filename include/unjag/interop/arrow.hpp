@@ -17,9 +17,9 @@ template <auto... Fields>
 result<table<Fields...>> try_from_arrow(ArrowSchema& type, ArrowArray& array, from_arrow_options options = {}) {
   detail::arrow::handle own_type(type);
   detail::arrow::handle own_array(array);
-  return detail::transform(detail::arrow::read_table<std::remove_const_t<decltype(Fields)>...>(
-                               own_type.get(), &own_array, 0, options.memory),
-                           [](const auto& rows) { return table<Fields...>(rows); });
+  return detail::transform(
+      detail::arrow::read_table<std::remove_const_t<decltype(Fields)>...>(own_type.get(), &own_array, 0, options),
+      [](const auto& rows) { return table<Fields...>(rows); });
 }
 template <auto... Fields, class = detail::this_build>
 table<Fields...> from_arrow(ArrowSchema& type, ArrowArray& array, from_arrow_options options = {}) {

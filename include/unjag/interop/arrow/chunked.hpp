@@ -1,4 +1,4 @@
-// A stream's chunks as one dataset, each left where it is.
+// A stream's chunks as one dataset, the large ones left where they are.
 #pragma once
 
 #include <algorithm>
@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <utility>
 
+#include "gatherer.hpp"
 #include "import.hpp"
 
 namespace unjag::detail::arrow {
@@ -98,12 +99,16 @@ template <class... Fields>
 result<chunked_table<Fields...>> read_all(ArrowArrayStream& stream, from_arrow_options options) {
   chunk_reader<Fields...> next_chunk(stream, options);
   chunk_store<Fields...> store(options.memory);
+  chunk_gatherer<Fields...> gatherer(options.memory);
+  const auto keep = [&](auto rows) { return store.add(std::move(rows)); };
   for (;;) {
     auto next = next_chunk();
     UNJAG_TRY(next);
-    if (!*next) return std::move(store).finish();
-    UNJAG_TRY(store.add(std::move(**next)));
+    if (!*next) break;
+    UNJAG_TRY(gatherer.add(std::move(**next), keep));
   }
+  UNJAG_TRY(gatherer.flush(keep));
+  return std::move(store).finish();
 }
 
 }  // namespace unjag::detail::arrow

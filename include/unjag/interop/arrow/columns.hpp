@@ -5,13 +5,11 @@
 #include <cstddef>
 #include <cstdint>
 #include <span>
-#include <type_traits>
 #include <utility>
 
 #include "../../schema/traits.hpp"
-#include "../../table/stored.hpp"
-#include "bounds.hpp"
-#include "tensor_type.hpp"
+#include "../../table/column_builder.hpp"
+#include "numbers.hpp"
 
 namespace unjag::detail::arrow {
 
@@ -34,6 +32,7 @@ struct nesting {
 /// The elements inside items of a fixed shape. An axis may be any kind of list, and a tensor is all remaining axes.
 inline result<slice> elements_of(const slice& outer, std::span<const std::size_t> extents) {
   if (extents.empty()) return outer;
+  if (outer.format.form == form::nulls) return if_valid(outer.validate_no_nulls(), outer);
   const auto level = nesting::of(outer);
   UNJAG_TRY(level);
   const auto is_tensor = match_tensor(outer.type->metadata, extents);
@@ -52,24 +51,31 @@ inline result<slice> elements_of(const slice& outer, std::span<const std::size_t
   return inner ? inner : level->lists.lifted(inner.error());
 }
 
+/// Reads the kinds whose elements are `T`.
+template <class T>
 class column_reader {
  public:
-  /// `array` keeps the Arrow memory valid, and `memory` is for what must be copied.
-  column_reader(owner array, allocator memory) : array_(std::move(array)), memory_(memory) {}
+  explicit column_reader(number_reader<T> numbers) : numbers_(std::move(numbers)) {}
 
   template <fixed_kind Kind>
   result<stored<Kind>> read(const slice& rows) const {
     const auto elements = elements_of(rows, Kind::extents);
     UNJAG_TRY(elements);
-    return transform(read_elements<typename Kind::element_type>(*elements), fixed_column<Kind>);
+    const auto values = and_then(leaves::of(*elements, numbers_.memory), numbers_);
+    if (values) return fixed_column<Kind>(*values);
+    const error& failure = values.error();
+    return failure.row == error::no_row ? failure : placed_at(failure, failure.row / Kind::stride);
   }
 
   template <std::same_as<utf8> Kind>
   result<stored<utf8>> read(const slice& rows) const {
-    if (rows.format.form != form::strings) return fault(errc::wrong_type, "the field needs an Arrow string here");
+    if (rows.format.form != form::strings) return copy_strings(rows);
+    UNJAG_TRY(rows.validate_no_nulls());
     const auto strings = bounds::of(rows);
     UNJAG_TRY(strings);
-    const auto letters = read_as<char, char>(rows, 2, strings->all());
+    const consecutive all = strings->all();
+    const auto share = [&](const std::byte* bytes) { return numbers_.share(bytes, all); };
+    const auto letters = all.count == 0 ? shared_array<char>() : and_then(rows.buffer(2, all.end(), 1), share);
     UNJAG_TRY(letters);
     return list_column<utf8>(*strings, rows.items.count, fixed_column<utf8::item>(*letters));
   }
@@ -77,6 +83,8 @@ class column_reader {
   template <list_kind Kind>
     requires(!std::same_as<Kind, utf8>)
   result<stored<Kind>> read(const slice& rows) const {
+    // Where every list is empty, producers give its items the type null.
+    if (rows.format.form == form::nulls) return if_valid(rows.validate_no_nulls(), stored<Kind>{});
     const auto level = nesting::of(rows);
     UNJAG_TRY(level);
     UNJAG_TRY(match_tensor(rows.type->metadata, {&rows.format.size, 1}));  // one with more axes would be flattened
@@ -96,61 +104,40 @@ class column_reader {
   result<stored<Kind>> list_column(const bounds& lists, std::size_t count,
                                    const stored<typename Kind::item>& items) const {
     const std::int64_t* const shared = lists.shareable();
-    const auto rebased = [&, first = lists[0]](std::size_t i) { return static_cast<std::int64_t>(lists[i] - first); };
     const auto offsets =
-        shared != nullptr ? result(shared_array(shared, count + 1, array_)) : generate(count + 1, rebased);
+        shared != nullptr ? result(shared_array(shared, count + 1, numbers_.array)) : rebased(lists, count);
     UNJAG_TRY(offsets);
     return stored<Kind>{{{offsets->data(), items.rows}}, {offsets->keeper(), items.owners}, {}};
   }
 
-  template <class T>
-  result<shared_array<T>> read_elements(const slice& from) const {
-    if (from.format.form != form::elements) return fault(errc::wrong_type, "the field needs Arrow numbers here");
-    if (from.format.type == dtype_of<T>) return read_as<T, T>(from, 1, from.items);
-    return read_widened<T, bool, std::int8_t, std::int16_t, std::int32_t, std::uint8_t, std::uint16_t, std::uint32_t,
-                        float>(from);
+  [[nodiscard]] result<shared_array<std::int64_t>> rebased(const bounds& lists, std::size_t count) const {
+    buffer<std::int64_t> offsets(numbers_.memory);
+    UNJAG_TRY(offsets.resize(count + 1));
+    for (std::size_t i = 0, first = lists[0]; i <= count; ++i) offsets[i] = static_cast<std::int64_t>(lists[i] - first);
+    return std::move(offsets).share();
   }
 
-  template <class T, class... Narrower>
-  result<shared_array<T>> read_widened(const slice& from) const {
-    result<shared_array<T>> values = type_fault(dtype_of<T>, from.format.type);
-    const auto attempt = [&]<class In>(In /*type*/) {
-      if constexpr (widens_to<In, T>) {
-        if (from.format.type == dtype_of<In>) values = read_as<T, In>(from, 1, from.items);
-      }
-    };
-    (attempt(Narrower{}), ...);
-    return values;
+  /// Those that don't lie end to end.
+  [[nodiscard]] result<stored<utf8>> copy_strings(const slice& rows) const {
+    const auto strings = leaves::of(rows, numbers_.memory);
+    UNJAG_TRY(strings);
+    if (!strings->values.format.is_text() && strings->values.format.form != form::nulls)
+      return fault(errc::wrong_type, "the field needs an Arrow string here");
+    column_builder<utf8> copies(numbers_.memory);
+    for (std::size_t i = 0; i < strings->count; ++i) {
+      const auto text = strings->text(i);
+      if (!text) return placed_at(text.error(), i);
+      UNJAG_TRY(copies.append(*text));
+    }
+    return copies.snapshot();
   }
 
-  /// Some values of a buffer of `In`: the buffer itself if possible, else a copy.
-  template <class T, class In>
-  result<shared_array<T>> read_as(const slice& from, std::size_t index, consecutive wanted) const {
-    if (wanted.count == 0) return shared_array<T>();
-    const auto bytes = from.buffer(index, wanted.first + wanted.count, sizeof(In));
-    UNJAG_TRY(bytes);
-    constexpr bool packed = std::same_as<In, bool>;
-    if (std::same_as<T, In> && !packed && is_aligned<T>(*bytes))
-      return shared_array<T>(reinterpret_cast<const T*>(*bytes) + wanted.first, wanted.count, array_);
-    return generate(wanted.count, [&](std::size_t i) {
-      if constexpr (packed) {
-        return static_cast<T>(load_bit(*bytes, wanted[i]));
-      } else {
-        return static_cast<T>(load<In>(*bytes, wanted[i]));
-      }
-    });
+  static error placed_at(error failure, std::size_t row) {
+    failure.row = row;
+    return failure;
   }
 
-  template <class Value, class T = std::invoke_result_t<Value, std::size_t>>
-  result<shared_array<T>> generate(std::size_t count, Value value_at) const {
-    buffer<T> values(memory_);
-    UNJAG_TRY(values.resize(count));
-    for (std::size_t i = 0; i < count; ++i) values[i] = value_at(i);
-    return std::move(values).share();
-  }
-
-  owner array_;
-  allocator memory_;
+  number_reader<T> numbers_;
 };
 
 }  // namespace unjag::detail::arrow

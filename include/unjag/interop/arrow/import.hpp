@@ -18,6 +18,8 @@ struct from_arrow_options {
   allocator memory{};
   /// If a stream fails, this gets its own message, null-terminated and cut to fit.
   std::span<char> stream_message{};
+  /// Converts numbers of a wider type than the field's, such as int64 ids. One that doesn't fit is `errc::narrowing`.
+  bool narrow = false;
 };
 
 namespace detail::arrow {
@@ -41,10 +43,22 @@ inline result<slice> find_column(const slice& parent, std::string_view name) {
   return fault(errc::missing_value, "there is no such Arrow column");
 }
 
+/// What a null becomes. The fill that `aligned_with` has by default says nothing about missing values.
+template <class F>
+std::optional<element_of<F>> declared_fill() {
+  constexpr auto fill = F::alignment::fill;
+  if constexpr (number<element_of<F>> && number<decltype(fill)>) {
+    constexpr bool is_default = std::same_as<decltype(fill), const int> && fill == 0;
+    if (!is_default && fits<element_of<F>>(fill)) return static_cast<element_of<F>>(fill);
+  }
+  return {};
+}
+
 /// The rows of `array`, numbered from `first`; or, if it is null, no rows, after a check of the types.
 template <class... Fields>
 result<table_of<field_list<Fields...>>> read_table(const ArrowSchema* type, handle<ArrowArray>* array,
-                                                   std::size_t first, allocator memory) {
+                                                   std::size_t first, const from_arrow_options& options) {
+  const allocator memory = options.memory;
   static_assert(sizeof...(Fields) > 0 && (require_format<Fields>() && ...));
   const auto keeper = array == nullptr ? owner() : owner::of_object(std::move(*array), memory);
   UNJAG_TRY(keeper);
@@ -53,7 +67,6 @@ result<table_of<field_list<Fields...>>> read_table(const ArrowSchema* type, hand
       data != nullptr && fits<std::size_t>(data->length) ? static_cast<std::size_t>(data->length) : 0;
   const auto whole = slice::open(type, data, {0, rows});
 
-  const column_reader reader(*keeper, memory);
   status outcome;
   const auto read = [&]<class F>(F /*field*/) -> stored<typename F::kind> {
     if (!outcome) return {};
@@ -62,8 +75,9 @@ result<table_of<field_list<Fields...>>> read_table(const ArrowSchema* type, hand
       if (sizeof...(Fields) == 1) return all;
       return fault(errc::wrong_type, "several fields need an Arrow struct");
     };
-    auto column =
-        and_then(and_then(whole, choose), [&](const slice& one) { return reader.read<typename F::kind>(one); });
+    const column_reader<element_of<F>> reader({*keeper, memory, options.narrow, declared_fill<F>()});
+    auto column = and_then(and_then(whole, choose),
+                           [&](const slice& one) { return reader.template read<typename F::kind>(one); });
     if (column) return std::move(*column);
     error failure = column.error().at(F::name);
     if (failure.row != error::no_row) failure.row += first;
@@ -102,7 +116,7 @@ class chunk_reader {
     if (!stream_ || stream_->get_schema == nullptr || stream_->get_next == nullptr)
       return fault(errc::missing_value, "the Arrow stream is released or lacks a callback");
     UNJAG_TRY(call(stream_->get_schema, type_));
-    UNJAG_TRY(read_table<Fields...>(type_.get(), nullptr, 0, options_.memory));
+    UNJAG_TRY(read_table<Fields...>(type_.get(), nullptr, 0, options_));
     return {};
   }
 
@@ -113,7 +127,7 @@ class chunk_reader {
       stream_ = {};
       return {};
     }
-    auto rows = read_table<Fields...>(type_.get(), &array, rows_read_, options_.memory);
+    auto rows = read_table<Fields...>(type_.get(), &array, rows_read_, options_);
     UNJAG_TRY(rows);
     rows_read_ = saturating_add(rows_read_, rows->size());
     if (rows_read_ > largest_size) return fault(errc::overflow, "the number of rows overflows");

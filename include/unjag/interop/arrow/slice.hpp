@@ -13,7 +13,7 @@
 
 namespace unjag::detail::arrow {
 
-enum class form : std::uint8_t { elements, strings, lists, fixed_lists, structs };
+enum class form : std::uint8_t { nulls, elements, strings, string_views, lists, fixed_lists, structs };
 
 struct format {
   arrow::form form = form::elements;
@@ -21,7 +21,14 @@ struct format {
   bool large = false;          ///< offsets have 64 bits
   std::size_t size = 0;        ///< of fixed lists
 
-  [[nodiscard]] constexpr std::int64_t buffers() const {
+  [[nodiscard]] constexpr bool is_text() const { return form == form::strings || form == form::string_views; }
+  [[nodiscard]] constexpr bool is_leaf() const { return form < form::lists; }
+
+  /// How many an array must have, if it has `given`. Views have any number for their letters. Nulls need none, but
+  /// Polars gives them one.
+  [[nodiscard]] constexpr std::int64_t buffers(std::int64_t given) const {
+    if (form == form::nulls) return given == 1 ? 1 : 0;
+    if (form == form::string_views) return larger<std::int64_t>(given, 3);
     return form == form::strings ? 3 : form == form::elements || form == form::lists ? 2 : 1;
   }
 };
@@ -29,6 +36,8 @@ struct format {
 inline result<format> parse_format(std::string_view text) {
   if (text == "u" || text == "U") return format{.form = form::strings, .large = text == "U"};
   if (text == "+l" || text == "+L") return format{.form = form::lists, .large = text == "+L"};
+  if (text == "vu") return format{.form = form::string_views};
+  if (text == "n") return format{.form = form::nulls};
   if (text == "+s") return format{.form = form::structs};
   if (text.starts_with("+w:")) {
     std::uint32_t size = 0;
@@ -53,11 +62,15 @@ bool is_aligned(const std::byte* values) {
   return reinterpret_cast<std::uintptr_t>(values) % alignof(T) == 0;
 }
 
-UNJAG_INLINE bool load_bit(const std::byte* bits, std::size_t index) {
-  return (std::to_integer<unsigned>(bits[index / 8]) >> index % 8 & 1U) != 0;
+/// Arrow packs bools.
+template <>
+UNJAG_INLINE bool load<bool>(const std::byte* values, std::size_t index) {
+  return (std::to_integer<unsigned>(values[index / 8]) >> index % 8 & 1U) != 0;
 }
 
-/// Consecutive items of one array, none of them null. An error's `row` counts from the first of them.
+constexpr error null_fault() { return fault(errc::missing_value, "a value is null"); }
+
+/// Consecutive items of one array. Only leaves may be null. An error's `row` counts from the first of them.
 /// Without an array there are no items, and only the type is checked.
 class slice {
  public:
@@ -68,16 +81,45 @@ class slice {
   static result<slice> open(const ArrowSchema* schema, const ArrowArray* array, consecutive wanted) {
     if (schema == nullptr || schema->release == nullptr || schema->format == nullptr)
       return fault(errc::missing_value, "the Arrow schema is absent or released");
-    if (schema->dictionary != nullptr) return fault(errc::wrong_type, "the Arrow column is dictionary-encoded");
     const auto parsed = parse_format(schema->format);
     UNJAG_TRY(parsed);
+    if (schema->dictionary != nullptr && parsed->form != form::elements)
+      return fault(errc::wrong_type, "the indices of the Arrow dictionary are not integers");
     slice made(schema, *parsed, array);
     UNJAG_TRY(made.validate_children(*schema));
     if (array == nullptr) return made;
     UNJAG_TRY(made.validate_array(wanted));
     made.items = {static_cast<std::size_t>(array->offset) + wanted.first, wanted.count};
-    UNJAG_TRY(made.validate_no_nulls());
-    return made;
+    return if_valid(parsed->is_leaf() ? status() : made.validate_no_nulls(), made);
+  }
+
+  /// The items are indices into `dictionary()`.
+  [[nodiscard]] bool encoded() const { return type->dictionary != nullptr; }
+
+  [[nodiscard]] result<slice> dictionary() const {
+    const ArrowArray* const entries = array_ == nullptr ? nullptr : array_->dictionary;
+    const bool any = entries != nullptr && fits<std::size_t>(entries->length);
+    auto all = open(type->dictionary, entries, {0, any ? static_cast<std::size_t>(entries->length) : 0});
+    if (all && all->encoded()) return fault(errc::wrong_type, "the Arrow dictionary has a dictionary of its own");
+    return all;
+  }
+
+  [[nodiscard]] bool is_null(std::size_t item) const {
+    return format.form == form::nulls || (validity() != nullptr && !load<bool>(validity(), items[item]));
+  }
+
+  /// The array's own count is of all its items, and these may be clear of them.
+  status validate_no_nulls() const {
+    if (items.count != 0 && format.form == form::nulls) return null_fault().at({}, 0);
+    const std::byte* const valid = items.count == 0 ? nullptr : validity();
+    for (std::size_t i = 0; valid != nullptr && i < items.count; ++i) {
+      if (valid[items[i] / 8] == std::byte{0xff}) {
+        i += 7 - items[i] % 8;
+      } else if (is_null(i)) {
+        return null_fault().at({}, i);
+      }
+    }
+    return {};
   }
 
   [[nodiscard]] result<slice> child(std::int64_t index, consecutive wanted) const {
@@ -92,6 +134,7 @@ class slice {
     return static_cast<const std::byte*>(array_->buffers[index]);
   }
 
+  [[nodiscard]] std::size_t buffer_count() const { return static_cast<std::size_t>(array_->n_buffers); }
   /// The end of the whole array in its buffers.
   [[nodiscard]] std::size_t array_end() const { return static_cast<std::size_t>(array_->offset + array_->length); }
   [[nodiscard]] std::int64_t child_length() const { return array_->children[0]->length; }
@@ -117,9 +160,10 @@ class slice {
   status validate_array(consecutive wanted) const {
     const ArrowArray& array = *array_;
     if (array.release == nullptr) return fault(errc::missing_value, "the Arrow array is released");
-    if (array.dictionary != nullptr) return fault(errc::wrong_type, "the Arrow column is dictionary-encoded");
-    if (const std::int64_t given = array.buffers == nullptr ? 0 : array.n_buffers; given != format.buffers())
-      return fault(errc::wrong_type, "%a Arrow buffers where %e are needed", format.buffers(), given);
+    if ((array.dictionary != nullptr) != encoded())
+      return fault(errc::wrong_type, "only one of the Arrow array and its schema has a dictionary");
+    if (const std::int64_t given = array.buffers == nullptr ? 0 : array.n_buffers; given != format.buffers(given))
+      return fault(errc::wrong_type, "%a Arrow buffers where %e are needed", format.buffers(given), given);
     UNJAG_TRY(validate_children(array));
     if (array.offset < 0 || array.length < 0 || array.length > clamp_to_int64(largest_size) - array.offset)
       return fault(errc::bad_offsets, "the Arrow array has the offset %e and the length %a", array.offset,
@@ -127,24 +171,15 @@ class slice {
     if (const std::size_t end = saturating_add(wanted.first, wanted.count);
         end > static_cast<std::size_t>(array.length))
       return fault(errc::bad_offsets, "the Arrow array has %a items, but its parent needs %e", end, array.length);
+    const std::int64_t nulls = array.null_count;  // -1 if they haven't been counted
+    if (format.form != form::nulls && (nulls < -1 || nulls > array.length || (nulls > 0 && validity() == nullptr)))
+      return fault(errc::missing_value, "the Arrow array's count of %a nulls can't be right", 0, nulls);
     return {};
   }
 
-  status validate_no_nulls() const {
-    const std::int64_t nulls = array_->null_count;  // -1 if they haven't been counted
-    const auto* const valid = static_cast<const std::byte*>(array_->buffers[0]);
-    if (nulls < -1 || nulls > array_->length || (nulls > 0 && valid == nullptr))
-      return fault(errc::missing_value, "the Arrow array's count of %a nulls can't be right", 0, nulls);
-    if (nulls == 0 || valid == nullptr) return {};
-    // The count is the whole array's, and these items may be clear of them.
-    for (std::size_t i = 0; i < items.count; ++i) {
-      if (valid[items[i] / 8] == std::byte{0xff}) {
-        i += 7 - items[i] % 8;
-      } else if (!load_bit(valid, items[i])) {
-        return fault(errc::missing_value, "a value is null").at({}, i);
-      }
-    }
-    return {};
+  /// Null if all are valid.
+  [[nodiscard]] const std::byte* validity() const {
+    return array_->null_count == 0 ? nullptr : static_cast<const std::byte*>(array_->buffers[0]);
   }
 
   const ArrowArray* array_;
