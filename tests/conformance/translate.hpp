@@ -23,6 +23,9 @@ json pair_case(const json& given);
 json windows_case(const json& given);
 json pack_case(const json& given);
 json budget_case(const json& given);
+json step_case(const json& given);
+json context_case(const json& given);
+json aligned_case(const json& given);
 json scored_case(const json& given);
 json widths_case(const json& given);
 
