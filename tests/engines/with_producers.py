@@ -53,13 +53,13 @@ def heap_in_use():
     """Arrow's buffers, and all that glibc has given out, which includes both sides' structs."""
 
     class Totals(ctypes.Structure):
-        _fields_ = [(name, ctypes.c_size_t) for name in "a b c d mapped f g in_use i j".split()]
+        _fields_ = [(f"count_{i}", ctypes.c_size_t) for i in range(10)]
 
     gc.collect()
     mallinfo = ctypes.CDLL(None).mallinfo2
     mallinfo.restype = Totals
     totals = mallinfo()
-    return totals.in_use + totals.mapped + pa.total_allocated_bytes()
+    return totals.count_4 + totals.count_7 + pa.total_allocated_bytes()  # hblkhd and uordblks
 
 
 class Producers(unittest.TestCase):

@@ -101,10 +101,18 @@ class RoundTrip(unittest.TestCase):
         self.assertEqual(back["image"], sample()["image"][3:])
 
     def test_views_and_dictionaries(self):
-        text = sample()["text"]
-        for batch in sample(string=pa.string_view()), sample(text=text.take([9, 2, 9] * 3 + [0, 10]).dictionary_encode()):
+        encoded = sample()["text"].take([9, 2, 9] * 3 + [0, 10]).dictionary_encode()
+        for batch in sample(string=pa.string_view()), sample(text=encoded):
             for first in range(ROWS + 1):
                 self.assert_same(through_array(batch[first:]), batch[first:])
+
+    def test_lists_that_are_all_empty(self):
+        batch = sample(**dict.fromkeys(["input_ids", "choices", "words", "flags", "frames"], pa.array([[]] * ROWS)))
+        self.assert_same(through_array(batch), batch)
+
+    def test_a_chunk_for_each_row(self):
+        table = pa.Table.from_batches([sample()[row : row + 1] for row in range(ROWS)] * 5)
+        self.assert_same(through_stream(table), table)
 
     def test_nulls(self):
         for hole in None, [1, None]:
