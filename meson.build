@@ -9,14 +9,11 @@ project(
 
 cpp = meson.get_compiler('cpp')
 
+xsimd_dep = dependency('xsimd', version: '>=8.1', include_type: 'system', allow_fallback: true, required: false)
 # xsimd is header-only, so being on the compiler's include path is as good as being installed.
-xsimd_dep = dependency(
-  'xsimd',
-  version: '>=8.1',
-  include_type: 'system',
-  allow_fallback: true,
-  required: not cpp.has_header('xsimd/xsimd.hpp'),
-)
+if not xsimd_dep.found() and not cpp.has_header('xsimd/xsimd.hpp')
+  message('xsimd was not found. Results are the same, but only AVX2 and AVX-512 get vector kernels.')
+endif
 
 unjag_dep = declare_dependency(include_directories: 'include', dependencies: xsimd_dep)
 meson.override_dependency('unjag', unjag_dep)
@@ -32,11 +29,12 @@ install_subdir('include/unjag', install_dir: get_option('includedir'))
 import('pkgconfig').generate(
   name: 'unjag',
   description: 'Token lists to batch tensors, in header-only C++20',
-  requires: 'xsimd',
+  requires: xsimd_dep.type_name() == 'pkgconfig' ? 'xsimd' : [],
   install_dir: get_option('datadir') / 'pkgconfig',
 )
 
 cmake_dir = get_option('datadir') / 'cmake' / 'unjag'
+install_data('.cmake/unjag-target.cmake', install_dir: cmake_dir)
 foreach name : ['unjag-config.cmake', 'unjag-config-version.cmake']
   configure_file(
     input: '.cmake' / name + '.in',

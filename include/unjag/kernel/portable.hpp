@@ -8,6 +8,7 @@
 
 #include "brushes.hpp"
 
+#if __has_include(<xsimd/xsimd.hpp>)  // without it, `portable` is `scalar`
 // xsimd declares functions with these names, which engines and Windows define as macros.
 #pragma push_macro("min")
 #pragma push_macro("max")
@@ -36,6 +37,7 @@
 #define UNJAG_DETAIL_XSIMD_ARCH xsimd::neon
 #elif defined(XSIMD_WITH_WASM) && XSIMD_WITH_WASM
 #define UNJAG_DETAIL_XSIMD_ARCH xsimd::wasm
+#endif
 #endif
 
 namespace unjag::detail::kernel {

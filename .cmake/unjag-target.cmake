@@ -1,0 +1,21 @@
+# Defines unjag::unjag, for a checkout and for an installed package alike. Further arguments go to add_library.
+function(_unjag_add_target include_dir)
+  if(TARGET unjag::unjag)
+    return()
+  endif()
+  get_filename_component(include_dir "${include_dir}" ABSOLUTE)
+  add_library(unjag::unjag INTERFACE IMPORTED ${ARGN})
+  target_include_directories(unjag::unjag INTERFACE "${include_dir}")
+  target_compile_features(unjag::unjag INTERFACE cxx_std_20)
+
+  if(NOT TARGET xsimd)
+    find_package(xsimd QUIET)
+  endif()
+  if(TARGET xsimd)
+    # Only its headers: Debian 12's target links to xtl, which it neither needs nor looks for.
+    get_target_property(xsimd_dirs xsimd INTERFACE_INCLUDE_DIRECTORIES)
+    target_include_directories(unjag::unjag INTERFACE ${xsimd_dirs})
+  else()
+    message(STATUS "unjag: xsimd was not found. Results are the same, but only AVX2 and AVX-512 get vector kernels.")
+  endif()
+endfunction()
