@@ -152,6 +152,8 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
     }
     return {};
   }
+
+  /// Copies `results`, which follow this plan's rows, to `all`, in the dataset's order. Throws if the sizes differ.
   template <std::ranges::random_access_range Results, std::ranges::random_access_range All, class = detail::this_build>
   void restore_order(const Results& results, All&& all) const {
     try_restore_order(results, all).value();

@@ -64,6 +64,8 @@ result<detail::taken_from<D>> try_shuffle(const D& rows, shuffle_options options
   UNJAG_TRY(order);
   return detail::take_owned(rows.with_epoch(epoch), std::move(*order).share());
 }
+
+/// The rows in random order. It shares or borrows the columns as `rows` does. Throws on failure.
 template <detail::any_dataset D, class = detail::this_build>
 auto shuffle(const D& rows, shuffle_options options = {}) {
   return try_shuffle(rows, options).value();
@@ -95,6 +97,8 @@ result<detail::taken_from<D>> try_sort(const D& rows, KeyOf key_of) {
   for (std::size_t i = 0; i < keys.size(); ++i) order[i] = keys[i].row;
   return detail::take_owned(rows, std::move(order).share());
 }
+
+/// The rows by ascending `key_of(row)`, with the same columns as `rows`. Throws on a NaN key.
 template <detail::any_dataset D, class KeyOf, class = detail::this_build>
 auto sort(const D& rows, KeyOf key_of) {
   return try_sort(rows, std::move(key_of)).value();
@@ -120,6 +124,8 @@ result<train_test<detail::taken_from<D>>> try_split(const D& rows, split_options
   UNJAG_TRY(test);
   return train_test<detail::taken_from<D>>{std::move(*train), std::move(*test)};
 }
+
+/// A random share of the rows and the rest, with the same columns as `rows`. Throws on a bad option.
 template <detail::any_dataset D, class = detail::this_build>
 auto split(const D& rows, split_options options = {}) {
   return try_split(rows, options).value();

@@ -72,6 +72,8 @@ class pending_batch {
     cells_ = cost->cells;
     return true;
   }
+
+  /// Copies the request's rows in, or returns false if they must wait. Throws if they are bad or could never fit.
   template <source Request, class = detail::this_build>
   [[nodiscard]] bool add(const Request& request) {
     return try_add(request).value();

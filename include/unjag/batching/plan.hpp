@@ -52,6 +52,7 @@ result<batch_plan> try_plan(const Rows& rows, const Collator& collate, const Pol
   return detail::plan_access::make(std::move(*parts));
 }
 
+/// Chooses the rows of each batch. The plan holds only row numbers. Throws if a row fits no batch.
 template <source Rows, detail::any_collator Collator, detail::plan_policy Policy = token_budget,
           class = detail::this_build>
 batch_plan plan(const Rows& rows, const Collator& collate, const Policy& policy) {

@@ -99,6 +99,8 @@ class prefill_cursor {
     auto cut = detail::resume_group<Tokens>(rows, detail::chunk_cuts<decltype(starts())>{at_, end_, starts()});
     return detail::if_valid(outcome, std::move(cut));
   }
+
+  /// The rows to feed next, until `commit`. They refer to the cursor. Throws if a prompt is empty or has changed.
   template <class = detail::this_build>
   [[nodiscard]] auto chunk() & {
     return try_chunk().value();

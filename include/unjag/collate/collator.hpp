@@ -48,6 +48,8 @@ class collator {
     UNJAG_TRY(try_into(made, data));
     return made;
   }
+
+  /// A new batch, which owns its tensors. Throws if a row is bad.
   template <source Rows, class = detail::this_build>
   [[nodiscard]] batch_type operator()(const Rows& rows) const {
     return try_collate(rows).value();
@@ -66,6 +68,8 @@ class collator {
     }
     return shape;
   }
+
+  /// The shapes and sizes that `rows` would give. Throws if a row is bad.
   template <source Rows, class = detail::this_build>
   [[nodiscard]] batch_shape<Outputs...> measure(const Rows& rows) const {
     return try_measure(rows).value();
@@ -122,10 +126,14 @@ class collator {
     return status();
   }
 
+  /// Collates into a destination, with an executor or `finish_options`. If it throws, nothing was written.
   template <class Destination, source Rows, class Extra = finish_options, class = detail::this_build>
   auto into(Destination&& out, const Rows& rows, Extra&& extra) const {
     return try_into(std::forward<Destination>(out), rows, std::forward<Extra>(extra)).value();
   }
+
+  /// Collates into a batch, buffers, an arena or a static batch. What it returns refers to that memory. If it throws,
+  /// nothing was written.
   template <class Destination, class Rows, class = detail::this_build>
   UNJAG_INLINE auto into(Destination&& out, const Rows& rows) const {
     return try_into(std::forward<Destination>(out), rows).value();
@@ -136,6 +144,8 @@ class collator {
   status try_push(Static& out, const Rows& rows) const {
     return write_from(detail::destination_of(out).size(), out, detail::as_dataset(rows));
   }
+
+  /// Copies a row, a record or several rows into a static batch. If it throws, none was added.
   template <detail::static_destination Static, source Rows, class = detail::this_build>
   void push(Static& out, const Rows& rows) const {
     try_push(out, rows).value();
@@ -147,6 +157,8 @@ class collator {
     return detail::finish_static(detail::batch_access::storage(detail::destination_of(out)), detail::history_of(out),
                                  outputs_, options);
   }
+
+  /// Pads and marks a static batch's unused rows. Throws on a bad option.
   template <detail::static_destination Static, class = detail::this_build>
   void finish(Static& out, finish_options options = {}) const {
     try_finish(out, options).value();

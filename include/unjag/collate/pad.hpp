@@ -46,6 +46,7 @@ auto try_pad(const Rows& rows, const pad_options<detail::element_for<T, detail::
   });
 }
 
+/// Pads a range of ranges into a `tensor` `[B, L]`, which owns its cells. Throws if a row is bad.
 template <class T = void, std::ranges::random_access_range Rows, class = detail::this_build>
 auto pad(const Rows& rows, const pad_options<detail::element_for<T, detail::pad_field<Rows>>>& options = {}) {
   return try_pad<T>(rows, options).value();

@@ -124,6 +124,7 @@ auto try_pool(const Batch& from, tensor_view<T, Rank> output, pool_options optio
                           });
 }
 
+/// One vector for each document, in a new tensor or in the destination. Throws if a shape doesn't match the batch.
 template <detail::lists_its_documents Batch, class T, std::size_t Rank, class... Destination,
           class = detail::this_build>
 auto pool(const Batch& from, tensor_view<T, Rank> output, pool_options options, Destination&&... destination) {
@@ -157,6 +158,7 @@ status try_restore_order(const Batch& from, tensor_view<T, Rank> results,
   return {};
 }
 
+/// Copies each document's result to `all[source row]`. Throws if a shape doesn't match the batch.
 template <detail::lists_its_documents Batch, class T, std::size_t Rank, class = detail::this_build>
 void restore_order(const Batch& from, tensor_view<T, Rank> results, tensor_view<std::remove_const_t<T>, Rank> all) {
   try_restore_order(from, results, all).value();
@@ -167,6 +169,8 @@ template <detail::lists_its_documents Batch, std::ranges::contiguous_range Resul
 status try_restore_order(const Batch& from, const Results& results, All&& all) {
   return try_restore_order(from, detail::flat_view(results), detail::flat_view(all));
 }
+
+/// Copies each document's one value to `all[source row]`. Throws if a size doesn't match the batch.
 template <detail::lists_its_documents Batch, std::ranges::contiguous_range Results, detail::plain_container All,
           class = detail::this_build>
 void restore_order(const Batch& from, const Results& results, All&& all) {

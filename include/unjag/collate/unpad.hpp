@@ -80,6 +80,8 @@ class row_collector {
     });
     return undo.unless(outcome);
   }
+
+  /// Copies the model's output for one batch. Throws if its shape doesn't match the batch.
   template <detail::traced Batch, class Value, std::size_t OutputRank, class = detail::this_build>
   void add(const Batch& from, tensor_view<Value, OutputRank> output) {
     try_add(from, output).value();
@@ -119,6 +121,8 @@ class row_collector {
     values_.shrink_to(0);
     return rows;
   }
+
+  /// All rows so far, which own their values. The collector is then empty. Throws on failure.
   template <class = detail::this_build>
   ragged_rows<T, Rank> finish() {
     return try_finish().value();
@@ -202,6 +206,8 @@ auto try_unpad(const Batch& from, tensor_view<T, Rank> output, part_set parts = 
   const status outcome = rows.try_add(from, output);
   return outcome ? rows.try_finish() : outcome.error();
 }
+
+/// A copy of the model's output, as one list for each source row. Throws if its shape doesn't match the batch.
 template <detail::traced Batch, class T, std::size_t Rank, class = detail::this_build>
 auto unpad(const Batch& from, tensor_view<T, Rank> output, part_set parts = part_set::all(), allocator memory = {}) {
   return try_unpad(from, output, parts, memory).value();

@@ -21,6 +21,9 @@ result<table<Fields...>> try_from_arrow(ArrowSchema& type, ArrowArray& array, fr
       detail::arrow::read_table<std::remove_const_t<decltype(Fields)>...>(own_type.get(), &own_array, 0, options),
       [](const auto& rows) { return table<Fields...>(rows); });
 }
+
+/// A table of the array's columns. It takes the array over, and releases it when the last copy goes. Throws on a wrong
+/// type or a bad value.
 template <auto... Fields, class = detail::this_build>
 table<Fields...> from_arrow(ArrowSchema& type, ArrowArray& array, from_arrow_options options = {}) {
   return try_from_arrow<Fields...>(type, array, options).value();
@@ -35,6 +38,8 @@ template <auto... Fields>
 result<arrow_table<Fields...>> try_from_arrow(ArrowArrayStream& chunks, from_arrow_options options = {}) {
   return detail::arrow::read_all<std::remove_const_t<decltype(Fields)>...>(chunks, options);
 }
+
+/// A table of a whole stream, which keeps its chunks alive. Throws on a wrong type or a bad value.
 template <auto... Fields, class = detail::this_build>
 arrow_table<Fields...> from_arrow(ArrowArrayStream& chunks, from_arrow_options options = {}) {
   return try_from_arrow<Fields...>(chunks, options).value();
@@ -61,6 +66,8 @@ status try_to_arrow(const Rows& rows, ArrowSchema& type, ArrowArray& array) {
   array = made_array->take();
   return {};
 }
+
+/// Exports the rows as a struct array. The consumer releases both structs. Throws on failure.
 template <source Rows, class = detail::this_build>
 void to_arrow(const Rows& rows, ArrowSchema& type, ArrowArray& array) {
   try_to_arrow(rows, type, array).value();
@@ -79,6 +86,8 @@ status try_to_arrow(const D& rows, ArrowArrayStream& chunks, to_arrow_options op
   chunks = *made;
   return {};
 }
+
+/// Exports the rows as a stream. What they borrow must outlive it. Throws on failure.
 template <detail::any_dataset D, class = detail::this_build>
 void to_arrow(const D& rows, ArrowArrayStream& chunks, to_arrow_options options = {}) {
   try_to_arrow(rows, chunks, options).value();

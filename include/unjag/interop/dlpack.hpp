@@ -166,6 +166,8 @@ result<std::array<dlpack_tensor, Count>> try_to_dlpack(const std::array<descript
   return detail::share_as_dlpack(nothing, tensors, memory, device);
 }
 
+/// DLPack tensors of a batch, which they keep alive, or of descriptors, whose memory must outlive them. Throws on
+/// failure.
 template <class... Arguments, class = detail::this_build>
 auto to_dlpack(Arguments&&... arguments) ->
     typename decltype(try_to_dlpack(std::forward<Arguments>(arguments)...))::value_type {

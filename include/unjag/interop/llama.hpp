@@ -152,6 +152,8 @@ class llama_inputs {
                        .seq_id = id_lists_.data(),
                        .logits = batch_[ends].data()};
   }
+
+  /// A `llama_batch` of the rows, valid until the next call. Throws if the context can't take it.
   template <source Rows, class = detail::this_build>
   [[nodiscard]] llama_batch bind(const Rows& rows) {
     return try_bind(rows).value();

@@ -84,7 +84,8 @@ class model_collator {
     std::swap(out.current_, next);
     return {};
   }
-  /// `try_into`, which throws its error.
+
+  /// Writes the inputs that the model takes. If it throws, nothing was written.
   template <source Rows, class = detail::this_build>
   void into(batch_type& out, const Rows& rows) const {
     try_into(out, rows).value();
@@ -120,7 +121,8 @@ auto try_for_model(const collator<Outputs...>& outputs, std::span<const model_in
                    std::initializer_list<alias> aliases = {}) {
   return try_for_model(outputs, signature, std::span(aliases));
 }
-/// `try_for_model`, which throws its error.
+
+/// A copy of the collator that writes what `signature` asks for. Throws if it can't give one of those inputs.
 template <class... Outputs, class Aliases = std::initializer_list<alias>, class = detail::this_build>
 model_collator<Outputs...> for_model(const collator<Outputs...>& outputs, std::span<const model_input> signature,
                                      const Aliases& aliases = {}) {

@@ -111,6 +111,7 @@ class onnx_inputs {
         descriptors(std::forward<Batch>(whole)));
   }
 
+  /// Points the model's inputs at a batch, which must outlive the run. Throws if the model can't take it.
   template <class... Arguments, class = detail::this_build>
   void bind(Arguments&&... arguments) {
     try_bind(std::forward<Arguments>(arguments)...).value();

@@ -115,7 +115,7 @@ auto try_pool(const Batch& from, const E& output, pool_options options, Rest&&..
   return try_pool(from, as_view(output), options, detail::viewed(rest)...);
 }
 
-/// The same, but it throws the error.
+/// One vector for each document of the model's output. Throws if a shape doesn't match the batch.
 template <class Batch, detail::xtensor_row_major E, class... Rest, class = detail::this_build>
 auto pool(const Batch& from, const E& output, pool_options options, Rest&&... rest) {
   return try_pool(from, output, options, rest...).value();
@@ -127,7 +127,7 @@ status try_restore_order(const Batch& from, const E& output, All& all) {
   return try_restore_order(from, as_view(output), detail::viewed(all));
 }
 
-/// The same, but it throws the error.
+/// Copies each document's result to `all[source row]`. Throws if a shape doesn't match the batch.
 template <class Batch, detail::xtensor_row_major E, detail::tensor_like All, class = detail::this_build>
 void restore_order(const Batch& from, const E& output, All& all) {
   try_restore_order(from, output, all).value();
@@ -139,7 +139,7 @@ auto try_unpad(const Batch& from, const E& output, part_set parts = part_set::al
   return try_unpad(from, as_view(output), parts, memory);
 }
 
-/// The same, but it throws the error.
+/// A copy of the model's output, as one list for each source row. Throws if its shape doesn't match the batch.
 template <class Batch, detail::xtensor_row_major E, class = detail::this_build>
 auto unpad(const Batch& from, const E& output, part_set parts = part_set::all(), allocator memory = {}) {
   return try_unpad(from, output, parts, memory).value();

@@ -43,7 +43,7 @@ class live_windows {
     return {};
   }
 
-  /// The same, but it throws the error.
+  /// Calls `visit` for each window that `frames` complete. The ring lasts only for that call. Throws on a bad option.
   template <std::invocable<ring<Frame>> Visit, class = detail::this_build>
   constexpr void push(std::span<const Frame> frames, Visit&& visit) {
     try_push(frames, visit).value();

@@ -171,6 +171,9 @@ auto try_pack(const D& rows, F /*field*/, pack_options options) {
     });
   });
 }
+
+/// Fills rows of up to `capacity` tokens with whole rows, whose tokens stay where they are. Throws on a bad option or a
+/// row that can't fit.
 template <detail::any_dataset D, detail::any_field F, class = detail::this_build>
 auto pack(const D& rows, F field, pack_options options) {
   return try_pack(rows, field, options).value();

@@ -76,6 +76,7 @@ class fitted : public D {
     }
   }
 
+  /// What fitting the rows cost, in rows and tokens. Throws if a row is bad.
   template <class = this_build>
   [[nodiscard]] constexpr fit_report report() const {
     return try_report().value();

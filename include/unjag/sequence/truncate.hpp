@@ -121,6 +121,8 @@ auto try_drop_longer(const D& rows, F field, detail::size_option max_length) {
   return detail::transform(valid ? rows.try_filter(keep) : valid.error(),
                            [&](const auto& kept) { return detail::fitted(kept, report); });
 }
+
+/// The rows in which `field` has at most `max_length` items, with the same columns. Throws if a row is bad.
 template <detail::any_dataset D, detail::any_field F, class = detail::this_build>
 auto drop_longer(const D& rows, F field, detail::size_option max_length) {
   return try_drop_longer(rows, field, max_length).value();

@@ -107,15 +107,21 @@ auto try_windows(const D& rows, F into, const pattern<Items...>& shape, window_o
   return try_windows(rows, into, shape, detail::only_field_of(shape), options);
 }
 
+/// A row for each window of `field`. The tokens stay where they are. Throws on a bad option.
 template <detail::any_dataset D, detail::any_field F, class = detail::this_build>
 auto windows(const D& rows, F field, window_options options) {
   return try_windows(rows, field, options).value();
 }
+
+/// A row for each window of `over`, joined by the pattern as `into`. The tokens stay where they are. Throws if the
+/// pattern leaves no room.
 template <detail::any_dataset D, detail::any_field F, class... Items, detail::any_field Over,
           class = detail::this_build>
 auto windows(const D& rows, F into, const pattern<Items...>& shape, Over over, window_options options) {
   return try_windows(rows, into, shape, over, options).value();
 }
+
+/// A row for each window of the pattern's one field, joined as `into`. Throws if the pattern leaves no room.
 template <detail::any_dataset D, detail::any_field F, class... Items, class = detail::this_build>
 auto windows(const D& rows, F into, const pattern<Items...>& shape, window_options options) {
   return try_windows(rows, into, shape, options).value();

@@ -212,6 +212,8 @@ auto try_borrow(Range& rows, Members&&... members) {
   auto made = detail::borrow_members(detail::row_addresses<row>{std::move(addresses).share()}, members...);
   return detail::if_valid(outcome, std::move(made));
 }
+
+/// The elements of a list or a map as rows. They must outlive the dataset. Throws if memory runs out.
 template <std::ranges::forward_range Range, detail::any_binding... Members, class = detail::this_build>
   requires(!std::ranges::random_access_range<Range>)
 auto borrow(Range& rows, Members&&... members) {

@@ -73,6 +73,7 @@ class dataset
     return parts_.numbering[index];
   }
 
+  /// A row, which refers to this dataset. Throws if the index is out of range or the row is bad.
   template <class = detail::this_build>
   constexpr detail::row<dataset> operator[](std::size_t index) const& UNJAG_LIFETIME {
     detail::validate_size(*this).value();
@@ -107,6 +108,7 @@ class dataset
                             [&](const auto& rows) { return detail::take_copies(*this, rows); });
   }
 
+  /// The rows with these numbers. The numbers are copied, and the columns aren't. Throws if one is out of range.
   template <detail::index_range Indices = std::initializer_list<std::size_t>, class = detail::this_build>
     requires(!detail::lent_indices<Indices>)
   [[nodiscard]] auto take(const Indices& indices) const& {
@@ -124,11 +126,15 @@ class dataset
   constexpr auto try_take(const Indices& indices) const&& {
     return detail::if_valid(detail::validate_lent(indices, size()), detail::take_lent(*this, indices));
   }
+
+  /// The rows with these numbers. The numbers and this dataset must outlive the result. Throws if one is out of range.
   template <detail::lent_indices Indices, class = detail::this_build>
   [[nodiscard]] UNJAG_INLINE constexpr auto take(const Indices& indices) const& {
     detail::validate_lent(indices, size()).value();
     return detail::take_lent(detail::lend_dataset(*this), indices);
   }
+
+  /// The same from a temporary, which the result keeps. The numbers must still outlive it.
   template <detail::lent_indices Indices, class = detail::this_build>
   [[nodiscard]] UNJAG_INLINE constexpr auto take(const Indices& indices) const&& {
     detail::validate_lent(indices, size()).value();
@@ -144,6 +150,8 @@ class dataset
     });
     return outcome ? detail::take_owned(*this, std::move(kept).share()) : outcome.error();
   }
+
+  /// The rows for which `keep(row)` holds now. The columns aren't copied. Throws if a row is bad.
   template <class Predicate, class = detail::this_build>
   [[nodiscard]] auto filter(Predicate keep) const {
     return try_filter(std::move(keep)).value();
@@ -198,6 +206,9 @@ class dataset
   auto try_map(Arguments&&... arguments) const {
     return mapping::map(*this, arguments...);
   }
+
+  /// Adds or replaces the fields of the record that `function(row)` returns. The new columns are owned, and the others
+  /// aren't copied. Throws if a result is bad.
   template <class... Arguments, class = detail::this_build>
   [[nodiscard]] auto map(Arguments&&... arguments) const {
     return try_map(arguments...).value();
@@ -208,6 +219,9 @@ class dataset
   auto try_map_into(detail::field_list<Fields...> outputs, Function function, Executor&&... run) const {
     return mapping::map_into(*this, outputs, function, run...);
   }
+
+  /// `map` for a `function(row, out)` that appends to `out[field]`, which lasts only for that call. Throws if a result
+  /// is bad.
   template <class... Fields, class Function, executor... Executor, class = detail::this_build>
   [[nodiscard]] auto map_into(detail::field_list<Fields...> outputs, Function function, Executor&&... run) const {
     return try_map_into(outputs, std::move(function), run...).value();
@@ -218,6 +232,8 @@ class dataset
   auto try_map_batches(detail::size_option count, Function function) const {
     return mapping::map_batches(*this, count, function);
   }
+
+  /// `map` over slices of `count` rows. Throws if `function(slice)` gives another number of rows.
   template <class Function, class = detail::this_build>
   [[nodiscard]] auto map_batches(detail::size_option count, Function function) const {
     return try_map_batches(count, std::move(function)).value();
@@ -229,6 +245,8 @@ class dataset
   auto try_flat_map(Arguments&&... arguments) const {
     return mapping::flat_map(*this, arguments...);
   }
+
+  /// Turns each row into any number of rows, which carry its other columns. Throws if a result is bad.
   template <class... Arguments, class = detail::this_build>
   [[nodiscard]] auto flat_map(Arguments&&... arguments) const {
     return try_flat_map(arguments...).value();
@@ -239,6 +257,8 @@ class dataset
   auto try_cast(To to) const {
     return mapping::cast(*this, to);
   }
+
+  /// Copies the column with `To`'s name to `To`'s element type. Throws if a value doesn't fit.
   template <detail::any_field To, class = detail::this_build>
   [[nodiscard]] auto cast(To to) const {
     return try_cast(to).value();

@@ -52,6 +52,7 @@ auto try_concat(Range&& parts, allocator memory = {}) -> result<detail::copy_of<
   return all.snapshot(shared);
 }
 
+/// A copy of the rows of several datasets, or of a range of them, in order. Throws if a row is bad.
 template <class... Arguments, class = detail::this_build>
 auto concat(Arguments&&... arguments) -> typename decltype(try_concat(arguments...))::value_type {
   return try_concat(arguments...).value();
