@@ -15,6 +15,8 @@ def agrees(want: dict[str, Any], line: str) -> bool:
         return False
     if not isinstance(got, dict) or bool(got.get("error")) != bool(want.get("error")):
         return False
+    if want.get("error") and "code" not in want:
+        return False  # any error would pass, even "unknown op"
     return all(got.get(key) == value for key, value in want.items() if key != "error")
 
 

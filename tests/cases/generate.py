@@ -142,7 +142,7 @@ def pair(rng: random.Random) -> Case:
     except Exception as error:  # tokenizers raises the bare type
         if "Truncation error" not in str(error):
             raise
-        return case, {"error": True}
+        return case, {"error": True, "code": "too_long"}
     return case, {"input_ids": encoding.ids, "token_type_ids": encoding.type_ids}
 
 

@@ -31,6 +31,7 @@ json budget_case(const json& given) {
   uj::token_budget budget;
   read_option(given, "budget", budget.cells);
   if (given.at("cost") == "flat") return groups_of(uj::plan(rows, uj::collator{uj::flat(col::ids)}, budget));
+  if (given.at("cost") != "padded") throw std::invalid_argument("unknown cost");
   uj::pad_options<std::int32_t> padding;
   read_option(given, "multiple", padding.multiple_of);
   return groups_of(uj::plan(rows, uj::collator{uj::padded(col::ids, padding)}, budget));

@@ -37,8 +37,8 @@ class Compiler:
 def run_checks(checks: Sequence[Check], if_none: str) -> int:
     """Run the checks on every core, print the faults and the totals, and return an exit status for Meson."""
     if not checks:
-        print(f"skipped: {if_none}")
-        return 77
+        print(f"{if_none}\n0 passed, 1 failed")
+        return 1
     with ThreadPoolExecutor(os.cpu_count()) as pool:
         faults = [fault for fault in pool.map(lambda check: check(), checks) if fault]
     for fault in faults:
