@@ -35,6 +35,7 @@
 #include "collate/values/wrappers.hpp"
 
 #include "batching/batches.hpp"
+#include "batching/best_widths.hpp"
 #include "batching/order.hpp"
 #include "batching/pending.hpp"
 #include "batching/plan.hpp"

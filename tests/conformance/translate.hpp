@@ -30,6 +30,8 @@ json half_case(const json& given);
 json step_case(const json& given);
 json context_case(const json& given);
 json aligned_case(const json& given);
+json scored_case(const json& given);
+json widths_case(const json& given);
 
 inline bool has(const json& given, const char* key) { return given.contains(key) && !given[key].is_null(); }
 
