@@ -1,6 +1,7 @@
 // Run-time extents, images, axis order and transforms.
 #include <cmath>
 #include <unjag/features.hpp>
+#include <unjag/interop/model.hpp>
 
 #include "support/check.hpp"
 
@@ -160,4 +161,27 @@ TEST_CASE("indices are raised by a running count") {
   CHECK(code_of(collate.try_collate(uj::table{col::ids = {{0}}, col::label = {-3}})) == uj::errc::out_of_range);
   CHECK(code_of(collate.try_collate(uj::table{col::ids = {{0}, {0}}, col::label = {std::int64_t{1} << 31, 1}})) ==
         uj::errc::narrowing);
+}
+
+TEST_CASE("a waveform is normalised as one channel, and an executor shares the work") {
+  constexpr uj::field<"wave", uj::ragged<std::int16_t>> wave;
+  const std::vector rows(8, std::vector<std::int16_t>(40'000, 7));
+  const uj::collator collate{uj::normalized(uj::padded(wave, {.multiple_of = 40'001}), std::array{1}, std::array{2})};
+  decltype(collate)::batch_type batch;
+  std::size_t tasks = 0;
+  collate.into(batch, uj::borrow(wave = rows), [&](std::size_t count, auto task) {
+    for (tasks = count; count != 0;) task(--count);
+  });
+  CHECK(tasks > 1);
+  CHECK(std::ranges::count(batch[wave], 3.F) == 8 * 40'000);
+  CHECK(batch[wave](7, 40'000) == 0);
+}
+
+TEST_CASE("outputs with run-time shapes can be bound to a model") {
+  const std::uint8_t pixels[] = {1, 2, 3, 4};
+  const uj::tensor_view<const std::uint8_t, 4> rows(pixels, {1, 1, 2, 2});
+  const std::vector<uj::model_input> signature{{"image", uj::dtype::float32, {{-1, 2, -1, -1}}}};
+  const auto bound = uj::for_model(uj::collator{uj::channels_first(uj::padded(image))}, signature);
+  const auto batch = bound(uj::borrow(image = rows));
+  CHECK(list_of(std::span(static_cast<const float*>(batch.inputs()[0].data()), 4)) == list{1, 3, 2, 4});
 }

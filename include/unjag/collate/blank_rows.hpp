@@ -13,11 +13,13 @@ namespace unjag::detail {
 template <class Kind>
 struct blank_column {
   using kind = Kind;
-  static constexpr column_traits traits{};
+  static constexpr column_traits traits{.opaque = run_time_kind<Kind>};
   static inline const std::array<typename Kind::element_type, leaf_of<Kind>::stride> zeros{};
 
   auto operator[](std::size_t /*row*/) const {
-    if constexpr (fixed_kind<Kind>) {
+    if constexpr (run_time_kind<Kind>) {
+      return tensor_view<const typename Kind::element_type, row_rank<Kind>>{};
+    } else if constexpr (fixed_kind<Kind>) {
       return fixed_view<Kind>(zeros.data());
     } else if constexpr (flat_list_kind<Kind>) {
       return list_row<Kind>(zeros.data(), 0);

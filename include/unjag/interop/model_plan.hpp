@@ -188,7 +188,12 @@ class model_plan : public no_history {
     probe.documents = probe.rows = unlikely;
     probe.width = unlikely + 2;
     probe.own = probe.lists = unlikely + 3;
-    const auto shape = O::shape(probe);
+    decltype(std::declval<const O&>().shape(probe)) shape{};
+    if constexpr (shapes_itself<O>) {
+      shape.fill(probe.own);  // each batch is checked instead
+    } else {
+      shape = O::shape(probe);
+    }
     UNJAG_TRY(validate_rank(input, shape.size()));
     for (std::size_t i = 0; input.shape && i < input.shape->size(); ++i) {
       const std::int64_t wanted = (*input.shape)[i];
