@@ -182,3 +182,25 @@ TEST_CASE("live windows are those of the whole signal, however it arrives") {
   CHECK(code_of(uj::live_windows<int, 4>({.length = 5}).try_push(signal, [](auto /*window*/) {})) ==
         uj::errc::invalid_option);
 }
+
+TEST_CASE("rings keep their aligned fields through packing and copying") {
+  const std::array<std::int32_t, 5> storage{1, 2, 3, 4, 5};
+  const std::vector<uj::ring<std::int32_t>> rings{{storage, 3, 4}, {storage, 0, 0}, {storage, 4, 2}, {storage, 1, 3}};
+  const std::vector<uj::ring<std::int32_t>> tag_rings{
+      {storage, 4, 4}, {storage, 2, 0}, {storage, 0, 2}, {storage, 3, 3}};
+  const std::vector<std::vector<std::int32_t>> ids{{4, 5, 1, 2}, {}, {5, 1}, {2, 3, 4}};
+  const std::vector<std::vector<std::int32_t>> tags{{5, 1, 2, 3}, {}, {1, 2}, {4, 5, 1}};
+  const auto results = [](const auto& rows) {
+    const uj::collator collate{uj::flat(col::ids), uj::flat(col::tags), uj::positions(col::positions, col::ids),
+                               uj::causal_labels(col::labels, col::ids), uj::cu_seqlens(col::mask, col::ids)};
+    const auto packs = uj::pack(rows, col::ids, {.capacity = 6});
+    lists all;
+    for (const auto& batch : std::array{collate(rows), collate(packs), collate(uj::concat(rows, rows))}) {
+      batch.for_each([&](auto /*field*/, auto tensor) { all.push_back(list_of(tensor)); });
+    }
+    return all;
+  };
+  const lists wanted = results(uj::borrow(col::ids = ids, col::tags = tags));
+  CHECK(results(uj::borrow(col::ids = rings, col::tags = tags)) == wanted);
+  CHECK(results(uj::borrow(col::ids = rings, col::tags = tag_rings)) == wanted);
+}

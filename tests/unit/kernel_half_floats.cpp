@@ -9,7 +9,7 @@ namespace {
 
 /// As an engine would declare it.
 struct engine_half {
-  std::uint16_t bits;
+  std::uint16_t bits = 0;
 };
 
 }  // namespace

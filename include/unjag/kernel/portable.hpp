@@ -79,14 +79,14 @@ struct portable {
   UNJAG_INLINE static void store(Out* out, const Brush& brush, std::size_t index) {
     if constexpr (fills_vectors<Brush>) {
       const auto values = load(brush, index);
-      std::memcpy(out, &values.data, bytes);
+      std::memcpy(static_cast<void*>(out), &values.data, bytes);
     } else if constexpr (std::same_as<Out, bool> && vectorised<Brush>) {
       store(reinterpret_cast<std::uint8_t*>(out), convert<std::uint8_t, typename Brush::input>{brush.from}, index);
     } else {
       // A local array can't alias the source, which lets -O2 vectorise the loop.
       Out cells[lanes<Brush>];
       for (std::size_t i = 0; i < lanes<Brush>; ++i) cells[i] = brush[index + i];
-      std::memcpy(out, cells, sizeof cells);
+      std::memcpy(static_cast<void*>(out), cells, sizeof cells);
     }
   }
 

@@ -34,7 +34,7 @@ UNJAG_INLINE void write_values(Out* out, std::size_t count, Value value) {
     in_blocks<Block>(count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
       Out cells[Block];
       for (std::size_t i = 0; i < Block; ++i) cells[i] = value(first + i);
-      std::memcpy(out + first, cells, sizeof cells);
+      std::memcpy(static_cast<void*>(out + first), cells, sizeof cells);
     });
   } else if constexpr (Block > least_block) {
     write_values<least_block>(out, count, value);

@@ -90,7 +90,7 @@ struct wide {
   UNJAG_INLINE static void store(Out* out, const Brush& brush, std::size_t index) {
     cells<Brush> values;
     load(values, brush, index);
-    std::memcpy(out, &values, sizeof values);
+    std::memcpy(static_cast<void*>(out), &values, sizeof values);
   }
 
  protected:
@@ -250,7 +250,7 @@ struct avx2 : wide<avx2, 32> {
       convert_lanes<signed_bits<Out>, signed_bits<In>>(kept, inside, each_lane<Brush>{});
       pad_outside(values, kept, pad);
     }
-    std::memcpy(out + column, &values, sizeof values);
+    std::memcpy(static_cast<void*>(out + column), &values, sizeof values);
   }
 };
 
@@ -311,10 +311,10 @@ struct avx512 : wide<avx512, 64> {
     const numbers last = at + static_cast<std::uint16_t>(width - step);
     for (std::size_t column = 0; column < width - step; column += step, at += step) {
       lay_step(values, brush, column, at, end, pad);
-      std::memcpy(out + column, &values, sizeof values);
+      std::memcpy(static_cast<void*>(out + column), &values, sizeof values);
     }
     lay_step(values, brush, width - step, last, end, pad);
-    std::memcpy(out + width - step, &values, sizeof values);
+    std::memcpy(static_cast<void*>(out + width - step), &values, sizeof values);
   }
 
  private:

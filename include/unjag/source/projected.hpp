@@ -139,7 +139,7 @@ struct projected {
       return std::string_view(given);
     } else if constexpr (computed) {
       computed_row<Kind> own;
-      std::memcpy(own.data(), first_element(given), sizeof own);
+      std::memcpy(static_cast<void*>(own.data()), first_element(given), sizeof own);
       return own;
     } else if constexpr (fixed_kind<Kind>) {
       return fixed_view<Kind>(first_element(given));

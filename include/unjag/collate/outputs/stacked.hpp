@@ -48,7 +48,7 @@ struct stacked_output {
         out[rows[i]] = cast_to<T>(value);
       } else if constexpr (kernel::same_bits<T, element_of<From>> &&
                            item::stride * sizeof(T) <= 4 * kernel::cache_line) {
-        std::memcpy(out + rows[i] * item::stride, value.data(), item::stride * sizeof(T));
+        std::memcpy(static_cast<void*>(out + rows[i] * item::stride), value.data(), item::stride * sizeof(T));
       } else {
         job.copy(out + rows[i] * item::stride, value.data(), item::stride);
       }
