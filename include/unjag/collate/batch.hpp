@@ -163,6 +163,10 @@ class batch_tensors : public detail::batch_layouts<Outputs...> {
   constexpr auto operator[](F field) const {
     return view<true>(field);
   }
+  template <detail::text_like Text>
+  auto operator[](const Text& /*name*/) const {
+    detail::refuse_name<Text>();
+  }
 
   /// Calls `visit(field, (*this)[field])` for each output, in the collator's order.
   template <class Visit>
@@ -259,6 +263,10 @@ class batch : public batch_view<Outputs...> {
     static_assert(detail::about<false, typename F::key>,
                   "unjag: view of a temporary: name the batch before taking a tensor");
     return view::operator[](field);
+  }
+  template <detail::text_like Text>
+  auto operator[](const Text& /*name*/) const& {
+    detail::refuse_name<Text>();
   }
 
   [[nodiscard]] auto source_rows() const& { return view::source_rows(); }

@@ -55,6 +55,18 @@ class collator {
     return try_collate(rows).value();
   }
 
+  template <class Rows>
+    requires(!source<Rows>)
+  auto operator()(const Rows& /*rows*/) const {
+    detail::refuse_source<Rows>();
+    return batch_type();
+  }
+  template <class Rows>
+    requires(!source<Rows>)
+  auto try_collate(const Rows& rows) const {
+    return result<batch_type>((*this)(rows));
+  }
+
   /// The shapes and sizes that `rows` would give, or the error.
   template <source Rows, class = detail::this_build>
   result<batch_shape<Outputs...>> try_measure(const Rows& rows) const {
@@ -120,9 +132,14 @@ class collator {
     }
   }
 
-  template <detail::any_dataset Rows, class Destination>
-  auto try_into(const Rows& /*rows*/, const Destination& /*out*/) const {
-    static_assert(detail::about<false, Destination>, "unjag: the destination goes first, then the rows");
+  template <class First, class Second>
+    requires(detail::any_dataset<First> || !source<Second>)
+  auto try_into(const First& /*out*/, const Second& /*rows*/) const {
+    if constexpr (detail::any_dataset<First>) {
+      static_assert(detail::about<false, Second>, "unjag: the destination goes first, then the rows");
+    } else {
+      detail::refuse_source<Second>();
+    }
     return status();
   }
 
@@ -214,5 +231,10 @@ class collator {
 
   typename plan::stored_outputs outputs_;
 };
+
+/// Never chosen: it only explains an argument that is no output.
+template <class... Outputs>
+  requires(!(detail::require_output<Outputs>() && ...))
+collator(Outputs...) -> collator<>;
 
 }  // namespace unjag

@@ -28,6 +28,20 @@ concept output =
 
 namespace detail {
 
+/// Says why `O` is no `output`, unless it is a collator that is being copied.
+template <class O>
+constexpr bool require_output() {
+  if constexpr (any_field<O>) {
+    static_assert(about<false, typename O::key>,
+                  "unjag: a collator takes outputs, not fields: write padded(field) or stacked(field)");
+  } else if constexpr (!output<O> && !requires { typename O::batch_type; }) {
+    static_assert(about<false, O>,
+                  "unjag: an output needs `using field = unjag::field<...>`, `using element_type = ...` and a "
+                  "`shape(layout)` that returns a std::array");
+  }
+  return true;
+}
+
 template <class O>
 concept follows_field = requires { typename O::along; };
 

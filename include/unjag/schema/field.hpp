@@ -156,6 +156,29 @@ concept same_name = std::same_as<typename F::key, typename G::key>;
 template <class F, class G>
 concept same_anchor = std::same_as<typename F::anchor, typename G::anchor>;
 
+template <class Text>
+constexpr void refuse_name() {
+  static_assert(about<false, Text>,
+                "unjag: names are known at compile time: index with the field, or with unjag::named<\"name\">");
+}
+
+template <class F, class Given>
+constexpr void refuse_value() {
+  using key = typename F::key;
+  if constexpr (std::same_as<Given, double> && std::same_as<element_of<F>, float>) {
+    static_assert(about<false, key>,
+                  "unjag: wrong type for this field: doubles would narrow. Give floats, or declare the field as double "
+                  "and convert in the output, as in padded<float>(field)");
+  } else if constexpr (std::is_class_v<Given> && !text_like<Given> && !number<Given> && number<element_of<F>>) {
+    static_assert(about<false, key, Given>,
+                  "unjag: wrong type for this field: declare what the struct holds, as in "
+                  "template <> struct unjag::tensor_traits<vec3> : unjag::plain_struct<float, 3> {};");
+  } else {
+    static_assert(about<false, key>,
+                  "unjag: wrong type for this field: the value has another shape, or its elements would narrow");
+  }
+}
+
 /// `F` as declared, or with the kind of `V` if it has none. Refuses a value of the wrong type.
 template <class F, class V>
 constexpr auto settle() {
@@ -166,8 +189,7 @@ constexpr auto settle() {
   } else {
     static_assert(about<!run_time_kind<typename F::kind>, typename F::key>,
                   "unjag: a field with a run-time extent can be borrowed, but not stored in a table or a record");
-    static_assert(about<can_store<V, typename F::kind>(), typename F::key>,
-                  "unjag: wrong type for this field: the value has another shape, or its elements would narrow");
+    if constexpr (!can_store<V, typename F::kind>()) refuse_value<F, typename decltype(innermost<V>())::type>();
     return F{};
   }
 }

@@ -156,6 +156,18 @@ constexpr bool can_store() {
   }
 }
 
+/// What is left of `V` inside all its lists.
+template <class V>
+constexpr auto innermost() {
+  if constexpr (tensor_like<V>) {
+    return std::type_identity<typename tensor_traits<V>::element_type>{};
+  } else if constexpr (list_like<V>) {
+    return innermost<item_of<V>>();
+  } else {
+    return std::type_identity<V>{};
+  }
+}
+
 constexpr status validate_extent(std::size_t actual, std::size_t expected) {
   if (actual == expected) return {};
   return fault(errc::wrong_shape, "an axis has %a elements, not %e", expected, actual);

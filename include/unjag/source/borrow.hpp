@@ -29,6 +29,19 @@ concept source = detail::any_dataset<S> || detail::record_like<S> || requires(co
 
 namespace detail {
 
+/// Says why `S` is no `source`.
+template <class S>
+constexpr void refuse_source() {
+  if constexpr (std::ranges::range<S>) {
+    static_assert(about<false, S>,
+                  "unjag: a container has no fields: name them with borrow(rows, field = &Row::member), or with "
+                  "borrow(field = rows)");
+  } else {
+    static_assert(about<false, S>,
+                  "unjag: a source needs `using schema = ...`, `size() const` and `get(field, row) const`");
+  }
+}
+
 /// As many rows as `rows` has at the time.
 template <class Sized>
 struct live_numbering : source_numbering {
@@ -125,6 +138,8 @@ struct source_reader {
     if constexpr (record_like<Source>) {
       return (*rows)[F{}];
     } else {
+      static_assert(about<requires { rows->get(F{}, index); }, typename F::key>,
+                    "unjag: a source needs `get(field, row) const` for each field of its schema");
       return rows->get(F{}, index);
     }
   }

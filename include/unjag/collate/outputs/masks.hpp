@@ -102,6 +102,13 @@ constexpr auto mask(To /*to*/, Along /*along*/, const mask_options<detail::eleme
   return detail::mask_output<To, detail::element_for<T, To>, Along>{{}, options};
 }
 
+template <class T = void, detail::any_field Along>
+constexpr auto mask(Along along) {
+  static_assert(detail::about<false, typename Along::key>,
+                "unjag: a mask needs a name of its own: mask(unjag::named<\"attention_mask\">, tokens)");
+  return mask<T>(named<"attention_mask">, along);
+}
+
 /// `[B, 1, L, L]`: a token sees its own document, up to itself.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto causal_mask(To /*to*/, Along /*along*/, const mask_options<detail::element_for<T, To>>& options = {}) {
