@@ -38,25 +38,27 @@
 #define UNJAG_DETAIL_NAME(mode, isa, kernel) UNJAG_DETAIL_PASTE(mode, isa, kernel)
 #define UNJAG_DETAIL_BUILD UNJAG_DETAIL_NAME(UNJAG_DETAIL_EXCEPTIONS, UNJAG_DETAIL_ISA, UNJAG_KERNEL)
 
-#if defined(__clang__)
+#if defined(__GNUC__)
 #define UNJAG_NOINLINE [[gnu::noinline]]
 #define UNJAG_COLD [[gnu::noinline, gnu::cold]]
-#define UNJAG_FLATTEN [[gnu::flatten]]
-#elif defined(__GNUC__)
-#define UNJAG_NOINLINE [[gnu::noinline]]
-#define UNJAG_COLD [[gnu::noinline, gnu::cold]]
-#define UNJAG_FLATTEN [[gnu::flatten, gnu::noclone]]  // GCC doesn't flatten its clones of a function
 #elif defined(_MSC_VER)
 #define UNJAG_NOINLINE __declspec(noinline)
 #define UNJAG_COLD __declspec(noinline)
-#define UNJAG_FLATTEN
 #else
 #define UNJAG_NOINLINE
 #define UNJAG_COLD
+#endif
+
+// A debug build forces no inlining, which would double its time to compile.
+#if defined(__OPTIMIZE__) && defined(__clang__)
+#define UNJAG_FLATTEN [[gnu::flatten]]
+#elif defined(__OPTIMIZE__)
+#define UNJAG_FLATTEN [[gnu::flatten, gnu::noclone]]  // GCC doesn't flatten its clones of a function
+#else
 #define UNJAG_FLATTEN
 #endif
 
-#if defined(__GNUC__) && !defined(__OPTIMIZE_SIZE__)
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define UNJAG_INLINE [[gnu::always_inline]] inline
 #define UNJAG_UNROLL _Pragma("GCC unroll 16")  // so that the arrays a loop indexes can stay in registers
 #elif defined(_MSC_VER)

@@ -2,7 +2,3 @@
 #include <functional>
 #include <ranges>
 #include <xsimd/xsimd.hpp>
-
-#ifdef __x86_64__
-#include <immintrin.h>
-#endif
