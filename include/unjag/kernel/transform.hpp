@@ -51,9 +51,8 @@ struct transform_loop {
   template <class Vectors, class Out, class In, class Function>
   UNJAG_INLINE static void run(Out* out, frames<In> from, Function function) {
     if (from.channels == 1) {  // such as a waveform
-      return write_values<block_for<Vectors, Out, In>>(out, from.count, [&](std::size_t frame) UNJAG_INLINE_LAMBDA {
-        return function(from.first[frame], std::size_t{0});
-      });
+      return write_values<block_for<Vectors, Out, In>>(
+          out, from.count, [&](std::size_t i) UNJAG_INLINE_LAMBDA { return function(from.first[i], std::size_t{0}); });
     }
     for (; from.count != 0; --from.count, from.first += from.channels, out += from.channels) {
       write_values<block_for<Vectors, Out, In>>(out, from.channels, [&](std::size_t channel) UNJAG_INLINE_LAMBDA {

@@ -73,7 +73,7 @@ struct transpose_loop {
         for (std::size_t line = 0; line < lines; ++line) {
           write_values<block_for<Vectors, Out, In>>(
               out + (first + line) * plane + start, count,
-              [&](std::size_t frame) UNJAG_INLINE_LAMBDA { return function(tile[line][frame], first + line); });
+              [&](std::size_t i) UNJAG_INLINE_LAMBDA { return function(tile[line][i], first + line); });
         }
       }
     }
@@ -91,8 +91,8 @@ struct transpose_loop {
 #ifdef UNJAG_DETAIL_SHUFFLES
       if (lines % Side == 0 && from.count >= Side) {
         for (std::size_t line = 0; line < lines; line += Side) {
-          in_blocks<Side>(from.count, [&](std::size_t frame) UNJAG_INLINE_LAMBDA {
-            square<In, Side>::transpose(tile + line, frame, from.first + frame * from.channels + line, from.channels);
+          in_blocks<Side>(from.count, [&](std::size_t i) UNJAG_INLINE_LAMBDA {
+            square<In, Side>::transpose(tile + line, i, from.first + i * from.channels + line, from.channels);
           });
         }
         return;

@@ -136,7 +136,7 @@ struct value_output : Plain {
       return bad_option("the pad value doesn't fit the element type");
     status outcome = validate_counts(job);
     if constexpr (Steps::template guards<input> || !widens_to<output, T>) {
-      const auto check = [&](std::size_t row, std::size_t /*frame*/, kernel::frames<input> given, element_place at) {
+      const auto check = [&](std::size_t row, std::size_t /*first*/, kernel::frames<input> given, element_place at) {
         if (outcome) outcome = validate_frames(given, at).at(from::name, row);
       };
       if (outcome) visit(job, check, ignore_all{});
@@ -147,15 +147,15 @@ struct value_output : Plain {
   void write(const auto& job, T* out) const {
     const frame_layout to = frames_in(job.layout);
     const T padding = cast_to<T>(steps.padding(*plain_pad()));
-    const auto on_frames = [&](std::size_t /*row*/, std::size_t frame, kernel::frames<input> given, element_place at) {
+    const auto on_frames = [&](std::size_t /*row*/, std::size_t first, kernel::frames<input> given, element_place at) {
       if constexpr (std::same_as<Steps, unchanged> && std::same_as<Order, channels_last>) {
-        job.copy(out + frame * to.channels, given.first, given.count * to.channels);
+        job.copy(out + first * to.channels, given.first, given.count * to.channels);
       } else if (given.count != 0) {
-        Order::template write<Steps::by_channel>(out, to, frame, given, converter{&steps, at});
+        Order::template write<Steps::by_channel>(out, to, first, given, converter{&steps, at});
       }
     };
-    visit(job, on_frames, [&](std::size_t frame, std::size_t count) {
-      if (count != 0) Order::pad(out, to, {frame, count}, padding);
+    visit(job, on_frames, [&](std::size_t first, std::size_t count) {
+      if (count != 0) Order::pad(out, to, {first, count}, padding);
     });
   }
 
@@ -216,9 +216,9 @@ struct value_output : Plain {
   void visit(const auto& job, auto on_frames, auto on_padding) const {
     element_place at;
     std::size_t counted = 0;
-    const auto enter = [&](std::size_t row, std::size_t line, std::size_t frame, kernel::frames<input> given) {
+    const auto enter = [&](std::size_t row, std::size_t line, std::size_t first, kernel::frames<input> given) {
       for (; !splits && counted <= line; ++counted) at = {0, at.before + at.count, count_in(job, counted)};
-      on_frames(row, frame, given, at);
+      on_frames(row, first, given, at);
     };
     for_each_frame<from>(job, frames_in(job.layout), enter, on_padding);
   }
