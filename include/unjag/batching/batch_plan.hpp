@@ -17,6 +17,7 @@
 
 namespace unjag {
 
+/// What `shard` does with the batches that don't divide among the ranks.
 enum class sharding : std::uint8_t {
   equal,     ///< every rank gets as many batches, by repeating some; for training
   disjoint,  ///< no row is repeated, so counts may differ by one; for evaluation

@@ -15,6 +15,7 @@
 
 namespace unjag {
 
+/// How many widths `best_widths` may choose, and from which.
 struct best_width_options {
   detail::size_option count{};          ///< required; fewer come back if they already leave the least padding
   detail::size_option multiple_of = 1;  ///< of every width

@@ -11,16 +11,19 @@
 
 namespace unjag {
 
+/// What the order of a shuffle is a function of.
 struct shuffle_options {
   detail::seed_option seed = 0;
   detail::seed_option epoch{};  ///< the rows' own by default
 };
 
+/// How many rows `split` sets aside, and which.
 struct split_options {
   double test = 0.1;  ///< the share of rows for testing, rounded up
   detail::seed_option seed = 0;
 };
 
+/// The two datasets that `split` gives.
 template <class Dataset>
 struct train_test {
   Dataset train;

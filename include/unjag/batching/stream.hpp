@@ -11,6 +11,7 @@
 
 namespace unjag {
 
+/// How a stream reads its source.
 struct stream_options {
   detail::size_option chunk_rows = 1024;  ///< how many rows are packed, bucketed or grouped together
   allocator memory{};

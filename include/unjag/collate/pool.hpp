@@ -17,6 +17,7 @@
 
 namespace unjag {
 
+/// Which of a document's vectors `pool` gives.
 enum class pooling : std::uint8_t { first, last, mean };
 
 /// `pooling::mean`, or `{pooling::mean, {1}}` for only some parts of a `join`. A special token counts with the part

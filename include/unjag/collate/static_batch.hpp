@@ -15,6 +15,7 @@ namespace unjag {
 template <output... Outputs>
 class collator;
 
+/// How a static batch's unused rows are written.
 struct finish_options {
   /// Turns on one cell of each `mask` in the unused rows, since attention over none gives NaN.
   bool live_token = false;

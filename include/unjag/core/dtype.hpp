@@ -16,6 +16,7 @@
 
 namespace unjag {
 
+/// An element type as a run-time value, for engines that aren't templates.
 enum class dtype : std::uint8_t {
   opaque,  ///< a type for which `dtype_of` isn't stated
   boolean,

@@ -10,6 +10,7 @@
 
 namespace unjag {
 
+/// The kind of an `error`.
 enum class errc : std::uint8_t {
   invalid_option = 1,  ///< an option is out of range or contradicts another
   too_long,            ///< a row exceeds a width, length or budget, and no policy says what to do
@@ -58,6 +59,7 @@ class error_text {
   std::size_t size_ = 0;
 };
 
+/// What was wrong, and in which field and row. It never allocates.
 struct error {
   static constexpr std::size_t no_row = detail::overflowed;
 

@@ -11,6 +11,7 @@
 
 namespace unjag {
 
+/// An end of a row: where padding goes, or where a cut is made.
 enum class side : std::uint8_t { right, left };
 
 namespace detail {

@@ -20,6 +20,7 @@
 
 namespace unjag {
 
+/// What the forms without `try_` throw. The `field` of its `error()` lasts as long as the exception.
 class exception : public std::exception {
  public:
   explicit exception(const unjag::error& cause) : error_(cause), text_(cause.message()) {}

@@ -73,6 +73,7 @@ void to_arrow(const Rows& rows, ArrowSchema& type, ArrowArray& array) {
   try_to_arrow(rows, type, array).value();
 }
 
+/// How `to_arrow` cuts a stream into arrays.
 struct to_arrow_options {
   detail::size_option chunk_rows = 65536;
 };

@@ -79,6 +79,7 @@ using literal_of = typename literal_impl<K>::type;
 
 }  // namespace detail
 
+/// A name and a kind, both in the type. `field = value` pairs it with a value, for the length of that expression.
 template <detail::name Name, class Kind = detail::deduced, class Alignment = detail::unaligned>
 struct field {
   static_assert(

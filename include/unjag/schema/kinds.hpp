@@ -40,6 +40,7 @@ struct dense : detail::kind_tag {
   static_assert(stride > 0, "unjag: a fixed extent must be at least 1");
 };
 
+/// One `T` in each row; a batch is `[B]`.
 template <element T>
 using scalar = dense<T>;
 

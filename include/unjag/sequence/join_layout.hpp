@@ -12,10 +12,14 @@
 
 namespace unjag {
 
+/// For `join_options::cut`: any part may be cut, and the longest loses most.
 inline constexpr part_set longest_first = part_set::all();
+/// For `join_options::cut`: only part 0 may be cut.
 inline constexpr part_set only_first{0};
+/// For `join_options::cut`: only part 1 may be cut.
 inline constexpr part_set only_second{1};
 
+/// How long a joined row may be, and which of its parts give way.
 struct join_options {
   detail::size_option max_length{};  ///< special tokens included; no limit by default
   /// The parts that may be cut, longest first. With none, a longer row is an error; with only some, so is one that

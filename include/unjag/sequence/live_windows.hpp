@@ -10,6 +10,7 @@
 
 namespace unjag {
 
+/// How long live windows are, and how far apart they start.
 struct live_window_options {
   detail::size_option hop{};     ///< frames from the start of one window to that of the next; the length by default
   detail::size_option length{};  ///< of a window; the capacity by default

@@ -11,6 +11,7 @@
 
 namespace unjag {
 
+/// How `pack` chooses the documents of each pack.
 enum class packing : std::uint8_t {
   best_fit,  ///< best-fit decreasing
   tightest,  ///< exact filling; never more packs than `best_fit`
@@ -21,6 +22,7 @@ enum class packing : std::uint8_t {
 /// What becomes of a row that is longer than a pack.
 enum class too_long : std::uint8_t { error, cut, split, drop };
 
+/// What a pack may hold, and how `pack` fills it.
 struct pack_options {
   detail::size_option capacity{};  ///< required
   packing strategy = packing::best_fit;

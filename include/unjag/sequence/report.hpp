@@ -8,6 +8,7 @@
 
 namespace unjag {
 
+/// What one operation cut, dropped or split. Reports add up.
 struct fit_report {
   std::size_t rows_cut = 0;
   std::size_t tokens_cut = 0;

@@ -6,6 +6,7 @@
 
 namespace unjag {
 
+/// How much of a row `truncate` keeps, and from which end it cuts.
 struct truncate_options {
   detail::size_option max_length{};  ///< required
   unjag::side side = side::right;    ///< the end that is cut

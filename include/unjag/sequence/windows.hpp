@@ -8,6 +8,7 @@
 
 namespace unjag {
 
+/// How `windows` cuts a row.
 struct window_options {
   detail::size_option max_length{};  ///< required; special tokens and other parts included
   detail::size_option overlap = 0;   ///< tokens that a window shares with the one before

@@ -53,6 +53,8 @@ constexpr auto rename_field() {
 
 }  // namespace detail
 
+/// Rows with a schema: a table, borrowed rows, or an operation's result. No member changes it. It keeps a table's
+/// buffers alive, but what it borrows must outlive it. Hold one with `auto`.
 template <class Numbering, class... Entries>
 class dataset
     : public detail::indexed_range<dataset<Numbering, Entries...>, detail::row<dataset<Numbering, Entries...>>, true> {

@@ -9,6 +9,7 @@
 
 namespace unjag {
 
+/// Which tokens `causal_labels` scores.
 template <element T>
 struct label_options {
   part_set parts = part_set::all();  ///< those that carry loss
@@ -18,6 +19,7 @@ struct label_options {
   bool once = false;          ///< a token that several windows hold carries loss in only one of them
 };
 
+/// The tokens that `decoder_inputs` adds to the targets, or puts in their place.
 template <element T>
 struct decoder_options {
   detail::option<T> start{};                   ///< required
@@ -25,6 +27,7 @@ struct decoder_options {
   detail::option<std::int64_t> ignore = -100;  ///< a target that carries no loss; `value` takes its place
 };
 
+/// Which of a word's tokens `word_labels` scores.
 template <element T>
 struct word_label_options {
   bool every_token = false;  ///< label all of a word's tokens, not only its first

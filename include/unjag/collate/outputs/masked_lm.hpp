@@ -12,6 +12,7 @@
 
 namespace unjag {
 
+/// Which tokens a masked language model must guess. Give `corrupted` and `corruption_labels` the same one.
 struct masking {
   detail::option<std::int64_t> mask_id{};     ///< required
   detail::option<std::int64_t> vocab_size{};  ///< random replacements are below it; required if there are any

@@ -7,6 +7,7 @@
 
 namespace unjag {
 
+/// A mask's two values. For a mask that is added to scores, pass `additive` instead.
 template <element T>
 struct mask_options {
   detail::option<T> attend{};  ///< 1 by default

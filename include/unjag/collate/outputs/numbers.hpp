@@ -9,6 +9,7 @@
 
 namespace unjag {
 
+/// Where a count starts, and what it gives padding.
 template <element T>
 struct count_options {
   detail::option<std::int64_t> start = 0;  ///< the first number

@@ -14,6 +14,7 @@
 
 namespace unjag {
 
+/// How `from_arrow` treats columns that it must copy or convert.
 struct from_arrow_options {
   allocator memory{};
   /// If a stream fails, this gets its own message, null-terminated and cut to fit.
