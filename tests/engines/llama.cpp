@@ -111,7 +111,7 @@ TEST_CASE_FIXTURE(engine, "rows name their sequences, and go on from what is cac
     uj::prefill_cursor cursor(step, col::ids, uj::token_budget{64}, start);
     REQUIRE(llama_decode(context, inputs.bind(cursor.chunk())) == 0);
   }
-  for (const auto& output : inputs.outputs())
+  for (const uj::llama_output& output : inputs.outputs())
     checked += distance(logits_at(output.index), expected.at(output.sequence)) < tolerance;
   CHECK(checked == 2);
 }

@@ -4,6 +4,7 @@
 - A block with `int main` is a program.
 - The other blocks of a page make one program, in order. `#include` lines go first. `namespace col {...}`, namespace
   aliases and blocks after `<!-- declarations -->` go to namespace scope, and the rest into main().
+- A `text` block right after one of them is what it prints.
 """
 
 import re
@@ -18,7 +19,8 @@ from pathlib import Path
 from compiler import Check, Compiler, run_checks
 
 BLOCK = re.compile(
-    r"(?:<!-- *(?P<mark>declarations|from: *\S+) *-->\s*?)?^ *```(?:cpp|c\+\+) *\n(?P<code>(?s:.*?))^ *```",
+    r"(?:<!-- *(?P<mark>declarations|from: *\S+) *-->\s*?)?^ *```(?:cpp|c\+\+) *\n(?P<code>(?s:.*?))^ *```"
+    r"(?:\s*```text\n(?P<printed>(?s:.*?))^```)?",
     re.MULTILINE,
 )
 INCLUDE = re.compile(r"^ *#include.*", re.MULTILINE)
@@ -34,6 +36,7 @@ class Block:
     line: int
     mark: str
     code: str
+    printed: str
 
     def located(self, code: str, offset: int = 0) -> str:
         """Prefix code, which starts at that offset in the block, so that messages point into the page."""
@@ -44,7 +47,8 @@ class Block:
 def read_blocks(page: Path) -> Iterator[Block]:
     text = page.read_text("utf-8")
     for match in BLOCK.finditer(text):
-        yield Block(page, text.count("\n", 0, match.start("code")) + 1, match["mark"] or "", match["code"])
+        line = text.count("\n", 0, match.start("code")) + 1
+        yield Block(page, line, match["mark"] or "", match["code"], match["printed"] or "")
 
 
 def assemble(blocks: list[Block]) -> str:
@@ -60,7 +64,7 @@ def assemble(blocks: list[Block]) -> str:
     return f"{includes}{declarations}int main() {{\n{statements}}}\n"
 
 
-def check_program(compiler: Compiler, name: str, code: str) -> str | None:
+def check_program(compiler: Compiler, name: str, code: str, blocks: list[Block]) -> str | None:
     with tempfile.TemporaryDirectory() as scratch:
         source, program = Path(scratch, "page.cpp"), Path(scratch, "page")
         source.write_text(code, "utf-8")
@@ -68,7 +72,11 @@ def check_program(compiler: Compiler, name: str, code: str) -> str | None:
         if built.returncode:
             return f"{name} does not compile:\n{built.stderr[:4000]}"
         ran = subprocess.run([program], cwd=scratch, capture_output=True, text=True, timeout=120, check=False)
-        return f"{name} exits with status {ran.returncode}:\n{ran.stdout}{ran.stderr}" if ran.returncode else None
+    if ran.returncode:
+        return f"{name} exits with status {ran.returncode}:\n{ran.stdout}{ran.stderr}"
+    if any(block.printed not in ran.stdout for block in blocks):
+        return f"{name} doesn't print what the page shows, but:\n{ran.stdout}"
+    return None
 
 
 def unindented(text: str) -> str:
@@ -87,11 +95,11 @@ def page_checks(compiler: Compiler, root: Path, page: Path) -> Iterator[Check]:
         if block.mark.startswith("from:"):
             yield partial(check_excerpt, block, root / block.mark.removeprefix("from:").strip())
         elif re.search(r"\bint main\b", block.code):
-            yield partial(check_program, compiler, f"{page}:{block.line}", block.located(block.code))
+            yield partial(check_program, compiler, f"{page}:{block.line}", block.located(block.code), [block])
         else:
             fragments.append(block)
     if fragments:
-        yield partial(check_program, compiler, str(page), assemble(fragments))
+        yield partial(check_program, compiler, str(page), assemble(fragments), fragments)
 
 
 def main() -> int:

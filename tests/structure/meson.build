@@ -54,6 +54,7 @@ endforeach
 
 # Without `depends`, Meson 1.0 builds every other test before it runs one of these alone.
 test('layers', python, args: [files('layers.py'), include_root], depends: version, suite: 'structure')
+test('names', python, args: [files('names.py'), meson.project_source_root()], depends: version, suite: 'structure')
 foreach name, folder : {'compile_fail': 'tests/compile_fail', 'docs': '.'}
   test(
     name,
