@@ -255,7 +255,7 @@ TEST_CASE_TEMPLATE("a mean has the bits of a sum in order", T, float, double) {
       for_each_path([&](auto chosen, const char* /*name*/) {
         fenced<T> out(size);
         out.use(size, true);
-        const uj::detail::consecutive all{0, count};
+        const unjag::detail::consecutive all{0, count};
         write_mean<decltype(chosen)::value>(out.data(), tokens.data(), {&all, 1}, size);
         CHECK(same_cells(out, wanted.data(), size));
       });
