@@ -121,9 +121,7 @@ class Reading(CommandTest):
             {"input_ids": row + [0] * (4 - len(row)), "attention_mask": [1] * len(row) + [0] * (4 - len(row))}
             for row in ROWS
         ]
-        left = [
-            {"attention_mask": [False] + [True] * len(row), "input_ids": [9, *row], "labels": [1]} for row in ROWS
-        ]
+        left = [{"attention_mask": [False] + [True] * len(row), "input_ids": [9, *row], "labels": [1]} for row in ROWS]
         for rows in (left, right):
             name = self.save("\n".join(map(json.dumps, rows)))
             self.assertEqual(self.results(name)["strategies"], expected)
