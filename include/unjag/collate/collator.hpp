@@ -48,9 +48,23 @@ class collator {
     UNJAG_TRY(try_into(made, data));
     return made;
   }
+
+  /// A new batch, which owns its tensors. Throws if a row is bad.
   template <source Rows, class = detail::this_build>
   [[nodiscard]] batch_type operator()(const Rows& rows) const {
     return try_collate(rows).value();
+  }
+
+  template <class Rows>
+    requires(!source<Rows>)
+  auto operator()(const Rows& /*rows*/) const {
+    detail::refuse_source<Rows>();
+    return batch_type();
+  }
+  template <class Rows>
+    requires(!source<Rows>)
+  auto try_collate(const Rows& rows) const {
+    return result<batch_type>((*this)(rows));
   }
 
   /// The shapes and sizes that `rows` would give, or the error.
@@ -66,6 +80,8 @@ class collator {
     }
     return shape;
   }
+
+  /// The shapes and sizes that `rows` would give. Throws if a row is bad.
   template <source Rows, class = detail::this_build>
   [[nodiscard]] batch_shape<Outputs...> measure(const Rows& rows) const {
     return try_measure(rows).value();
@@ -116,16 +132,25 @@ class collator {
     }
   }
 
-  template <detail::any_dataset Rows, class Destination>
-  auto try_into(const Rows& /*rows*/, const Destination& /*out*/) const {
-    static_assert(detail::about<false, Destination>, "unjag: the destination goes first, then the rows");
+  template <class First, class Second>
+    requires(detail::any_dataset<First> || !source<Second>)
+  auto try_into(const First& /*out*/, const Second& /*rows*/) const {
+    if constexpr (detail::any_dataset<First>) {
+      static_assert(detail::about<false, Second>, "unjag: the destination goes first, then the rows");
+    } else {
+      detail::refuse_source<Second>();
+    }
     return status();
   }
 
+  /// Collates into a destination, with an executor or `finish_options`. If it throws, nothing was written.
   template <class Destination, source Rows, class Extra = finish_options, class = detail::this_build>
   auto into(Destination&& out, const Rows& rows, Extra&& extra) const {
     return try_into(std::forward<Destination>(out), rows, std::forward<Extra>(extra)).value();
   }
+
+  /// Collates into a batch, buffers, an arena or a static batch. What it returns refers to that memory. If it throws,
+  /// nothing was written.
   template <class Destination, class Rows, class = detail::this_build>
   UNJAG_INLINE auto into(Destination&& out, const Rows& rows) const {
     return try_into(std::forward<Destination>(out), rows).value();
@@ -136,6 +161,8 @@ class collator {
   status try_push(Static& out, const Rows& rows) const {
     return write_from(detail::destination_of(out).size(), out, detail::as_dataset(rows));
   }
+
+  /// Copies a row, a record or several rows into a static batch. If it throws, none was added.
   template <detail::static_destination Static, source Rows, class = detail::this_build>
   void push(Static& out, const Rows& rows) const {
     try_push(out, rows).value();
@@ -147,6 +174,8 @@ class collator {
     return detail::finish_static(detail::batch_access::storage(detail::destination_of(out)), detail::history_of(out),
                                  outputs_, options);
   }
+
+  /// Pads and marks a static batch's unused rows. Throws on a bad option.
   template <detail::static_destination Static, class = detail::this_build>
   void finish(Static& out, finish_options options = {}) const {
     try_finish(out, options).value();
@@ -202,5 +231,10 @@ class collator {
 
   typename plan::stored_outputs outputs_;
 };
+
+/// Never chosen: it only explains an argument that is no output.
+template <class... Outputs>
+  requires(!(detail::require_output<Outputs>() && ...))
+collator(Outputs...) -> collator<>;
 
 }  // namespace unjag
