@@ -51,7 +51,8 @@ class length_column {
     }
     if (value > max_stated_length) refuse_text("over the limit of " + counted(max_stated_length, "token"));
     lengths_.push_back(static_cast<std::size_t>(value));
-    if ((total_ += lengths_.back()) > max_stated_tokens) {
+    total_ += lengths_.back();
+    if (total_ > max_stated_tokens) {
       source_.fail("the lengths add up to over the limit of " + counted(max_stated_tokens, "token") +
                    "; give fewer rows");
     }
