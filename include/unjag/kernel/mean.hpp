@@ -37,9 +37,10 @@ struct mean_loop {
   UNJAG_INLINE static std::size_t columns(T* out, const T* first, token_ranges tokens, std::size_t size,
                                           std::size_t done) {
     constexpr std::size_t lanes = sizeof(Vector) / sizeof(T);
+    const auto count = static_cast<T>(divisor(tokens));
     for (; done + Count * lanes <= size; done += Count * lanes) {
       Vector sums[Count] = {};
-      for (const consecutive range : tokens)
+      for (const consecutive range : tokens) {
         for (std::size_t token = range.first; token < range.end(); ++token) {
           UNJAG_UNROLL
           for (std::size_t i = 0; i < Count; ++i) {
@@ -48,11 +49,12 @@ struct mean_loop {
             sums[i] += next;
           }
         }
+      }
       UNJAG_UNROLL
       for (std::size_t i = 0; i < Count; ++i) {
         T means[lanes];
         std::memcpy(means, &sums[i], sizeof means);
-        for (T& mean : means) mean /= static_cast<T>(divisor(tokens));  // 32-bit NEON can't divide exactly
+        for (T& mean : means) mean /= count;  // 32-bit NEON can't divide exactly
         std::memcpy(out + done + i * lanes, means, sizeof means);
       }
     }
@@ -66,16 +68,18 @@ struct half_mean_loop {
   template <class Vectors, class T>
   UNJAG_INLINE static void run(T* out, const T* first, token_ranges tokens, std::size_t size) {
     constexpr std::size_t block = 256;
+    const auto count = static_cast<float>(divisor(tokens));
     for (std::size_t done = 0; done < size; done += block) {
       const std::size_t columns = smaller(block, size - done);
       float sums[block] = {};
       float next[block] = {};
-      for (const consecutive range : tokens)
+      for (const consecutive range : tokens) {
         for (std::size_t token = range.first; token < range.end(); ++token) {
           write<Path>(next, convert<float, T>{first + token * size + done}, columns);
           for (std::size_t i = 0; i < block; ++i) sums[i] += next[i];
         }
-      for (float& sum : sums) sum /= static_cast<float>(divisor(tokens));
+      }
+      for (float& sum : sums) sum /= count;
       write<Path>(out + done, convert<T, float>{sums}, columns);
     }
   }
