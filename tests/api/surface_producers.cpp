@@ -28,4 +28,9 @@ int main() {
   const auto rows = uj::from_arrow<col::ids>(type, array, {.memory = {}, .stream_message = {}, .narrow = true});
   EXPECT(equals(rows[0][col::ids], {1, 2}));
   unversioned();
+
+  constexpr uj::field<"has_ids", uj::scalar<bool>, uj::presence_of<col::ids>> has_ids;
+  uj::to_arrow(rows, type, array);
+  const auto optional = uj::from_arrow<col::ids, has_ids>(type, array);
+  EXPECT(optional[0][has_ids]);
 }

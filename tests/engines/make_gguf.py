@@ -55,7 +55,12 @@ encoder.add_token_list([f"t{number}" for number in range(VOCABULARY)])
 encoder.add_token_type_count(2)
 finish(
     encoder,
-    {"token_embd": (VOCABULARY, WIDTH), "token_types": (2, WIDTH), "position_embd": (24, WIDTH), "token_embd_norm": (WIDTH,)},
+    {
+        "token_embd": (VOCABULARY, WIDTH),
+        "token_types": (2, WIDTH),
+        "position_embd": (24, WIDTH),
+        "token_embd_norm": (WIDTH,),
+    },
     MATRICES | {"attn_output_norm": (WIDTH,), "layer_output_norm": (WIDTH,)},
     biased=True,
 )

@@ -282,6 +282,30 @@ TEST_CASE_FIXTURE(arrow, "a null token takes the fill that its aligned field dec
   CHECK(message_of(read<col::ids, no_fill>(holed)) == "field 'tags', row 1: a value is null");
 }
 
+TEST_CASE_FIXTURE(arrow, "a null row of an optional field takes its fill, and clears its flag") {
+  static constexpr uj::field<"has_ids", uj::scalar<bool>, uj::presence_of<col::ids>> has_ids;
+  static constexpr uj::field<"has_label", uj::scalar<bool>, uj::presence_of<col::label, -1>> has_label;
+  static constexpr uj::field<"has_text", uj::scalar<bool>, uj::presence_of<col::text>> has_text;
+  const node holed = structs({ids({0, 1, 3, 5, 6}).with_nulls("1011", 1),
+                              int32s({5, 6, 7, 8}).with_nulls("0110", 2).named("label"), node{"n", 4}.named("text")});
+  const auto rows = read<col::ids, has_ids, has_label, col::label, col::text, has_text>(holed).value();
+  CHECK(lists_of(rows, col::ids) == lists{{0}, {}, {3, 4}, {5}});
+  const auto batch = uj::collator{uj::stacked(col::label), uj::stacked(has_ids), uj::stacked(has_label)}(rows);
+  CHECK(std::ranges::equal(batch[col::label], std::array{-1, 6, 7, -1}));
+  CHECK(std::ranges::equal(batch[has_ids], std::array{true, false, true, true}));
+  CHECK(std::ranges::equal(batch[has_label], std::array{false, true, true, false}));
+  CHECK((rows[3][col::text].empty() && !rows[3][has_text]));
+
+  ArrowSchema type;
+  ArrowArray data;
+  uj::to_arrow(rows, type, data);
+  const auto again = uj::from_arrow<col::ids, has_ids>(type, data);
+  CHECK((again[0][has_ids] && !again[1][has_ids]));
+
+  const node holed_inside = structs({ids({0, 1, 2, 3}, counting(3).with_nulls("110", 1)).with_nulls("011", 1)});
+  CHECK(message_of(read<col::ids, has_ids>(holed_inside)) == "field 'input_ids', row 2: a value is null");
+}
+
 TEST_CASE_FIXTURE(arrow, "narrowing checks each value, and bytes are masks without it") {
   static constexpr uj::field<"x", uj::dense<float, 2>> point;
   const auto narrowed = [&]<class F>(F /*field*/, const node& from) {

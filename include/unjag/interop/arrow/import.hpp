@@ -10,7 +10,7 @@
 #include <utility>
 
 #include "../../table/table_builder.hpp"
-#include "columns.hpp"
+#include "nullable.hpp"
 
 namespace unjag {
 
@@ -26,7 +26,7 @@ struct from_arrow_options {
 namespace detail::arrow {
 
 /// The child called `name` or, failing that, the one that a path such as `answers.text` leads to.
-inline result<slice> find_column(const slice& parent, std::string_view name) {
+inline result<slice> find_column(const slice& parent, std::string_view name, bool nullable = false) {
   for (std::size_t cut = name.size(); cut != 0 && cut != name.npos; cut = name.rfind('.', cut - 1)) {
     const std::span children(parent.type->children, static_cast<std::size_t>(parent.type->n_children));
     const auto is_named = [head = std::string_view(name.data(), cut)](const ArrowSchema* child) {
@@ -36,10 +36,10 @@ inline result<slice> find_column(const slice& parent, std::string_view name) {
     if (found == children.end()) continue;
     if (std::any_of(found + 1, children.end(), is_named))
       return fault(errc::wrong_type, "several Arrow columns have this name");
-    auto column = parent.child(found - children.begin(), parent.items);
+    auto column = parent.child(found - children.begin(), parent.items, nullable && cut == name.size());
     if (!column || cut == name.size()) return column;
     if (column->format.form == form::structs)
-      return find_column(*column, {name.data() + cut + 1, name.size() - cut - 1});
+      return find_column(*column, {name.data() + cut + 1, name.size() - cut - 1}, nullable);
   }
   return fault(errc::missing_value, "there is no such Arrow column");
 }
@@ -53,6 +53,32 @@ std::optional<element_of<F>> declared_fill() {
     if (!is_default && fits<element_of<F>>(fill)) return static_cast<element_of<F>>(fill);
   }
   return {};
+}
+
+/// The column of `F`, which is one of `Fields`.
+template <class F, class... Fields>
+result<stored<typename F::kind>> read_field(const column_reader<element_of<F>>& reader, const slice& all,
+                                            [[maybe_unused]] allocator memory) {
+  using kind = typename F::kind;
+  const auto read = [&](const slice& one) { return reader.template read<kind>(one); };
+  if (all.format.form != form::structs) {
+    if (sizeof...(Fields) == 1 && !presence_flag<F>) return read(all);
+    return fault(errc::wrong_type, "several fields need an Arrow struct");
+  }
+  if constexpr (presence_flag<F>) {
+    static_assert(about<std::same_as<kind, scalar<bool>>, typename F::key>, "unjag: presence_of needs a scalar<bool>");
+    const auto own = find_column(all, F::name);
+    const auto stated = own ? read(*own) : stored<kind>{};
+    UNJAG_TRY(stated);
+    return and_then(find_column(all, F::alignment::of::text, true),
+                    [&](const slice& one) { return read_presence(one, stated->rows.values, memory); });
+  } else if constexpr ((flags<Fields, F> || ...)) {
+    return and_then(find_column(all, F::name, true), [&](const slice& one) {
+      return read_nullable<kind, decltype(flag_of<F, Fields...>())::alignment::missing>(reader, one, memory);
+    });
+  } else {
+    return and_then(find_column(all, F::name), read);
+  }
 }
 
 /// The rows of `array`, numbered from `first`; or, if it is null, no rows, after a check of the types.
@@ -71,14 +97,8 @@ result<table_of<field_list<Fields...>>> read_table(const ArrowSchema* type, hand
   status outcome;
   const auto read = [&]<class F>(F /*field*/) -> stored<typename F::kind> {
     if (!outcome) return {};
-    const auto choose = [](const slice& all) -> result<slice> {
-      if (all.format.form == form::structs) return find_column(all, F::name);
-      if (sizeof...(Fields) == 1) return all;
-      return fault(errc::wrong_type, "several fields need an Arrow struct");
-    };
     const column_reader<element_of<F>> reader({*keeper, memory, options.narrow, declared_fill<F>()});
-    auto column = and_then(and_then(whole, choose),
-                           [&](const slice& one) { return reader.template read<typename F::kind>(one); });
+    auto column = and_then(whole, [&](const slice& all) { return read_field<F, Fields...>(reader, all, memory); });
     if (column) return std::move(*column);
     error failure = column.error().at(F::name);
     if (failure.row != error::no_row) failure.row += first;

@@ -70,15 +70,16 @@ UNJAG_INLINE bool load<bool>(const std::byte* values, std::size_t index) {
 
 constexpr error null_fault() { return fault(errc::missing_value, "a value is null"); }
 
-/// Consecutive items of one array. Only leaves may be null. An error's `row` counts from the first of them.
-/// Without an array there are no items, and only the type is checked.
+/// Consecutive items of one array. Only leaves, and a `nullable` slice, may be null. An error's `row` counts from the
+/// first of them. Without an array there are no items, and only the type is checked.
 class slice {
  public:
   const ArrowSchema* type = nullptr;
   arrow::format format;
   consecutive items;  ///< in the buffers, so the array's own offset is included
 
-  static result<slice> open(const ArrowSchema* schema, const ArrowArray* array, consecutive wanted) {
+  static result<slice> open(const ArrowSchema* schema, const ArrowArray* array, consecutive wanted,
+                            bool nullable = false) {
     if (schema == nullptr || schema->release == nullptr || schema->format == nullptr)
       return fault(errc::missing_value, "the Arrow schema is absent or released");
     const auto parsed = parse_format(schema->format);
@@ -90,7 +91,7 @@ class slice {
     if (array == nullptr) return made;
     UNJAG_TRY(made.validate_array(wanted));
     made.items = {static_cast<std::size_t>(array->offset) + wanted.first, wanted.count};
-    return if_valid(parsed->is_leaf() ? status() : made.validate_no_nulls(), made);
+    return if_valid(parsed->is_leaf() || nullable ? status() : made.validate_no_nulls(), made);
   }
 
   /// The items are indices into `dictionary()`.
@@ -122,9 +123,9 @@ class slice {
     return {};
   }
 
-  [[nodiscard]] result<slice> child(std::int64_t index, consecutive wanted) const {
+  [[nodiscard]] result<slice> child(std::int64_t index, consecutive wanted, bool nullable = false) const {
     if (array_ == nullptr) return open(type->children[index], nullptr, {});
-    return open(type->children[index], array_->children[index], wanted);
+    return open(type->children[index], array_->children[index], wanted, nullable);
   }
 
   /// The start of a buffer that must have `count` items of `width` bytes.
