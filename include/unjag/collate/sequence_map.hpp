@@ -164,7 +164,7 @@ class sequence_map {
     for (std::size_t first = 0, last = 0; first < pieces(); first = last) {
       const traced_piece head = piece_at(first);
       traced_document one{id_at(first).source_row, head.line, {head.cell, head.length}, head.resumes, head.continues};
-      while (++last < pieces() && !piece_at(last).opens) one.cells.count += piece_at(last).length;
+      for (++last; last < pieces() && !piece_at(last).opens; ++last) one.cells.count += piece_at(last).length;
       visit(one, consecutive{first, last - first});
     }
   }

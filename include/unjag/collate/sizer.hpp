@@ -38,7 +38,8 @@ class sizer {
   UNJAG_INLINE constexpr status agree_on_widths() {
     const char* problem = nullptr;
     std::string_view field;
-    if (((field = Outputs::field::name, problem = agree<Outputs>(), problem == nullptr) && ...)) return {};
+    const bool agreed = ((field = Outputs::field::name, problem = agree<Outputs>(), problem == nullptr) && ...);
+    if (agreed) return {};
     return bad_option(problem).at(field);
   }
 

@@ -47,8 +47,8 @@ class descriptor {
         reinterpret_cast<std::uintptr_t>(data_) - reinterpret_cast<std::uintptr_t>(block.data());
     descriptor moved = *this;
     // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    moved.data_ =
-        bytes_ == 0 ? nullptr : reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(copy) + offset);
+    const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(copy) + offset;
+    moved.data_ = bytes_ == 0 ? nullptr : reinterpret_cast<const void*>(address);  // NOLINT(performance-no-int-to-ptr)
     return moved;
   }
 

@@ -19,8 +19,8 @@ UNJAG_INLINE void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] 
   UNJAG_UNROLL
   for (std::size_t i = 0; i < Lines; ++i) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be beyond any object
-    __builtin_prefetch(
-        reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(start) + offset + i * cache_line));
+    const std::uintptr_t line = reinterpret_cast<std::uintptr_t>(start) + offset + i * cache_line;
+    __builtin_prefetch(reinterpret_cast<const void*>(line));  // NOLINT(performance-no-int-to-ptr)
   }
 #endif
 }

@@ -121,7 +121,8 @@ concept laid_out_as = std::same_as<kind_of<V>, K> && (!tensor_like<V> || plain_t
 /// The elements of such objects.
 template <class K, laid_out_as<K> V>
 UNJAG_INLINE constexpr const typename K::element_type* elements_at(const V* first) {
-  return static_cast<const typename K::element_type*>(static_cast<const void*>(first));
+  const void* const address = first;
+  return static_cast<const typename K::element_type*>(address);
 }
 
 /// Whether a `V` can be a row of `K` with no loss. Extents that the type doesn't fix are checked with the value.

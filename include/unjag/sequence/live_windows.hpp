@@ -37,7 +37,8 @@ class live_windows {
       std::copy_n(frames.begin(), count, frames_.data() + head_);
       frames = frames.subspan(count);
       head_ = (head_ + count) % length_;
-      if ((missing_ -= count) != 0) continue;
+      missing_ -= count;
+      if (missing_ != 0) continue;
       missing_ = hop_;
       visit(ring(std::span(frames_).first(length_), head_, length_));
     }

@@ -128,5 +128,5 @@ class UNJAG_OWNER gathered : public View {
 /// libc++ subtracts the addresses of iterators that have a contiguous `iterator_concept` as a member, which is wrong
 /// for those of two readings. Stated here, it still makes them contiguous for the standard's concepts.
 template <class View>
-struct std::iterator_traits<unjag::detail::gathered_iterator<View>>
+struct std::iterator_traits<unjag::detail::gathered_iterator<View>>  // NOLINT(bugprone-std-namespace-modification)
     : std::iterator_traits<const typename View::value_type*> {};
