@@ -1,6 +1,6 @@
 # Tests are found by their folder when the build is configured, so adding one edits no list.
 #
-#   unit/*.cpp              doctest cases, linked into one program
+#   unit/**/*.cpp           doctest cases, in a folder for their layer; linked into one program
 #   compositions/*.cpp      the same, for the property test that composes the operations
 #   programs/*.cpp          a program each, as is ../docs/examples/*.cpp: it passes by exiting with 0, or skips with 77
 #   api/*.cpp               the same, for the programs that must keep working in every release
@@ -55,7 +55,7 @@ precompiled = whole_suite ? {'cpp_pch': 'setup/precompiled/library.hpp'} : {}
 
 patterns = []
 foreach name : whole_suite ? ['*'] : only
-  patterns += 'unit' / name + '.cpp'
+  patterns += 'unit/**' / name + '.cpp'
 endforeach
 unit = executable(
   'unit_tests',

@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A folder includes only itself and the folders to its left.
-LAYERS = ["core", "kernel", "schema", "source", "table", "sequence", "collate", "batching", "interop"]
+LAYERS = ["core", "kernel", "schema", "source", "table", "sequence", "collate", "way_back", "batching", "interop"]
 # Collating works on any source, so it must not come to need these two.
-ALSO_FORBIDDEN = {"collate": {"table", "sequence"}}
+ALSO_FORBIDDEN = {"collate": {"table", "sequence"}, "way_back": {"table", "sequence"}}
 UMBRELLA = "unjag/unjag.hpp"
 NOT_FROM_UMBRELLA = re.compile(r"unjag/interop/.*|xtensor.*|iostream|thread|mutex|format|expected")
 

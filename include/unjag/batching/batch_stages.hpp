@@ -6,7 +6,7 @@
 #include <type_traits>
 #include <utility>
 
-#include "batch_plan.hpp"
+#include "plan/batch_plan.hpp"
 
 namespace unjag::detail {
 

@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "batch_stages.hpp"
-#include "plan.hpp"
+#include "plan/plan.hpp"
 
 namespace unjag {
 namespace detail {

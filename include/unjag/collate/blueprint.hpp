@@ -7,8 +7,8 @@
 #include <type_traits>
 
 #include "../source/aligned.hpp"
+#include "measure/width.hpp"
 #include "output.hpp"
-#include "width.hpp"
 
 namespace unjag::detail {
 

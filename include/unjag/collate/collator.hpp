@@ -6,7 +6,7 @@
 #include <utility>
 
 #include "../source/borrow.hpp"
-#include "retained.hpp"
+#include "destinations/retained.hpp"
 
 namespace unjag {
 namespace detail {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "../source/assembly.hpp"
-#include "canvas.hpp"
+#include "write/canvas.hpp"
 
 namespace unjag::detail {
 

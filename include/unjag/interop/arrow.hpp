@@ -3,7 +3,7 @@
 
 #include <type_traits>
 
-#include "../batching/stream.hpp"
+#include "../batching/stream/stream.hpp"
 #include "../table/table.hpp"
 #include "arrow/chunked.hpp"
 #include "arrow/producer.hpp"

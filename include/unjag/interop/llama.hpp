@@ -11,7 +11,7 @@
 #include <string>
 #include <type_traits>
 
-#include "../batching/policies.hpp"
+#include "../batching/plan/policies.hpp"
 #include "../collate/collator.hpp"
 #include "../collate/outputs/numbers.hpp"
 #include "../collate/outputs/stacked.hpp"

@@ -16,10 +16,10 @@
 #include <xtensor/xfixed.hpp>
 #endif
 
-#include "../collate/unpad.hpp"
 #include "../core/tensor.hpp"
 #include "../schema/name.hpp"
 #include "../schema/traits.hpp"
+#include "../way_back/unpad.hpp"
 
 namespace unjag {
 namespace detail {

@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "../../source/aligned.hpp"
-#include "../width.hpp"
+#include "../measure/width.hpp"
 #include "cache.hpp"
 #include "masks.hpp"
 

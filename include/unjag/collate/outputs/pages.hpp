@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../width.hpp"
+#include "../measure/width.hpp"
 #include "cache.hpp"
 
 namespace unjag {

@@ -5,9 +5,9 @@
 #include <cstring>
 #include <tuple>
 
+#include "../measure/width.hpp"
 #include "../output.hpp"
 #include "../values/value_output.hpp"
-#include "../width.hpp"
 
 namespace unjag {
 namespace detail {

@@ -6,10 +6,10 @@
 #include <optional>
 #include <tuple>
 
+#include "../measure/width.hpp"
 #include "../output.hpp"
 #include "../values/lazy.hpp"
 #include "../values/value_output.hpp"
-#include "../width.hpp"
 
 namespace unjag {
 namespace detail {

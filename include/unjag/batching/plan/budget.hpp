@@ -1,0 +1,55 @@
+// What a batch may cost, and what some rows would.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "../../collate/collator.hpp"
+#include "batch_plan.hpp"
+#include "policies.hpp"
+
+namespace unjag::detail {
+
+struct batch_limits {
+  std::size_t rows = overflowed;
+  std::uint64_t cells = highest<std::uint64_t>;
+};
+
+constexpr result<batch_limits> limits_from(size_option rows, size_option cells) {
+  if (!positive_if_stated(rows) || !positive_if_stated(cells) || !(rows.stated() || cells.stated())) {
+    return bad_option("a limit on rows or cells must be given, and each at least 1");
+  }
+  return batch_limits{rows.value_or(overflowed), cells.stated() ? *cells : highest<std::uint64_t>};
+}
+
+/// What the counted rows would cost as one batch.
+template <class Measurer>
+UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer::layouts shapes) {
+  planned_batch cost{.rows = shapes.back().rows};
+  if (!work.choose_widths(shapes)) {
+    // Rows that each fit their width but outgrow a size together are over any budget.
+    bool too_many = cost.rows > 1;
+    for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) too_many &= shapes[axis].width >= shapes[axis].longest;
+    cost.cells = highest<std::uint64_t>;
+    if (too_many) return cost;
+    // The search covers all rows, and others may well exceed a width that these rows only chose.
+    for (std::size_t axis = 0; axis < shapes.size(); ++axis) {
+      const bool wide_enough = Measurer::plan::forms[axis] != form::flat && shapes[axis].width >= shapes[axis].longest;
+      if (wide_enough) shapes[axis].width = overflowed;
+    }
+    return work.too_long(shapes);
+  }
+  for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
+    cost.tokens += shapes[axis].tokens;
+    cost.cells = saturating_add(cost.cells, cells_of(Measurer::plan::forms[axis], shapes[axis]));
+  }
+  return cost;
+}
+
+template <class Measurer>
+constexpr error over_budget(std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
+  return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells)
+      .at(Measurer::axis_names[0], source_row);
+}
+
+}  // namespace unjag::detail

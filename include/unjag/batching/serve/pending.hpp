@@ -1,0 +1,108 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "../../table/copier.hpp"
+#include "../plan/budget.hpp"
+
+namespace unjag {
+namespace detail {
+
+template <class... Fields>
+auto token_fields(field_list<Fields...>)
+    -> decltype((field_list<>{} + ... + only_if<token_kind<typename Fields::kind>, Fields>{}));
+
+template <class... Outputs>
+blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
+
+}  // namespace detail
+
+/// Collects requests for one batch while they fit a budget. It copies what the collator reads, so a request needn't
+/// outlive the call, and keeps its memory when cleared.
+template <detail::any_collator Collator>
+class pending_batch {
+  using schema = typename Collator::schema;
+  using plan = decltype(detail::blueprint_of(std::declval<Collator>()));
+
+ public:
+  pending_batch(const Collator& outputs, token_budget budget, allocator memory = {})
+      : collate_(outputs),
+        limits_(detail::limits_from(budget.max_rows, budget.cells)),
+        rows_(memory),
+        shared_{memory} {}
+
+  /// True if the request's rows were all added, false if they must wait for the next batch. A request that is bad or
+  /// could never fit is an error. Only true changes anything.
+  template <source Request, class = detail::this_build>
+  result<bool> try_add(const Request& request) {
+    const auto& given = detail::as_dataset(request);
+    constexpr auto groups = plan::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema>;
+    static_assert(groups == plan::template width_groups<schema>,
+                  "unjag: declare the collator's fields aligned as they are in the request");
+    UNJAG_TRY(limits_);
+    const auto measured = collate_.try_measure(given);
+    UNJAG_TRY(measured);
+    const auto& alone = *measured;
+    auto work = detail::collator_access::measurer_for(collate_, given);
+    UNJAG_TRY(work.prepare());
+    if (alone.cells() > limits_->cells) {
+      return detail::over_budget<decltype(work)>(alone.cells(), limits_->cells, given.source_row(0));
+    }
+    if (given.size() > limits_->rows) {
+      return detail::fault(errc::too_long, "the request has %a rows, over the limit of %e", limits_->rows,
+                           given.size());
+    }
+
+    auto together = empty() ? decltype(counted_){} : counted_;
+    for (std::size_t row = 0; row < given.size(); ++row) work.add_row(together, row);
+    const auto cost = detail::price(work, together);
+    UNJAG_TRY(cost);
+    if (cost->cells > limits_->cells || cost->rows > limits_->rows) return false;
+    // Each batch numbers its rows from 0, so their lineage tells them from those of the batches before.
+    const detail::lineage own(batches_ == 0 ? detail::path() : detail::path::apart().then_any(batches_));
+    const detail::new_source place = empty() ? detail::new_source() : next_;
+    const detail::new_source next = place.after(given);  // now, since the rows may be its own, which appending moves
+    UNJAG_TRY(rows_.append(given, place, own));
+    if (place.first_row == 0) shared_ = {shared_.memory, given.epoch(), detail::context_of(given).has_epoch};
+    next_ = next;
+    counted_ = together;
+    cells_ = cost->cells;
+    return true;
+  }
+
+  /// Copies the request's rows in, or returns false if they must wait. Throws if they are bad or could never fit.
+  template <source Request, class = detail::this_build>
+  [[nodiscard]] bool add(const Request& request) {
+    return try_add(request).value();
+  }
+
+  [[nodiscard]] std::size_t size() const { return rows_.size(); }
+  [[nodiscard]] bool empty() const { return size() == 0; }
+  [[nodiscard]] std::uint64_t cells() const { return empty() ? 0 : cells_; }
+
+  /// The rows to collate, numbered in the order they were added, with the first one's epoch. Valid until the next
+  /// change.
+  [[nodiscard]] auto rows() const& UNJAG_LIFETIME { return rows_.view(shared_); }
+  void rows() const&& = delete;
+
+  void clear() {
+    batches_ += empty() ? 0U : 1U;
+    rows_.shrink_to(0);
+  }
+
+ private:
+  std::remove_const_t<Collator> collate_;
+  result<detail::batch_limits> limits_;
+  detail::copier<schema, decltype(detail::token_fields(schema{}))> rows_;
+  detail::context shared_;
+  std::uint64_t batches_ = 0;
+  // These are stale while it is empty, whether cleared or moved from.
+  detail::new_source next_;
+  std::array<detail::extents, plan::no_axis + 1> counted_{};
+  std::uint64_t cells_ = 0;
+};
+
+}  // namespace unjag

@@ -1,0 +1,173 @@
+// The operations of a stream. Chunks are datasets, so each is the dataset's own, applied to one chunk after another.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <utility>
+
+#include "../../sequence/pack.hpp"
+#include "../../sequence/windows.hpp"
+#include "../../table/map.hpp"
+#include "stream_stages.hpp"
+
+namespace unjag::detail {
+
+/// Each member consumes the stream and gives the next stage. Errors show when it is read.
+template <class Stage>
+class row_stream {
+ public:
+  row_stream(Stage stage, allocator memory) : stage_{std::move(stage)}, memory_(memory) {}
+
+  /// The next chunk, or nothing at the end. An error or an exception ends the stream.
+  next_item<item_of_stage<Stage>> try_next() { return stage_(); }
+
+  /// Applies any operation: `change(chunk)` returns a dataset, or a `result` of one.
+  template <class Change>
+  auto then(Change change) && {
+    using changed = decltype(outlasting(as_result(change(std::declval<const item_of_stage<Stage>&>()))));
+    using chunk = typename changed::value_type;
+    return next_stage([stage = std::move(stage_), change = std::move(change)]() mutable -> next_item<chunk> {
+      const auto given = stage();
+      UNJAG_TRY(given);
+      if (!*given) return std::optional<chunk>();
+      return transform(outlasting(as_result(change(**given))),
+                       [](chunk made) { return std::optional<chunk>(std::move(made)); });
+    });
+  }
+
+  template <class... Arguments>
+  auto map(Arguments... arguments) && {
+    return std::move(*this).then(
+        [... held = std::move(arguments)](const auto& chunk) mutable { return chunk.try_map(held...); });
+  }
+
+  template <class... Arguments>
+  auto flat_map(Arguments... arguments) && {
+    return std::move(*this).then(
+        [... held = std::move(arguments)](const auto& chunk) mutable { return chunk.try_flat_map(held...); });
+  }
+
+  template <class Predicate>
+  auto filter(Predicate keep) && {
+    return std::move(*this).then(
+        [keep = std::move(keep)](const auto& chunk) mutable { return chunk.try_filter(std::ref(keep)); });
+  }
+
+  template <any_field... Fields>
+  auto select(Fields... /*fields*/) && {
+    return std::move(*this).then([](const auto& chunk) { return chunk.select(Fields{}...); });
+  }
+
+  template <any_field... Fields>
+  auto drop(Fields... /*fields*/) && {
+    return std::move(*this).then([](const auto& chunk) { return chunk.drop(Fields{}...); });
+  }
+
+  // These add each chunk's report to `*total`, if given.
+
+  template <any_field F>
+  auto truncate(F field, truncate_options options, fit_report* total = nullptr) && {
+    return fit(total, [=](const auto& chunk) { return unjag::truncate(chunk, field, options); });
+  }
+
+  template <any_field F>
+  auto truncate(F field, truncate_options options, keep_ends ends, fit_report* total = nullptr) && {
+    return fit(total, [=](const auto& chunk) { return unjag::truncate(chunk, field, options, ends); });
+  }
+
+  template <any_field F>
+  auto drop_longer(F field, size_option max_length, fit_report* total = nullptr) && {
+    return fit(total, [=](const auto& chunk) { return try_drop_longer(chunk, field, max_length); });
+  }
+
+  template <any_field F, class... Items>
+  auto join(F into, const pattern<Items...>& shape, join_options options = {}, fit_report* total = nullptr) && {
+    return fit(total, [=](const auto& chunk) { return unjag::join(chunk, into, shape, options); });
+  }
+
+  template <any_field F>
+  auto windows(F field, window_options options, fit_report* total = nullptr) && {
+    return fit(total, [=](const auto& chunk) { return try_windows(chunk, field, options); });
+  }
+
+  template <any_field F, class... Items, any_field Over>
+  auto windows(F into, const pattern<Items...>& shape, Over over, window_options options,
+               fit_report* total = nullptr) && {
+    return fit(total, [=](const auto& chunk) { return try_windows(chunk, into, shape, over, options); });
+  }
+
+  template <any_field F, class... Items>
+  auto windows(F into, const pattern<Items...>& shape, window_options options, fit_report* total = nullptr) && {
+    return std::move(*this).windows(into, shape, only_field_of(shape), options, total);
+  }
+
+  /// Packs each chunk by itself.
+  template <any_field F>
+  auto pack(F field, pack_options options, fit_report* total = nullptr) && {
+    return fit(total, [=](const auto& chunk) { return try_pack(chunk, field, options); });
+  }
+
+  /// Keeps the source rows `rank`, `rank + world`... For equal numbers of batches, shard the batches instead.
+  auto shard(size_option rank, size_option world) && {
+    return std::move(*this).then([=](const auto& chunk) {
+      const status valid = validate_shard(rank, world);
+      return valid ? chunk.try_filter([&](const auto& row) { return row.source_row() % *world == *rank; })
+                   : valid.error();
+    });
+  }
+
+  /// Shuffles through a buffer of about `buffer_rows`.
+  auto shuffle(size_option buffer_rows, shuffle_options options = {}) && {
+    return next_stage(shuffled_chunks<ending<Stage>>{{std::move(stage_), memory_}, buffer_rows, options});
+  }
+
+  /// A single-pass range of batches.
+  template <any_collator Collator, plan_policy Policy = token_budget, class = this_build>
+  auto batches(const Collator& collate, const Policy& policy) && {
+    return batch_range(collate,
+                       planned_chunks<ending<Stage>, Collator, Policy>{{std::move(stage_), memory_}, collate, policy},
+                       memory_);
+  }
+
+ private:
+  template <class Next>
+  row_stream<Next> next_stage(Next stage) const {
+    return {std::move(stage), memory_};
+  }
+
+  template <class Change>
+  auto fit(fit_report* total, Change change) {
+    return std::move(*this).then([=](const auto& chunk) -> decltype(as_result(change(chunk))) {
+      auto made = as_result(change(chunk));
+      if (!made || total == nullptr) return made;
+      const auto report = made->try_report();
+      UNJAG_TRY(report);
+      *total += *report;
+      return made;
+    });
+  }
+
+  /// Copies rows that only refer to their chunk, as those of `take(span)` do.
+  template <class Made>
+  static auto outlasting(result<Made> made) {
+    if constexpr (std::remove_cvref_t<decltype(numbering_of(*made))>::lent) {
+      return and_then(std::move(made), copy_rows<Made>);
+    } else {
+      return made;
+    }
+  }
+
+  template <class Made>
+  static auto as_result(Made made) {
+    if constexpr (any_dataset<Made>) {
+      return result<Made>(std::move(made));
+    } else {
+      return made;
+    }
+  }
+
+  ending<Stage> stage_;
+  allocator memory_;
+};
+
+}  // namespace unjag::detail

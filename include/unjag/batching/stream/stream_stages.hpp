@@ -1,0 +1,221 @@
+// The stages of a stream that have state. Each call gives the next chunk, nothing at the end, or an error.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <ranges>
+#include <span>
+#include <utility>
+
+#include "../../table/copier.hpp"
+#include "../batches.hpp"
+#include "range_reader.hpp"
+
+namespace unjag::detail {
+
+/// Copies the rows of datasets, with all that they know of themselves.
+template <class Range>
+struct row_chunks {
+  using source = decltype(std::declval<const std::ranges::range_value_t<Range>&>().as_dataset());
+  using chunk = copy_of<source>;
+
+  range_reader<Range> input;
+  size_option chunk_rows;
+  allocator memory;
+  std::size_t read = 0;
+
+  next_item<chunk> operator()() {
+    if (!positive(chunk_rows)) return bad_option("chunk_rows must be at least 1");
+    copier_for<source> rows(memory);
+    context shared;
+    for (; rows.size() < *chunk_rows; ++read) {
+      const auto at = input.next();
+      UNJAG_TRY(at);
+      if (*at == nullptr) break;
+      const auto& row = ***at;
+      const source one = row.as_dataset();
+      shared = context_of(one);
+      UNJAG_TRY(rows.append(one, {read}));
+    }
+    return rows.size() == 0 ? std::optional<chunk>() : std::optional(rows.snapshot(shared));
+  }
+};
+
+/// Copies elements into tables. `append(builder, element)` adds one.
+template <class Schema, class Range, class Append>
+struct element_chunks {
+  range_reader<Range> input;
+  Append append;
+  size_option chunk_rows;
+  allocator memory;
+  std::size_t read = 0;
+
+  next_item<table_of<Schema>> operator()() {
+    if (!positive(chunk_rows)) return bad_option("chunk_rows must be at least 1");
+    table_builder<Schema> builder(memory);
+    const std::size_t first = read;
+    for (; read - first < *chunk_rows; ++read) {
+      const auto at = input.next();
+      UNJAG_TRY(at);
+      if (*at == nullptr) break;
+      UNJAG_TRY(append(builder, ***at).at({}, read));
+    }
+    if (read == first) return std::optional<table_of<Schema>>();
+    auto chunk = placed(std::move(builder).finish(read - first), {first});
+    UNJAG_TRY(validate_alignment(chunk, Schema{}));
+    return std::optional(std::move(chunk));
+  }
+};
+
+/// A range whose elements are datasets already.
+template <class Range>
+struct given_chunks {
+  using chunk = decltype(placed(std::declval<std::ranges::range_value_t<Range>>(), {}));
+
+  range_reader<Range> input;
+  new_source place{};
+
+  next_item<chunk> operator()() {
+    const auto at = input.next();
+    UNJAG_TRY(at);
+    if (*at == nullptr) return std::optional<chunk>();
+    const auto& rows = ***at;
+    UNJAG_TRY(validate_size(rows));
+    return std::optional(placed(rows, std::exchange(place, place.after(rows))));
+  }
+};
+
+/// Rows held over from earlier chunks, topped up from upstream. Those that wait stay where they are until most of the
+/// others have gone, so a row is copied a few times however long it waits.
+template <class Upstream>
+class row_pool {
+  using copies = copier_for<item_of_stage<Upstream>>;
+
+ public:
+  using pool = taken_from<copy_of<item_of_stage<Upstream>>>;
+
+  row_pool(Upstream upstream, allocator memory) : upstream_(std::move(upstream)), store_(memory), waiting_(memory) {}
+
+  /// The rows that wait, then at least one more chunk, and on until there are `wanted` rows or no more.
+  result<pool> fill(std::size_t wanted) {
+    UNJAG_TRY(compact());
+    while (!ended_) {
+      const auto chunk = upstream_();
+      UNJAG_TRY(chunk);
+      ++chunks_;
+      ended_ = !*chunk;
+      if (ended_) break;
+      shared_ = context_of(**chunk);
+      std::size_t next = store_.size();
+      UNJAG_TRY(store_.append(**chunk));
+      for (; next < store_.size(); ++next) {
+        UNJAG_TRY(waiting_.push_back(next));
+      }
+      if (waiting_.size() >= wanted) break;
+    }
+    given_ = std::move(waiting_).share();
+    return take_owned(store_.snapshot(shared_), given_);
+  }
+
+  /// Keeps these rows of the last filling for the next.
+  status hold(std::span<const std::size_t> numbers) {
+    for (const std::size_t row : numbers) {
+      UNJAG_TRY(waiting_.push_back(given_[row]));
+    }
+    return {};
+  }
+
+  [[nodiscard]] std::size_t held() const { return waiting_.size(); }
+  [[nodiscard]] std::uint64_t chunks() const { return chunks_; }
+  [[nodiscard]] bool ended() const { return ended_; }
+
+ private:
+  status compact() {
+    if (2 * waiting_.size() > store_.size()) return {};
+    copies kept(waiting_.memory());
+    UNJAG_TRY(kept.append(take_view(store_.view({}), std::span<const std::size_t>(waiting_), {})));
+    store_ = std::move(kept);
+    for (std::size_t row = 0; row < waiting_.size(); ++row) waiting_[row] = row;
+    return {};
+  }
+
+  Upstream upstream_;
+  copies store_;
+  buffer<std::size_t> waiting_;  ///< rows of `store_`, as are the next
+  shared_array<std::size_t> given_;
+  context shared_;
+  std::uint64_t chunks_ = 0;
+  bool ended_ = false;
+};
+
+/// Shuffles a buffer, lets out what exceeds half of it, and mixes the rest with the rows that follow.
+template <class Upstream>
+struct shuffled_chunks {
+  using pool = typename row_pool<Upstream>::pool;
+
+  row_pool<Upstream> waiting;
+  size_option buffer_rows;
+  shuffle_options options;
+  std::uint64_t round = 0;
+
+  next_item<taken_from<pool>> operator()() {
+    if (!positive(buffer_rows)) return bad_option("the shuffle buffer must hold at least 1 row");
+    UNJAG_TRY(validate_seed(options.seed, options.epoch));
+    const auto rows = waiting.fill(*buffer_rows);
+    UNJAG_TRY(rows);
+    if (rows->empty()) return std::optional<taken_from<pool>>();
+    const std::uint64_t epoch = options.epoch.value_or(rows->epoch());
+    const random_key key = random_key(*options.seed, epoch, random_use::stream_shuffle).with(round++);
+    auto order = permutation(rows->size(), key, rows->memory());
+    UNJAG_TRY(order);
+    const std::size_t kept = waiting.ended() ? 0 : *buffer_rows / 2;
+    UNJAG_TRY(waiting.hold({order->end() - kept, kept}));
+    order->shrink_to(order->size() - kept);
+    return transform(take_owned(rows->with_epoch(epoch), std::move(*order).share()),
+                     [](auto out) { return std::optional(std::move(out)); });
+  }
+};
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// Plans each chunk. Rows of batches that aren't full wait for the next, so only the stream's end makes short ones.
+template <class Upstream, class Collator, class Policy>
+struct planned_chunks {
+  using pool = typename row_pool<Upstream>::pool;
+
+  row_pool<Upstream> waiting;
+  Collator collate;
+  Policy policy;
+  std::optional<each_group<pool>> current{};
+
+  next_item<planned_rows<pool>> operator()() {
+    while (!current || (current->next == current->groups->size() && !waiting.ended())) {
+      UNJAG_TRY(plan_next());
+    }
+    return (*current)();
+  }
+
+ private:
+  status plan_next() {
+    current.reset();
+    // Planning goes over the rows that wait too, so once they are many it waits for a share of new ones.
+    constexpr std::size_t few = 1024;
+    auto rows = waiting.fill(waiting.held() > few ? waiting.held() + waiting.held() / 4 : 1);
+    UNJAG_TRY(rows);
+    auto parts = plan_batches(*rows, collate, policy, waiting.chunks() - 1);
+    UNJAG_TRY(parts);
+    for (const planned_batch& one : parts->batches) {
+      if (!one.open || waiting.ended()) continue;
+      UNJAG_TRY(waiting.hold({parts->order.data() + one.first, one.rows}));
+    }
+    if (!waiting.ended() || drops_last(policy)) {
+      UNJAG_TRY(drop_open(*parts));
+    }
+    current.emplace(each_group<pool>{std::move(*rows), plan_access::make(std::move(*parts))});
+    return {};
+  }
+};
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail

@@ -1,0 +1,150 @@
+// Finds the memory for a measured batch: its own block, the caller's arena, or the caller's buffer for each output.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <ranges>
+#include <span>
+
+#include "../write/engine.hpp"
+#include "../write/history.hpp"
+
+namespace unjag {
+
+/// The caller's memory for each output: `buffers{col::ids = std::span(input, count), col::mask = a_vector}`.
+template <class... Entries>
+class buffers {
+ public:
+  template <detail::any_binding... Bindings>
+  constexpr explicit buffers(Bindings&&... each)
+      : spans_(Entries{{std::ranges::data(each.value), std::ranges::size(each.value)}}...) {
+    static_assert(
+        (detail::about<std::ranges::borrowed_range<decltype(each.value)>, typename Entries::field::key> && ...),
+        "unjag: view of a temporary: a buffer must outlive the call");
+  }
+
+  template <detail::any_field F>
+  constexpr auto operator[](F /*field*/) const {
+    constexpr bool given = detail::lists<typename decltype(spans_)::fields, F>;
+    static_assert(detail::about<given, typename F::key>, "unjag: no buffer is given for this output");
+    if constexpr (given) return detail::value_at<typename F::key>(spans_);
+  }
+
+ private:
+  detail::by_field<Entries...> spans_;
+};
+
+template <detail::any_binding... Bindings>
+buffers(Bindings&&...) -> buffers<
+    detail::entry<typename Bindings::field,
+                  std::span<std::remove_reference_t<std::ranges::range_reference_t<decltype(Bindings::value)>>>>...>;
+
+namespace detail {
+
+constexpr status validate_bytes(std::size_t given, std::size_t needed) {
+  return given >= needed ? status()
+                         : fault(errc::no_room, "the destination has %a bytes, but %e are needed", needed, given);
+}
+
+inline status validate_address(const void* memory, std::size_t alignment) {
+  if (reinterpret_cast<std::uintptr_t>(memory) % alignment == 0) return {};
+  return fault(errc::bad_destination, "the destination must be aligned to %e bytes", alignment);
+}
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// Points `view` at one slot after another from `memory`, as far apart as in `spacing`, and writes them.
+template <class D, class... Outputs, class History, class... Executor>
+UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_shape<Outputs...>& shape,
+                              const batch_shape<Outputs...>& spacing, void* memory, batch_view<Outputs...>& view,
+                              History& history, Executor&... run) {
+  auto* next = static_cast<std::byte*>(memory);
+  auto& starts = batch_access::per_slot(view);
+  UNJAG_UNROLL
+  for (std::size_t slot = 0; slot < starts.size(); ++slot) {
+    starts[slot] = next;
+    next += whole_lines(batch_access::per_slot(spacing)[slot]);
+  }
+  batch_access::copy_layouts(shape, view);
+  history.begin(shape, starts);
+  work.template write<true>(shape, starts, history, run...);
+}
+
+template <class D, class... Outputs, class History, class... Executor>
+UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engine<D, Outputs...>&& work,
+                                 Executor&... run) {
+  batch_shape<Outputs...> shape;
+  auto& [block, memory] = batch_access::storage(out);
+  UNJAG_TRY(work.measure(shape, {block.data(), block.bytes()}, history));
+  UNJAG_TRY(work.validate_apart({block.data(), block.bytes()}));
+  UNJAG_TRY(history.reserve(shape));
+  const auto& spacing = history.spacing(shape);
+  owner old;  // a user's function may still read it
+  if (spacing.bytes() > block.bytes() || block.data() == nullptr) {
+    auto grown = owner::of_bytes(larger(spacing.bytes(), block.bytes() + block.bytes() / 2), memory);
+    UNJAG_TRY(grown);
+    old = std::exchange(block, std::move(*grown));
+    history.forget();
+  }
+  write_block(work, shape, spacing, block.data(), out, history, run...);
+  return {};
+}
+
+template <class D, class... Outputs, class... Executor>
+UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, no_history history,
+                                                         engine<D, Outputs...>&& work, Executor&... run) {
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
+  UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
+  UNJAG_TRY(
+      validate_address(arena.data(), (std::max)({alignof(std::size_t), alignof(typename Outputs::element_type)...})));
+  UNJAG_TRY(work.validate_apart({arena.data(), shape.bytes()}));
+  batch_view<Outputs...> view;
+  write_block(work, shape, shape, arena.data(), view, history, run...);
+  return view;
+}
+
+template <class... Entries, class History, class D, class... Outputs, class... Executor>
+UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, History&& history,
+                                                            engine<D, Outputs...>&& work, Executor&... run) {
+  using plan = blueprint<Outputs...>;
+  static_assert((require_field<typename plan::tensors, field<Entries::field::key::letters>>() && ...));
+  batch_shape<Outputs...> shape;
+  std::array<address_range, sizeof...(Outputs)> claimed{
+      memory_of(given[field_of<Outputs>{}].data(), given[field_of<Outputs>{}].size())...};
+  UNJAG_TRY(work.measure(shape, enclosing(claimed)));
+  batch_tensors<Outputs...> tensors;
+  std::size_t slot = 0;
+  const auto claim = [&]<class O>(std::type_identity<O> /*output*/) -> status {
+    const auto memory = given[field_of<O>{}];
+    using T = typename decltype(memory)::element_type;
+    static_assert(
+        about<(std::same_as<T, typename O::element_type> || std::same_as<T, std::byte>), typename O::field::key>,
+        "unjag: wrong type for this buffer: it must be of the output's elements, or of std::byte");
+    claimed[slot] = {memory.data(), shape.bytes(field_of<O>{})};
+    UNJAG_TRY(validate_bytes(memory.size_bytes(), claimed[slot].bytes));
+    UNJAG_TRY(validate_address(memory.data(), alignof(typename O::element_type)));
+    for (std::size_t other = 0; other < slot; ++other) {
+      if (claimed[other].overlaps(claimed[slot])) {
+        return fault(errc::bad_destination, "the buffer overlaps another output's");
+      }
+    }
+    batch_access::per_slot(tensors)[slot] = memory.data();
+    return work.validate_apart(claimed[slot++]);
+  };
+  status outcome;
+  if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...)) {
+    return outcome.error();
+  }
+  UNJAG_TRY(history.reserve(shape));
+  batch_access::copy_layouts(shape, tensors);
+  history.begin(shape, batch_access::per_slot(tensors));
+  work.template write<false>(shape, batch_access::per_slot(tensors), history, run...);
+  return tensors;
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace detail
+}  // namespace unjag

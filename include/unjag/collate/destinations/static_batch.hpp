@@ -1,0 +1,285 @@
+// A batch with its capacity in its type, filled a few rows at a time.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <cstddef>
+#include <type_traits>
+
+#include "../../source/new_source.hpp"
+#include "../write/engine.hpp"
+#include "../write/history.hpp"
+
+namespace unjag {
+
+template <output... Outputs>
+class collator;
+
+/// How a static batch's unused rows are written.
+struct finish_options {
+  /// Turns on one cell of each `mask` in the unused rows, since attention over none gives NaN.
+  bool live_token = false;
+};
+
+namespace detail {
+
+template <class... Outputs>
+void is_collator(const collator<Outputs...>*);
+
+template <class C>
+concept any_collator = requires(const C& collate) { detail::is_collator(&collate); };
+
+template <std::size_t Rows, class... Outputs>
+struct static_memory {
+  using plan = blueprint<Outputs...>;
+
+  static constexpr auto layouts = [] {
+    std::array<extents, plan::no_axis + 1> each{};
+    const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
+      if constexpr (requires { O::width_spec::columns; }) {
+        each[plan::template axis_of<O>()].width = O::width_spec::columns;
+      } else if constexpr (requires { O::size_spec::columns; }) {
+        each[plan::template axis_of<O>()].width = O::size_spec::columns;
+      }
+    };
+    (note(std::type_identity<Outputs>{}), ...);
+    for (extents& one : each) one.documents = one.rows = Rows;
+    return each;
+  }();
+
+  /// Where a flat axis goes on depends on the rows before, so such a batch is written whole.
+  static constexpr bool whole = std::ranges::count(plan::forms, form::flat) != 0;
+
+  template <class O>
+  struct cells {
+    static constexpr std::size_t axis = plan::template axis_of<O>();
+    static_assert(about<((splittable<O> || (whole && follows_field<O>)) && plan::forms[axis] != form::nested &&
+                         !sizes_itself<O> && !shapes_itself<O> && !grows_rows<O> &&
+                         (axis == plan::no_axis || layouts[axis].width != 0)),
+                        typename O::field::key>,
+                  "unjag: a static batch needs a fixed size per row: give padded and flat a width<N>, and leave out "
+                  "nested and carried outputs, and those whose size varies");
+    static constexpr auto shape = O::shape(layout<plan::forms[axis]>{layouts[axis]});
+    static constexpr std::size_t per_row = element_count(shape) / Rows;
+
+    alignas(allocator::alignment) std::array<typename O::element_type, element_count(shape)> values{};
+  };
+
+  by_field<entry<field_of<Outputs>, cells<Outputs>>...> tensors{};
+  std::array<bool, Rows> used{};
+  std::array<std::byte, owner::slack> slack{};
+  std::size_t size = 0;
+
+  // For the way back
+  struct placing {
+    unjag::side side;
+    std::size_t spacing;
+  };
+  static constexpr bool notes_tokens = plan::no_axis == 1 && !whole;
+  std::array<placing, plan::no_axis> placings{};
+  std::array<std::size_t, Rows> source_rows{};
+  std::array<consecutive, notes_tokens ? Rows : 0> tokens{};
+  std::size_t first_mixed = 0;  ///< the rows before it are each one whole document
+
+  /// Takes `rows`, which have just been written, into use.
+  template <class D>
+  UNJAG_INLINE void add(const D& rows, const batch_shape<Outputs...>& shape) {
+    const auto& shapes = batch_access::layouts(shape);
+    bool plain = first_mixed >= size;
+    for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
+      placings[axis] = {shapes[axis].side, shapes[axis].spacing};
+      plain = plain && !shapes[axis].chunked;
+    }
+    for (std::size_t row = 0; row < rows.size(); ++row) plain = plain && !holds_documents(rows, row);
+    plan::leaders::apply([&](auto... along) {
+      for (std::size_t row = 0; notes_tokens && row < rows.size(); ++row) {
+        const std::size_t length = (row_length(column_of(rows, along), row) + ... + 0);
+        tokens[size + row] = {shapes[0].side == side::left ? shapes[0].width - length : 0, length};
+      }
+    });
+    list_source_rows(source_rows.data() + size, numbering_of(rows));
+    first_mixed = plain ? size + rows.size() : smaller(first_mixed, size);
+    size += rows.size();
+  }
+
+  /// Where the rows after those in use go.
+  std::array<void*, slot_count<Outputs...>> free_slots() {
+    return {value_at<typename Outputs::field::key>(tensors).values.data() + size * cells<Outputs>::per_row...};
+  }
+};
+
+/// The lines of a static batch stay where they are, so each record is replaced as its line is.
+template <class Memory>
+class static_history;
+
+template <std::size_t Rows, class... Outputs>
+class static_history<static_memory<Rows, Outputs...>> : public no_wishes {
+  using memory = static_memory<Rows, Outputs...>;
+
+ public:
+  constexpr void begin(std::size_t first_row) { first_row_ = first_row; }
+  constexpr void forget() { records_ = {}; }
+
+  template <class T, class = this_build>
+  retained_canvas<T> operator()(std::size_t slot, T* cells, bool bypass_cache) const {
+    trail own = trails[slot];
+    own.records = records_.data() + lines_before(slot);
+    return {{cells, bypass_cache}, own, own, first_row_};
+  }
+
+ private:
+  static constexpr std::array<trail, sizeof...(Outputs)> trails{
+      trail_for<Outputs>(layout<memory::plan::forms[memory::plan::template axis_of<Outputs>()]>{
+          memory::layouts[memory::plan::template axis_of<Outputs>()]})...};
+
+  static constexpr auto lines_before = [](std::size_t slot) {
+    std::size_t lines = 0;
+    while (slot != 0) lines += trails[--slot].lines;
+    return lines;
+  };
+
+  mutable std::array<line_record, lines_before(sizeof...(Outputs))> records_{};
+  std::size_t first_row_ = 0;
+};
+
+template <std::size_t Rows, class... Outputs>
+static_memory<Rows, Outputs...> static_memory_for(const collator<Outputs...>&);
+
+/// A record has no number of its own, so it takes that of its row in the batch.
+template <class D>
+UNJAG_INLINE constexpr decltype(auto) numbered_from([[maybe_unused]] std::size_t first, const D& rows) {
+  if constexpr (std::same_as<decltype(numbering_of(rows)), const record_numbering&>) {
+    return with_rows(rows, record_numbering{fixed_numbering({first, 1})}, context_of(rows),
+                     [](const auto& column) { return column; });
+  } else {
+    return (rows);
+  }
+}
+
+constexpr status validate_room(std::size_t rows, std::size_t room) {
+  return rows <= room ? status() : fault(errc::no_room, "%e rows are given, but the batch has room for %a", rows, room);
+}
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// Writes `rows` from row `first` on, and makes that the end.
+template <std::size_t Rows, class History, class D, class... Outputs>
+status write_static(static_memory<Rows, Outputs...>& out, History&& history, std::size_t first,
+                    const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
+  static_assert(!static_memory<Rows, Outputs...>::whole,
+                "unjag: a static batch with flat outputs takes all its rows at once, with into");
+  UNJAG_TRY(validate_room(rows.size(), Rows - first));
+  const auto& numbered = numbered_from(first, rows);
+  typename engine<D, Outputs...>::kept_runs runs;
+  engine<D, Outputs...> work(outputs, numbered, runs);
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape, memory_of(&out)));
+  UNJAG_TRY(work.validate_apart(memory_of(&out)));
+  history.begin(out.size = first);
+  work.template write<false>(shape, out.free_slots(), history);
+  out.add(numbered, shape);
+  return {};
+}
+
+template <std::size_t Rows, class History, class... Outputs>
+status finish_static(static_memory<Rows, Outputs...>& out, History&& history,
+                     const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
+  static_assert(!static_memory<Rows, Outputs...>::whole,
+                "unjag: a static batch with flat outputs takes all its rows at once, with into");
+  const auto blanks = blank_rows(typename blueprint<Outputs...>::inputs{}, Rows - out.size);
+  using blank_engine = engine<std::remove_const_t<decltype(blanks)>, Outputs...>;
+  typename blank_engine::kept_runs runs;
+  blank_engine work(outputs, blanks, runs);
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape));
+  history.begin(out.size);
+  work.template write<false>(shape, out.free_slots(), history);
+  if (options.live_token) work.keep_alive(shape, out.free_slots(), history);
+  for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
+  return {};
+}
+
+/// Writes `rows` and the unused ones at once.
+template <std::size_t Rows, class History, class D, class... Outputs>
+status write_whole_static(static_memory<Rows, Outputs...>& out, History&& history,
+                          const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
+  UNJAG_TRY(validate_room(rows.size(), Rows));
+  const auto all = with_blank_rows(rows, Rows);
+  using whole_engine = engine<std::remove_const_t<decltype(all)>, Outputs...>;
+  typename whole_engine::kept_runs runs;
+  whole_engine work(outputs, all, runs);
+  batch_shape<Outputs...> shape;
+  UNJAG_TRY(work.measure(shape, memory_of(&out)));
+  UNJAG_TRY(work.validate_apart(memory_of(&out)));
+  using memory = static_memory<Rows, Outputs...>;
+  if (((shape.shape(field_of<Outputs>{}) != memory::template cells<Outputs>::shape) || ...)) {
+    return fault(errc::no_room, "a static batch has room for one document in each row");
+  }
+  history.begin(out.size = 0);
+  work.template write<false>(shape, out.free_slots(), history);
+  out.add(rows, shape);
+  for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
+  return {};
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace detail
+
+/// Room for `Rows` rows inside the object. `clear` it, `push` rows with the collator, then `finish`.
+template <detail::any_collator Collator, std::size_t Rows>
+  requires(Rows > 0)
+class static_batch {
+  using memory = decltype(detail::static_memory_for<Rows>(std::declval<Collator>()));
+
+ public:
+  constexpr static_batch() = default;
+
+  static constexpr std::size_t capacity() { return Rows; }
+  /// The rows in use. The tensors always have `capacity()` rows.
+  [[nodiscard]] constexpr std::size_t size() const { return storage_.size; }
+  constexpr void clear() { storage_.size = 0; }
+
+  /// Which rows are in use, as of the last `finish`.
+  [[nodiscard]] constexpr tensor_view<const bool, 1> used() const& { return {storage_.used.data(), {Rows}}; }
+
+  template <detail::any_field F>
+  constexpr auto operator[](F /*field*/) & {
+    return view<F>(storage_);
+  }
+  template <detail::any_field F>
+  constexpr auto operator[](F /*field*/) const& {
+    return view<F>(storage_);
+  }
+  template <detail::any_field F>
+  void operator[](F /*field*/) const&& = delete;
+
+  template <detail::any_field F>
+  [[nodiscard]] constexpr auto shape(F field) const {
+    return (*this)[field].shape();
+  }
+
+  /// Calls `visit(field, (*this)[field])` for each output, in the collator's order.
+  template <class Visit>
+  constexpr void for_each(Visit visit) {
+    memory::plan::tensors::apply([&](auto... fields) { (visit(fields, (*this)[fields]), ...); });
+  }
+  template <class Visit>
+  constexpr void for_each(Visit visit) const {
+    memory::plan::tensors::apply([&](auto... fields) { (visit(fields, (*this)[fields]), ...); });
+  }
+
+ private:
+  friend detail::batch_access;
+
+  template <class F, class Memory>
+  static constexpr auto view(Memory& storage) {
+    if constexpr (detail::require_field<typename memory::plan::tensors, field<F::key::letters>>()) {
+      auto& cells = detail::value_at<typename F::key>(storage.tensors);
+      return tensor_view(cells.values.data(), cells.shape);
+    }
+  }
+
+  memory storage_;
+};
+
+}  // namespace unjag

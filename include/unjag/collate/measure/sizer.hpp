@@ -1,0 +1,179 @@
+// From counted rows to widths and bytes. It never sees the rows, so all sources of a collator share its code.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <string_view>
+
+#include "../destinations/batch.hpp"
+
+namespace unjag::detail {
+
+/// `Groups` has an equal number for axes that share a width.
+template <auto Groups, class... Outputs>
+class sizer {
+ public:
+  using plan = blueprint<Outputs...>;
+  using layouts = std::array<extents, plan::no_axis + 1>;
+
+  static constexpr auto axis_names = plan::axes::apply(
+      []<class... A>(A... /*axes*/) { return std::array<std::string_view, plan::no_axis + 1>{A::along::name...}; });
+
+  UNJAG_INLINE constexpr explicit sizer(const typename plan::stored_outputs& outputs) : outputs_(outputs) {}
+
+  /// Gives counted rows their widths, and the batch axis its size. False if something doesn't fit.
+  UNJAG_INLINE constexpr bool choose_widths(layouts& shapes) const {
+    const std::size_t given = shapes.back().rows;
+    shapes.back().rows = larger(given, batch_size(given));
+    return choose_widths(shapes, typename plan::axes{}) && batch_size(given) >= given;
+  }
+
+  /// Less than `rows` if they don't fit.
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t batch_size(std::size_t rows) const {
+    if constexpr (plan::grows_batch) return grown_.back()(rows);
+    return rows;
+  }
+
+  /// Must pass before sizes are chosen.
+  UNJAG_INLINE constexpr status agree_on_widths() {
+    const char* problem = nullptr;
+    std::string_view field;
+    const bool agreed = ((field = Outputs::field::name, problem = agree<Outputs>(), problem == nullptr) && ...);
+    if (agreed) return {};
+    return bad_option(problem).at(field);
+  }
+
+ protected:
+  template <class A>
+  static constexpr std::size_t index_of = listing<typename plan::axes, A>::index;
+  template <class O>
+  static constexpr std::size_t slot_of = listing<typename plan::tensors, field_of<O>>::index;
+  template <class A>
+  static constexpr std::size_t trace_slot = sizeof...(Outputs) + index_of<A>;
+
+  template <std::size_t Axis>
+  UNJAG_INLINE static constexpr layout<plan::forms[Axis]> layout_at(const layouts& shapes) {
+    layout<plan::forms[Axis]> laid_out;
+    laid_out.assign(shapes[Axis]);
+    return laid_out;
+  }
+  template <class O>
+  UNJAG_INLINE static constexpr auto layout_of(const batch_shape<Outputs...>& shape) {
+    auto laid_out = layout_at<plan::template axis_of<O>()>(batch_access::layouts(shape));
+    laid_out.own = batch_access::own_extent<O>(shape);
+    return laid_out;
+  }
+
+  [[nodiscard]] UNJAG_INLINE constexpr const typename plan::stored_outputs& outputs() const { return outputs_; }
+  template <class O>
+  [[nodiscard]] UNJAG_INLINE constexpr const O& output() const {
+    return value_at<typename O::field::key>(outputs_);
+  }
+
+  template <std::size_t Axis>
+  [[nodiscard]] UNJAG_INLINE constexpr side side_of() const {
+    return plan::forms[Axis] == form::flat ? side::right : widths_[Groups[Axis]].side.value_or(side::right);
+  }
+
+  template <std::size_t Axis>
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t spacing_of() const {
+    if constexpr (plan::grows_flat_axes) return grown_[Axis].spacing;
+    return 1;
+  }
+
+  /// Adds each slot's bytes to those already there.
+  UNJAG_INLINE static constexpr status count_bytes(batch_shape<Outputs...>& shape) {
+    auto& sizes = batch_access::per_slot(shape);
+    ((sizes[slot_of<Outputs>] = saturating_add(sizes[slot_of<Outputs>], tensor_bytes<Outputs>(shape))), ...);
+    count_trace_bytes(shape, typename plan::axes{});
+    sizes.back() = saturating_multiply(shape.size(), sizeof(std::size_t));
+    std::size_t total = 0;
+    UNJAG_UNROLL
+    for (std::size_t slot = 0; slot < slot_count<Outputs...>; ++slot) {
+      total = saturating_add(total, whole_lines(smaller(sizes[slot], largest_size)));
+    }
+    if (total > largest_size) return overflow_in({sizes[slot_of<Outputs>]...});
+    batch_access::storage(shape) = total;
+    return {};
+  }
+
+ private:
+  template <class... A>
+  UNJAG_INLINE constexpr bool choose_widths([[maybe_unused]] layouts& shapes, field_list<A...> /*axes*/) const {
+    return (1U & ... & unsigned{choose_width<index_of<A>>(shapes)}) != 0;
+  }
+
+  template <class... A>
+  UNJAG_INLINE static constexpr void count_trace_bytes([[maybe_unused]] batch_shape<Outputs...>& shape,
+                                                       field_list<A...> /*axes*/) {
+    ((batch_access::per_slot(shape)[trace_slot<A>] =
+          trace::bytes(layout_at<index_of<A>>(batch_access::layouts(shape)))),
+     ...);
+  }
+
+  template <class O>
+  UNJAG_INLINE constexpr const char* agree() {
+    if constexpr (pads<O>) return widths_[Groups[plan::template axis_of<O>()]].add(output<O>().rule, output<O>().side);
+    if constexpr (grows_rows<O>) return grown_.back().add(output<O>().row_rule);
+    if constexpr (grows_flat<O>) {
+      growth& own = grown_[plan::template axis_of<O>()];
+      const size_option multiple = output<O>().document_multiple;
+      if (!positive_if_stated(multiple)) return "document_multiple must be at least 1";
+      if (multiple.stated() && own.spacing != 1 && own.spacing != *multiple)
+        return "outputs that share a flat axis state different multiples";
+      own.spacing = multiple.value_or(own.spacing);
+      return own.add(output<O>().rule);
+    }
+    return nullptr;
+  }
+
+  template <std::size_t Axis>
+  UNJAG_INLINE constexpr bool choose_width(layouts& shapes) const {
+    extents& own = shapes[Axis];
+    own.rows = shapes.back().rows;
+    if constexpr (plan::forms[Axis] == form::flat) {
+      const auto needed =
+          saturating_add(static_cast<std::size_t>(smaller<std::uint64_t>(own.tokens, overflowed)), own.gaps);
+      own.spacing = spacing_of<Axis>();
+      own.width = needed;
+      if constexpr (plan::grows_flat_axes) own.width = grown_[Axis](needed);
+      return own.width >= needed;
+    }
+    std::size_t longest = 0;
+    UNJAG_UNROLL
+    for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
+      if (Groups[axis] == Groups[Axis] && plan::forms[axis] != form::flat) {
+        longest = larger(longest, shapes[axis].longest);
+      }
+    }
+    own.width = widths_[Groups[Axis]](longest);
+    return own.width >= own.longest;
+  }
+
+  template <class O>
+  UNJAG_INLINE static constexpr std::size_t tensor_bytes(const batch_shape<Outputs...>& shape) {
+    const auto laid_out = layout_of<O>(shape);
+    // With no rows, an impossible width would go unnoticed.
+    if (laid_out.width > largest_size) return overflowed;
+    return saturating_multiply(element_count(shape.shape(field_of<O>{})), sizeof(typename O::element_type));
+  }
+
+  UNJAG_COLD static constexpr error overflow_in(std::array<std::size_t, sizeof...(Outputs)> bytes) {
+    const std::array<std::string_view, sizeof...(Outputs)> names{Outputs::field::name...};
+    const error overflow = size_overflow();
+    for (std::size_t slot = 0; slot < names.size(); ++slot) {
+      if (bytes[slot] > largest_size) return overflow.at(names[slot]);
+    }
+    return overflow;
+  }
+
+  const typename plan::stored_outputs& outputs_;
+  struct growth : agreed<long_rule> {
+    std::size_t spacing = 1;
+  };
+
+  std::array<agreed<width_rule>, plan::no_axis + 1> widths_{};
+  [[no_unique_address]] std::array<growth, plan::grows_batch || plan::grows_flat_axes ? plan::no_axis + 1 : 0> grown_{};
+};
+
+}  // namespace unjag::detail

@@ -1,0 +1,167 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "../../core/options.hpp"
+#include "../../core/result.hpp"
+#include "../../schema/field.hpp"
+
+namespace unjag {
+
+/// The width is the longest row's unless stated. Aligned fields share a width and a side, so one output states them.
+template <element T>
+struct pad_options {
+  detail::option<T> value{};          ///< the pad value; 0 by default
+  std::optional<unjag::side> side{};  ///< where the padding goes; right by default
+  detail::size_option multiple_of{};
+  detail::size_option width{};                      ///< exactly this; a longer row is an error
+  detail::list_option<std::uint32_t, 16> widths{};  ///< the least of these that fits
+};
+
+/// How a flat axis grows, with `value` on the cells that are added. Aligned fields share it, so one output states it.
+template <element T>
+struct flat_options {
+  detail::option<T> value{};  ///< 0 by default
+  detail::size_option multiple_of{};
+  detail::size_option size{};                       ///< exactly this; more tokens are an error
+  detail::list_option<std::uint32_t, 128> sizes{};  ///< the least of these that fits
+  detail::size_option document_multiple{};          ///< each document is padded to a multiple of this
+};
+
+/// How the batch axis grows.
+struct row_options {
+  detail::size_option multiple_of{};
+  detail::size_option size{};                       ///< exactly this; more rows are an error
+  detail::list_option<std::uint32_t, 128> sizes{};  ///< the least of these that fits
+};
+
+namespace detail {
+
+struct free_width {};
+
+template <std::size_t Width>
+struct static_width {
+  static constexpr std::size_t columns = Width;
+};
+
+template <class F>
+struct shared_width {
+  using partner = F;
+};
+
+template <class W>
+concept width_spec = std::same_as<W, static_width<W::columns>> || std::same_as<W, shared_width<typename W::partner>>;
+
+/// What may be wrong with a rule, in the words of its options.
+struct rule_words {
+  const char* negative;
+  const char* bad_list;
+  const char* both;
+  const char* no_multiple;
+  const char* list_no_multiple;
+};
+
+inline constexpr rule_words width_words{
+    "width must not be negative", "widths takes up to 16 sizes, none of them negative", "give either width or widths",
+    "width is not a multiple of multiple_of", "one of widths is not a multiple of multiple_of"};
+inline constexpr rule_words size_words{
+    "size must not be negative", "sizes takes up to 128 sizes, none of them negative", "give either size or sizes",
+    "size is not a multiple of multiple_of", "one of sizes is not a multiple of multiple_of"};
+
+/// How an axis grows. It is checked once, when the collator is made.
+template <std::size_t Capacity>
+class size_rule {
+ public:
+  constexpr size_rule() = default;
+
+  template <class Width>
+  constexpr size_rule(size_option multiple, size_option fixed, const list_option<std::uint32_t, Capacity>& sizes,
+                      Width /*spec*/, const rule_words& words)
+      : multiple_(multiple.value_or(1)), sizes_(sizes) {
+    if (fixed.stated()) fixed_ = *fixed;
+    if constexpr (requires { Width::columns; }) {
+      if (fixed_.value_or(Width::columns) != Width::columns) problem_ = "two different widths are given";
+      fixed_ = Width::columns;
+    }
+    stated_ = multiple.stated() || fixed_ || sizes_.size() != 0;
+    if (!fixed.valid()) problem_ = words.negative;
+    if (!sizes_.valid()) problem_ = words.bad_list;
+    if (fixed_ && sizes_.size() != 0) problem_ = words.both;
+    if (multiple_ == 0) {
+      problem_ = "multiple_of must be at least 1";
+      return;
+    }
+    if (fixed_.value_or(0) % multiple_ != 0) problem_ = words.no_multiple;
+    for (const std::size_t size : sizes_) {
+      if (size % multiple_ != 0) problem_ = words.list_no_multiple;
+    }
+  }
+
+  [[nodiscard]] constexpr bool stated() const { return stated_; }
+  [[nodiscard]] constexpr const char* problem() const { return problem_; }
+
+  /// The size for `needed` items. It is less than that if they don't fit.
+  [[nodiscard]] constexpr std::size_t operator()(std::size_t needed) const {
+    if (fixed_) return *fixed_;
+    if (sizes_.size() == 0) return round_up(needed, multiple_);
+    std::size_t best = *sizes_.begin();
+    for (const std::size_t size : sizes_) {
+      if (best < needed ? size > best : size >= needed && size < best) best = size;
+    }
+    return best;
+  }
+
+  constexpr bool operator==(const size_rule&) const = default;
+
+ private:
+  std::size_t multiple_ = 1;
+  std::optional<std::size_t> fixed_;
+  list_option<std::uint32_t, Capacity> sizes_;
+  bool stated_ = false;
+  const char* problem_ = nullptr;
+};
+
+using width_rule = size_rule<16>;
+/// Engines capture graphs for dozens of sizes.
+using long_rule = size_rule<128>;
+
+/// What the outputs that share a width say of it, taken together.
+template <class Rule>
+struct agreed {
+  const Rule* rule = nullptr;
+  std::optional<unjag::side> side;
+
+  /// What is wrong, or null.
+  UNJAG_INLINE constexpr const char* add(const Rule& other_rule, std::optional<unjag::side> other_side = {}) {
+    if (other_rule.problem() != nullptr) return other_rule.problem();
+    if (other_rule.stated()) {
+      if (rule != nullptr && *rule != other_rule) return "outputs that share a width state different ones";
+      rule = &other_rule;
+    }
+    if (other_side) {
+      if (side && side != other_side) return "outputs that share a width state different sides";
+      side = other_side;
+    }
+    return nullptr;
+  }
+
+  UNJAG_INLINE constexpr std::size_t operator()(std::size_t longest) const {
+    return rule != nullptr ? (*rule)(longest) : longest;
+  }
+};
+
+}  // namespace detail
+
+/// A width in the type, which `static_batch` needs: `padded(col::ids, width<16>)`.
+template <std::size_t Width>
+inline constexpr detail::static_width<Width> width{};
+
+/// One width for two fields that aren't aligned: `padded(col::rejected, width_of(col::chosen))`.
+template <detail::any_field F>
+constexpr detail::shared_width<F> width_of(F /*field*/) {
+  return {};
+}
+
+}  // namespace unjag

@@ -1,0 +1,249 @@
+// The documents of any destination, for `pool` and `restore_order`. A *listing* of them has `documents()`, the token
+// axes as `shape()`, a `validate()` and `for_each_piece(visit)`, which calls `visit(traced_piece, source row)`.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <span>
+
+#include "../collate/destinations/retained.hpp"
+#include "../source/borrow.hpp"
+#include "../source/parts.hpp"
+
+namespace unjag {
+namespace detail {
+
+template <form Form>
+const sequence_map<Form>& as_sequence(const sequence_map<Form>& sequence) {
+  return sequence;  // NOLINT(bugprone-return-const-ref-from-parameter): callers copy it at once
+}
+
+template <class... Outputs>
+auto as_sequence(const batch_view<Outputs...>& whole) {
+  return whole.sequence();
+}
+
+/// A batch with one ragged axis, or `batch.sequence(field)`.
+template <class B>
+concept traced = requires(const B& whole) { detail::as_sequence(whole); };
+
+/// From a batch's own record.
+template <form Form>
+struct traced_listing : sequence_map<Form> {
+  static constexpr status validate(part_set /*parts*/) { return {}; }
+
+  void for_each_piece(auto visit) const {
+    this->visit_documents([&](const traced_document& one, consecutive pieces) {
+      // A list that only pads a nested row stands for nothing.
+      const bool only_padding = one.cells.count == 0 && one.line % this->lines_per_row() != 0;
+      for (std::size_t i = pieces.first; i < pieces.end(); ++i)
+        visit(this->piece_at(i), only_padding ? error::no_row : one.source_row);
+    });
+  }
+};
+
+/// One document for each row, and no tokens.
+struct row_listing {
+  std::span<const std::size_t> source_rows;
+  std::size_t rows;  ///< the unused ones included
+  bool whole_rows = true;
+
+  [[nodiscard]] constexpr std::size_t documents() const { return rows; }
+
+  constexpr status validate(part_set /*parts*/) const {
+    return whole_rows ? status()
+                      : bad_option("a static batch doesn't remember packs or chunks; use made_from(batch, rows)");
+  }
+
+  void for_each_piece(auto visit) const {
+    for (std::size_t row = 0; row < rows; ++row) visit(traced_piece{.line = row}, source_row(row));
+  }
+
+  [[nodiscard]] constexpr std::size_t source_row(std::size_t row) const {
+    return row < source_rows.size() ? source_rows[row] : error::no_row;
+  }
+};
+
+/// From the lengths that a static batch keeps.
+struct static_listing : row_listing {
+  std::span<const consecutive> tokens;  ///< in each line
+  std::size_t width;
+
+  [[nodiscard]] constexpr std::array<std::size_t, 2> shape() const { return {rows, width}; }
+
+  constexpr status validate(part_set parts) const {
+    if (parts != part_set::all())
+      return bad_option("a static batch doesn't remember parts; use made_from(batch, rows)");
+    return row_listing::validate(parts);
+  }
+
+  void for_each_piece(auto visit) const {
+    for (std::size_t row = 0; row < rows; ++row) {
+      const consecutive own = row < source_rows.size() ? tokens[row] : consecutive{};
+      visit(traced_piece{.cell = row * width + own.first, .length = own.count, .line = row}, source_row(row));
+    }
+  }
+};
+
+/// From the rows themselves, which are gone through again. Without a field `F`, it has no tokens.
+template <class Rows, form Form, class... F>
+class walked_listing {
+ public:
+  constexpr walked_listing(const Rows& rows, const extents& shape, std::size_t batch_rows)
+      : rows_(&rows), layout_{shape} {
+    layout_.rows = batch_rows;
+  }
+
+  [[nodiscard]] auto shape() const
+    requires(sizeof...(F) == 1)
+  {
+    return layout_.per_token();
+  }
+
+  /// Only after `validate`.
+  [[nodiscard]] std::size_t documents() const {
+    std::size_t count = 0;
+    for_each_piece([&](const traced_piece& part, std::size_t /*row*/) { count += part.opens ? 1 : 0; });
+    return count;
+  }
+
+  /// The rows may have changed, and must at least lie within the tensors.
+  status validate(part_set /*parts*/) const {
+    const auto& given = as_dataset(*rows_);
+    UNJAG_TRY(validate_fields(given, field_list<F...>{}));
+    bool fit = given.size() <= layout_.rows;
+    std::size_t cells = 0;
+    for (std::size_t row = 0; row < given.size() && sizeof...(F) != 0; ++row) {
+      if (Form != form::flat) cells = 0;
+      ((cells = saturating_add(cells, row_length(column_of(given, F{}), row) +
+                                          spacing_cells(column_of(given, F{}), row, layout_.spacing))),
+       ...);
+      fit = fit && cells <= layout_.width;
+    }
+    return fit ? status() : fault(errc::source_changed, "these aren't the rows that the batch was made from");
+  }
+
+  void for_each_piece(auto visit) const {
+    const auto& given = as_dataset(*rows_);
+    const auto all = with_blank_rows(given, layout_.rows);
+    if constexpr (sizeof...(F) == 0) {
+      for (std::size_t row = 0; row < all.size(); ++row) visit(traced_piece{.line = row}, all.source_row(row));
+    } else {
+      const auto on_segment = [&](const piece& part, const place& at) {
+        visit(traced_piece{at.cell, part.length, part.start, at.line, part.part, part.parts, part.special,
+                           part.offset == 0, part.resumes, part.continues},
+              part.origin(0, all.source_row(at.line)).source_row);
+      };
+      walk(layout_, column_of(all, F{}...), {0, all.size()}, on_segment, ignore_all{});
+    }
+  }
+
+ private:
+  const Rows* rows_;
+  layout<Form> layout_;
+};
+
+template <class Rows, form Form, class... F>
+constexpr auto listing_of(const walked_listing<Rows, Form, F...>& listed) {
+  return listed;
+}
+
+template <form Form>
+traced_listing<Form> listing_of(const sequence_map<Form>& sequence) {
+  return {sequence};
+}
+
+template <class... Outputs>
+auto listing_of(const batch_view<Outputs...>& whole) {
+  if constexpr (blueprint<Outputs...>::no_axis == 0) {
+    return row_listing{whole.source_rows(), whole.size()};
+  } else {
+    return listing_of(whole.sequence());
+  }
+}
+
+template <class Collator, std::size_t Rows>
+auto listing_of(const static_batch<Collator, Rows>& whole) {
+  const auto& memory = batch_access::storage(whole);
+  const row_listing rows{std::span(memory.source_rows).first(memory.size), Rows, memory.first_mixed >= memory.size};
+  if constexpr (std::remove_reference_t<decltype(memory)>::notes_tokens) {
+    return static_listing{rows, memory.tokens, memory.layouts[0].width};
+  } else {
+    return rows;
+  }
+}
+
+template <class B>
+concept lists_its_documents = requires(const B& whole) { detail::listing_of(whole); };
+
+/// The tokens of a document that are in some parts.
+struct chosen_tokens {
+  traced_piece head;
+  std::size_t source_row = 0;
+  std::size_t parts = 0;  ///< of the pattern that made it; 0 if it has no token
+  std::size_t stretches = 0;
+  consecutive cells[part_set::capacity];
+
+  /// Each part's tokens are consecutive.
+  constexpr void add(const traced_piece& part) {
+    if (stretches == 0 || cells[stretches - 1].end() != part.cell) cells[stretches++] = {part.cell, 0};
+    cells[stretches - 1].count += part.length;
+  }
+};
+
+/// Calls `visit(chosen_tokens)` for each document.
+template <class Listing, class Visit>
+void for_each_chosen(const Listing& listed, part_set parts, Visit visit) {
+  chosen_tokens one;
+  bool any = false;
+  listed.for_each_piece([&](const traced_piece& part, std::size_t source_row) {
+    if (part.opens) {
+      if (std::exchange(any, true)) visit(std::as_const(one));
+      one.head = part;
+      one.source_row = source_row;
+      one.parts = one.stretches = 0;
+    }
+    if (part.length == 0) return;
+    one.parts = part.parts;
+    if (parts == part_set::all() || parts.contains(part.part)) one.add(part);
+  });
+  if (any) visit(std::as_const(one));
+}
+
+template <class Plan, class Rows, class Layouts, class... F>
+constexpr auto walk_again(const Rows& rows, const Layouts& shapes, std::size_t batch_rows, F... /*along*/) {
+  if constexpr (sizeof...(F) == 0 && Plan::no_axis == 1) {
+    return walk_again<Plan>(rows, shapes, batch_rows, decltype(first_of(typename Plan::leaders{})){});
+  } else {
+    constexpr std::size_t axis = (Plan::template axis_along<F>() + ... + (sizeof...(F) == 0 ? Plan::no_axis : 0));
+    static_assert(Plan::forms[axis] != form::nested, "unjag: a ragged of ragged needs a batch's own record");
+    return walked_listing<Rows, Plan::forms[axis], F...>(rows, shapes[axis], batch_rows);
+  }
+}
+
+}  // namespace detail
+
+/// The way back from tensors in the caller's buffers, for `pool` and `restore_order`. It needs no memory, since it
+/// reads `rows` again: they must outlive it, unchanged. Of several ragged axes, `pool` needs the one that follows
+/// `along`.
+template <class... Outputs, source Rows, detail::any_field... F>
+  requires(sizeof...(F) <= 1)
+constexpr auto made_from(const batch_tensors<Outputs...>& tensors, const Rows& rows UNJAG_LIFETIME, F... along) {
+  return detail::walk_again<detail::blueprint<Outputs...>>(rows, detail::batch_access::layouts(tensors), tensors.size(),
+                                                           along...);
+}
+
+/// The same for a static batch that was filled from `rows`. By itself, it knows no parts, packs or second axis.
+template <class Collator, std::size_t Capacity, source Rows, detail::any_field... F>
+  requires(sizeof...(F) <= 1)
+constexpr auto made_from(const static_batch<Collator, Capacity>& batch, const Rows& rows UNJAG_LIFETIME, F... along) {
+  const auto& memory = detail::batch_access::storage(batch);
+  auto shapes = memory.layouts;
+  for (std::size_t axis = 0; axis < memory.placings.size(); ++axis) {
+    shapes[axis].side = memory.placings[axis].side;
+    shapes[axis].spacing = memory.placings[axis].spacing;
+  }
+  return detail::walk_again<typename std::remove_cvref_t<decltype(memory)>::plan>(rows, shapes, Capacity, along...);
+}
+
+}  // namespace unjag
