@@ -34,6 +34,8 @@ endif
 
 json_dep = test_deps['nlohmann_json']
 test_dep = declare_dependency(
+  # Collecting its garbage less often saves GCC a tenth of the time.
+  compile_args: cpp.get_id() == 'gcc' ? ['--param=ggc-min-heapsize=1000000'] : [],
   include_directories: '.',
   dependencies: [unjag_dep, xtensor_dep, meson.is_cross_build() ? [] : dependency('threads')],
 )

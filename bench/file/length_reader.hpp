@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <functional>
 #include <istream>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -13,6 +14,14 @@
 
 namespace bench {
 
+/// Objects behind a comment count too, so that the message is about the comment and not about a missing column.
+inline bool looks_like_json(std::string_view start, const length_column& column) {
+  const std::size_t first = start.find_first_not_of("[ \t\r\n");
+  if (first == start.npos || start[first] == '{') return true;
+  const auto is_named = [&](const std::string& name) { return column.is_named(name); };
+  return start.find("\n{\"") != start.npos && std::ranges::none_of(find_header(start, column).names, is_named);
+}
+
 /// Reads a column of CSV, TSV or JSON Lines, in memory proportional to the rows. Throws `bad_input`.
 inline std::vector<std::size_t> read_lengths(std::istream& stream, const read_settings& given,
                                              const std::function<void(std::size_t rows)>& on_progress) {
@@ -21,8 +30,7 @@ inline std::vector<std::size_t> read_lengths(std::istream& stream, const read_se
   refuse_other_formats(source.ahead());
   source.skip_byte_order_mark();
   length_column column(given.lengths.value(), source, lengths);
-  const std::string_view start = source.ahead();
-  if (const std::size_t first = start.find_first_not_of("[ \t\r\n"); first == start.npos || start[first] == '{') {
+  if (looks_like_json(source.ahead(), column)) {
     json_lengths(column, source).read_all();
   } else {
     csv_lengths(column, source).read_all();

@@ -5,6 +5,8 @@
 #include "core/version.hpp"
 #include "core/workspace.hpp"
 
+#include "kernel/screen.hpp"
+
 #include "schema/field.hpp"
 #include "schema/record.hpp"
 
@@ -20,6 +22,11 @@
 #include "sequence/truncate.hpp"
 #include "sequence/windows.hpp"
 
+#include "collate/output.hpp"
+
+#include "collate/destinations/batch.hpp"
+#include "collate/write/engine.hpp"
+
 #include "collate/collator.hpp"
 #include "collate/outputs/carried.hpp"
 #include "collate/outputs/labels.hpp"
@@ -31,6 +38,7 @@
 #include "collate/outputs/tokens.hpp"
 #include "collate/pad.hpp"
 #include "collate/values/wrappers.hpp"
+
 #include "way_back/pool.hpp"
 #include "way_back/unpad.hpp"
 

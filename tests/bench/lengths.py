@@ -81,6 +81,7 @@ class Lengths(CommandTest):
     def test_a_file_without_the_column(self) -> None:
         self.refused("no column 'Tokens'; choose with --lengths among 'a', 'b c'", "Title\na;b c\n1;2\n")
         self.refused("several columns named 'Tokens'", "Tokens,tokens\n1,2\n")
+        self.refused("line 1: malformed JSON", '# a comment\n{"Tokens": 1}\n')
         self.refused("it has no rows", "Tokens\n")
         self.refused("it has no rows", "")
         self.refused("it has no tokens", "Tokens\n0\n")

@@ -35,6 +35,9 @@ if cpp.get_id() == 'clang'
     build_by_default: false,
   )
   test('dangling', dangling, suite: 'modes')
+  if host_machine.cpu_family() == 'x86_64'
+    test('as_clang_cl', executable('as_clang_cl', 'as_clang_cl.cpp', dependencies: test_dep, build_by_default: false), suite: 'modes')
+  endif
 else
   test('dangling', python, args: [files('../setup/skip.py'), 'only Clang has these warnings'], suite: 'modes')
 endif

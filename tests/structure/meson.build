@@ -49,8 +49,9 @@ endforeach
 foreach name, sources : {'lower_headers_alone': lower, 'upper_headers_alone': upper, 'one_definition': together}
   extra = name == 'upper_headers_alone' ? {'cpp_pch': '../setup/precompiled/system.hpp'} : {}
   program = executable(name, 'linked.cpp', sources, dependencies: test_dep, build_by_default: false, kwargs: extra)
-  test(name, program, suite: 'structure')
+  test(name, program, suite: name == 'one_definition' ? 'structure' : 'headers')
 endforeach
+add_test_setup('usual', exclude_suites: ['headers'], is_default: true)
 
 # Without `depends`, Meson 1.0 builds every other test before it runs one of these alone.
 test('layers', python, args: [files('layers.py'), include_root], depends: version, suite: 'structure')

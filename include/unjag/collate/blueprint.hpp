@@ -30,9 +30,6 @@ constexpr auto axis_list() {
 template <class... Axes>
 field_list<typename Axes::along...> first_fields(field_list<Axes...>);
 
-template <class O>
-concept pads = requires { typename O::width_spec; };
-
 /// It states how its flat axis grows.
 template <class O>
 concept grows_flat = requires { typename O::size_spec; };

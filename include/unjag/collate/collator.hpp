@@ -28,15 +28,15 @@ struct collator_access {
 /// On an error, the destination stays as it was.
 template <output... Outputs>
 class collator {
-  using plan = detail::blueprint<Outputs...>;
+  using design = detail::blueprint<Outputs...>;
   // Completing `stored_outputs` first reports a duplicate name before what follows from it.
-  static_assert(plan::stored_outputs::fields::size == sizeof...(Outputs) &&
-                (plan::template require_one_form<Outputs>() && ...));
+  static_assert(design::stored_outputs::fields::size == sizeof...(Outputs) &&
+                (design::template require_one_form<Outputs>() && ...));
 
  public:
   using batch_type = batch<Outputs...>;
   /// The fields that it reads.
-  using schema = typename plan::inputs;
+  using schema = typename design::inputs;
 
   constexpr explicit collator(Outputs... outputs) : outputs_({std::move(outputs)}...) {}
 
@@ -186,7 +186,7 @@ class collator {
 
   /// Keeps one clear message from being followed by many.
   template <class D>
-  static constexpr bool accepts = plan::template require_inputs<typename std::remove_cvref_t<D>::schema>();
+  static constexpr bool accepts = design::template require_inputs<typename std::remove_cvref_t<D>::schema>();
 
   template <class D>
   UNJAG_INLINE constexpr detail::measurer<D, Outputs...> measurer_for(const D& rows) const {
@@ -197,7 +197,7 @@ class collator {
   /// With the blank rows that `row_mask` asks for. The engine reports a bad rule.
   template <class D>
   [[nodiscard]] UNJAG_INLINE constexpr decltype(auto) grown(const D& rows) const {
-    if constexpr (plan::grows_batch) {
+    if constexpr (design::grows_batch) {
       auto sizes = measurer_for(rows);
       return detail::with_blank_rows(rows, sizes.agree_on_widths() ? sizes.batch_size(rows.size()) : rows.size());
     } else {
@@ -229,7 +229,7 @@ class collator {
     return {};
   }
 
-  typename plan::stored_outputs outputs_;
+  typename design::stored_outputs outputs_;
 };
 
 /// Never chosen: it only explains an argument that is no output.

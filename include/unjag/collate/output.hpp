@@ -105,6 +105,9 @@ constexpr auto fields_read() {
   }
 }
 
+template <class O>
+concept pads = requires { typename O::width_spec; };
+
 /// `T` if given, else the element type that `To` declares, else `Default`.
 template <class T, any_field To, class Default = std::int64_t>
 constexpr auto choose_element() {

@@ -38,7 +38,7 @@
 #define UNJAG_DETAIL_NAME(mode, isa, kernel) UNJAG_DETAIL_PASTE(mode, isa, kernel)
 #define UNJAG_DETAIL_BUILD UNJAG_DETAIL_NAME(UNJAG_DETAIL_EXCEPTIONS, UNJAG_DETAIL_ISA, UNJAG_KERNEL)
 
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__)
 #define UNJAG_NOINLINE [[gnu::noinline]]
 #define UNJAG_COLD [[gnu::noinline, gnu::cold]]
 #elif defined(_MSC_VER)
@@ -61,7 +61,7 @@
 #if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define UNJAG_INLINE [[gnu::always_inline]] inline
 #define UNJAG_UNROLL _Pragma("GCC unroll 16")  // so that the arrays a loop indexes can stay in registers
-#elif defined(_MSC_VER)
+#elif defined(_MSC_VER) && !defined(__clang__)
 #define UNJAG_INLINE __forceinline
 #define UNJAG_UNROLL
 #else
@@ -70,7 +70,7 @@
 #endif
 
 /// For what a flattened function calls: GCC would leave its clones out of line.
-#if defined(__GNUC__) && defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define UNJAG_INLINE_LAMBDA __attribute__((always_inline))
 #else
 #define UNJAG_INLINE_LAMBDA

@@ -96,7 +96,11 @@ class [[nodiscard]] result {
  public:
   using value_type = T;
 
-  constexpr result(T held) : value_(std::move(held)) {}
+  // Not by value: nvcc moves a returned local only into a constructor that takes an rvalue reference.
+  constexpr result(T&& held) : value_(std::move(held)) {}
+  constexpr result(const T& held)
+    requires std::is_copy_constructible_v<T>
+      : value_(held) {}
   constexpr result(const unjag::error& failure) : status_(failure) {}
 
   [[nodiscard]] constexpr bool ok() const { return value_.has_value(); }

@@ -18,7 +18,7 @@ result<table<Fields...>> try_from_arrow(ArrowSchema& type, ArrowArray& array, fr
   detail::arrow::handle own_type(type);
   detail::arrow::handle own_array(array);
   return detail::transform(
-      detail::arrow::read_table<std::remove_const_t<decltype(Fields)>...>(own_type.get(), &own_array, 0, options),
+      detail::arrow::read_table<std::remove_cvref_t<decltype(Fields)>...>(own_type.get(), &own_array, 0, options),
       [](const auto& rows) { return table<Fields...>(rows); });
 }
 
@@ -31,12 +31,12 @@ table<Fields...> from_arrow(ArrowSchema& type, ArrowArray& array, from_arrow_opt
 
 /// A dataset that owns the chunks of a stream.
 template <auto... Fields>
-using arrow_table = detail::arrow::chunked_table<std::remove_const_t<decltype(Fields)>...>;
+using arrow_table = detail::arrow::chunked_table<std::remove_cvref_t<decltype(Fields)>...>;
 
 /// Reads a stream to its end.
 template <auto... Fields>
 result<arrow_table<Fields...>> try_from_arrow(ArrowArrayStream& chunks, from_arrow_options options = {}) {
-  return detail::arrow::read_all<std::remove_const_t<decltype(Fields)>...>(chunks, options);
+  return detail::arrow::read_all<std::remove_cvref_t<decltype(Fields)>...>(chunks, options);
 }
 
 /// A table of a whole stream, which keeps its chunks alive. Throws on a wrong type or a bad value.
@@ -48,7 +48,7 @@ arrow_table<Fields...> from_arrow(ArrowArrayStream& chunks, from_arrow_options o
 /// Reads a stream a chunk at a time, with the members of any other `stream`.
 template <auto... Fields>
 auto stream_from_arrow(ArrowArrayStream& chunks, from_arrow_options options = {}) {
-  return detail::row_stream(detail::arrow::chunk_reader<std::remove_const_t<decltype(Fields)>...>(chunks, options),
+  return detail::row_stream(detail::arrow::chunk_reader<std::remove_cvref_t<decltype(Fields)>...>(chunks, options),
                             options.memory);
 }
 

@@ -13,7 +13,7 @@
 #include <utility>
 #include <vector>
 
-#include "model_plan.hpp"
+#include "model_binding.hpp"
 
 namespace unjag {
 
@@ -59,15 +59,15 @@ std::span<const std::byte> block_of(const model_batch<Outputs...>& whole UNJAG_L
 /// What `for_model` returns. It has no state, so threads can share it.
 template <output... Outputs>
 class model_collator {
-  using plan = detail::model_plan<Outputs...>;
+  using binding = detail::model_binding<Outputs...>;
 
  public:
   /// What it collates into.
   using batch_type = model_batch<Outputs...>;
 
   /// Use `for_model`.
-  model_collator(const collator<Outputs...>& outputs, std::shared_ptr<const plan> bound)
-      : collate_(outputs), plan_(std::move(bound)) {}
+  model_collator(const collator<Outputs...>& outputs, std::shared_ptr<const binding> bound)
+      : collate_(outputs), binding_(std::move(bound)) {}
 
   /// Reuses a batch, which allocates only to grow. On an error, it stays as it was.
   template <source Rows, class = detail::this_build>
@@ -76,11 +76,11 @@ class model_collator {
     auto& next = out.next_;
     auto sizes = detail::collator_access::measurer_for(collate_, given);
     UNJAG_TRY(sizes.agree_on_widths());
-    const std::size_t count = plan_->fixed.back().value_or(sizes.batch_size(given.size()));
-    UNJAG_TRY(
-        detail::collator_access::collate_into(collate_, next.tensors, *plan_, detail::with_blank_rows(given, count)));
-    UNJAG_TRY(plan_->describe(next.tensors, next.inputs));
-    if (next.names != plan_) next.names = plan_;
+    const std::size_t count = binding_->fixed.back().value_or(sizes.batch_size(given.size()));
+    UNJAG_TRY(detail::collator_access::collate_into(collate_, next.tensors, *binding_,
+                                                    detail::with_blank_rows(given, count)));
+    UNJAG_TRY(binding_->describe(next.tensors, next.inputs));
+    if (next.names != binding_) next.names = binding_;
     std::swap(out.current_, next);
     return {};
   }
@@ -101,7 +101,7 @@ class model_collator {
 
  private:
   collator<Outputs...> collate_;
-  std::shared_ptr<const plan> plan_;
+  std::shared_ptr<const binding> binding_;
 };
 
 /// Binds a collator to a model's signature. Each input is fed by the output of its name, or of its alias. A fixed
@@ -111,7 +111,7 @@ template <class... Outputs, class = detail::this_build>
 result<model_collator<Outputs...>> try_for_model(const collator<Outputs...>& outputs,
                                                  std::span<const model_input> signature,
                                                  std::span<const alias> aliases) {
-  auto bound = std::make_shared<detail::model_plan<Outputs...>>();
+  auto bound = std::make_shared<detail::model_binding<Outputs...>>();
   UNJAG_TRY(bound->bind(outputs, signature, aliases));
   return model_collator<Outputs...>(outputs, std::move(bound));
 }

@@ -171,7 +171,7 @@ struct lay_loop {
 template <path Path = path::UNJAG_KERNEL, class Out, stroke_list Strokes>
 UNJAG_INLINE void lay(const grid<Out>& to, const Strokes& strokes) {
   path chosen = chosen_path<Path>();
-  if (chosen == path::avx2 && to.width < 8) chosen = path::portable;
+  if (chosen == path::avx2 && to.width <= 7) chosen = path::portable;
   dispatch<Path, lay_loop<Path>, vectorised<brush_of<Strokes>>>(chosen, to, strokes);
 }
 

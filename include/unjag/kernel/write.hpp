@@ -15,12 +15,12 @@ inline constexpr std::size_t cache_line = 64;
 /// The hardware follows a row once it has seen the start, but can't know where the next one is.
 template <std::size_t Lines>
 UNJAG_INLINE void prefetch([[maybe_unused]] const void* start, [[maybe_unused]] std::size_t offset = 0) {
-#if defined(__GNUC__)
+#if defined(__GNUC__) || defined(__clang__)
   UNJAG_UNROLL
   for (std::size_t i = 0; i < Lines; ++i) {
     // NOLINTNEXTLINE(performance-no-int-to-ptr): the address may be beyond any object
-    const std::uintptr_t line = reinterpret_cast<std::uintptr_t>(start) + offset + i * cache_line;
-    __builtin_prefetch(reinterpret_cast<const void*>(line));  // NOLINT(performance-no-int-to-ptr)
+    const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(start) + offset + i * cache_line;
+    __builtin_prefetch(reinterpret_cast<const void*>(address));  // NOLINT(performance-no-int-to-ptr)
   }
 #endif
 }
@@ -32,7 +32,7 @@ UNJAG_INLINE void store_cells(Out* out, const Brush& brush, std::size_t first, s
 
 /// The cells before the next cache line.
 template <class Out>
-UNJAG_INLINE std::size_t cells_to_line(const Out* out) {
+UNJAG_INLINE std::size_t cells_to_boundary(const Out* out) {
   return (0 - reinterpret_cast<std::uintptr_t>(out)) % cache_line / sizeof(Out);
 }
 
@@ -52,26 +52,26 @@ struct write_loop {
       if (bypass_cache) return stream<Vectors>(out, brush, count);
     }
 #endif
-    constexpr std::size_t line = larger(cache_line / sizeof(Out), lanes);
-    if (lanes == 1 || count < line) return store_cells(out, brush, 0, count);
-    const auto store_line = [&](std::size_t index) UNJAG_INLINE_LAMBDA {
+    constexpr std::size_t block = larger(cache_line / sizeof(Out), lanes);
+    if (lanes == 1 || count < block) return store_cells(out, brush, 0, count);
+    const auto store_block = [&](std::size_t index) UNJAG_INLINE_LAMBDA {
       UNJAG_UNROLL
-      for (std::size_t i = 0; i < line; i += lanes) Vectors::store(out + index + i, brush, index + i);
+      for (std::size_t i = 0; i < block; i += lanes) Vectors::store(out + index + i, brush, index + i);
     };
     // The unaligned ends overlap the aligned middle, so there is no remainder loop to mispredict.
-    store_line(0);
-    constexpr std::size_t step = for_speed ? 2 * line : line;
-    std::size_t index = cells_to_line(out);
+    store_block(0);
+    constexpr std::size_t step = for_speed ? 2 * block : block;
+    std::size_t index = cells_to_boundary(out);
     for (; index + step < count; index += step) {
       if constexpr (for_speed && Brush::reads_memory) {
         constexpr std::size_t size = sizeof(typename Brush::input);
         prefetch<divide_up(step * size, cache_line)>(brush.from, index * size + 12 * cache_line);
       }
-      store_line(index);
-      if constexpr (for_speed) store_line(index + line);
+      store_block(index);
+      if constexpr (for_speed) store_block(index + block);
     }
-    if constexpr (for_speed) store_line(smaller(index, count - line));
-    store_line(count - line);
+    if constexpr (for_speed) store_block(smaller(index, count - block));
+    store_block(count - block);
   }
 
 #ifdef UNJAG_DETAIL_X86
@@ -81,7 +81,7 @@ struct write_loop {
   UNJAG_INLINE static void stream(Out* out, Brush brush, std::size_t count) {
     constexpr std::size_t lanes = Vectors::template lanes<Brush>;
     std::size_t index = 0;
-    for (const std::size_t head = smaller(cells_to_line(out), count); index < head; ++index) {
+    for (const std::size_t head = smaller(cells_to_boundary(out), count); index < head; ++index) {
       stream_cell(out + index, brush[index]);
     }
     for (; index + lanes <= count; index += lanes) Vectors::stream(out + index, brush, index);

@@ -86,6 +86,7 @@ struct field {
       detail::about<(detail::kind<Kind> || std::same_as<Kind, detail::deduced>), detail::key<Name>>,
       "unjag: a field's kind is scalar<T>, dense<T, N...>, ragged<T, N...>, utf8, or a ragged of the last two");
 
+  using as_field = std::type_identity<field>;
   using kind = Kind;
   using key = detail::key<Name>;
   using alignment = Alignment;
@@ -115,17 +116,13 @@ inline constexpr field<Name> named{};
 
 /// A field's third argument: it has one item for each of `Field`'s. `Fill` stands where `join` adds other tokens.
 template <auto Field, auto Fill = 0>
-using aligned_with = detail::alignment<typename decltype(Field)::anchor, Fill>;
+using aligned_with = detail::alignment<typename std::remove_cvref_t<decltype(Field)>::anchor, Fill>;
 
 namespace detail {
 
+// Not by partial specialisation: nvcc can neither deduce nor substitute a name.
 template <class F>
-inline constexpr bool is_field = false;
-template <name Name, class Kind, class Alignment>
-inline constexpr bool is_field<field<Name, Kind, Alignment>> = true;
-
-template <class F>
-concept any_field = is_field<F>;
+concept any_field = std::same_as<typename F::as_field, std::type_identity<F>>;
 
 template <class B>
 concept any_binding = std::same_as<B, binding<typename B::field, decltype(B::value)>>;

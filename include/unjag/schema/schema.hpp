@@ -133,6 +133,6 @@ UNJAG_INLINE constexpr const Value& value_at(const keyed<Key, Field, Value>& fou
 
 /// A list of fields: `schema<col::ids, col::label>`.
 template <auto... Fields>
-using schema = detail::field_list<std::remove_const_t<decltype(Fields)>...>;
+using schema = detail::field_list<std::remove_cvref_t<decltype(Fields)>...>;
 
 }  // namespace unjag

@@ -94,7 +94,7 @@ struct clipped : ranged<C, Cuts> {
     for_each_kept_segment(this->base, row, std::array{this->kept(row)}, wanted,
                           [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
                             this->cuts.mark(row, part);
-                            if constexpr (requires { this->cuts.overlap; }) {
+                            if constexpr (requires(Cuts some) { some.overlap; }) {
                               this->cuts.mark_window(row, row_length(this->base, row), at, part);
                               at += part.length;
                             }

@@ -138,7 +138,8 @@ struct source_reader {
     if constexpr (record_like<Source>) {
       return (*rows)[F{}];
     } else {
-      static_assert(about<requires { rows->get(F{}, index); }, typename F::key>,
+      constexpr bool has_get = requires { rows->get(F{}, index); };
+      static_assert(about<has_get, typename F::key>,
                     "unjag: a source needs `get(field, row) const` for each field of its schema");
       return rows->get(F{}, index);
     }

@@ -114,7 +114,7 @@ class table : public detail::table_of<schema<Fields...>> {
     requires(detail::owns_exactly<D>(fields{}) && detail::all_stored<D>(typename D::schema{}))
   table(const D& rows)
       : base(detail::with_columns(
-            rows, detail::make_entry<std::remove_const_t<decltype(Fields)>>(detail::column_of(rows, Fields))...)) {}
+            rows, detail::make_entry<std::remove_cvref_t<decltype(Fields)>>(detail::column_of(rows, Fields))...)) {}
 
   /// Copies only the values of rows that have parts or documents, which a table can't hold.
   template <detail::any_dataset D, class = detail::this_build>

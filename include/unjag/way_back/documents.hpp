@@ -182,11 +182,14 @@ struct chosen_tokens {
   std::size_t source_row = 0;
   std::size_t parts = 0;  ///< of the pattern that made it; 0 if it has no token
   std::size_t stretches = 0;
+  bool too_scattered = false;  ///< only special tokens with stated parts can make more stretches than parts
   consecutive cells[part_set::capacity];
 
-  /// Each part's tokens are consecutive.
   constexpr void add(const traced_piece& part) {
-    if (stretches == 0 || cells[stretches - 1].end() != part.cell) cells[stretches++] = {part.cell, 0};
+    if (stretches == 0 || cells[stretches - 1].end() != part.cell) {
+      if (stretches == part_set::capacity) return void(too_scattered = true);
+      cells[stretches++] = {part.cell, 0};
+    }
     cells[stretches - 1].count += part.length;
   }
 };
@@ -210,14 +213,14 @@ void for_each_chosen(const Listing& listed, part_set parts, Visit visit) {
   if (any) visit(std::as_const(one));
 }
 
-template <class Plan, class Rows, class Layouts, class... F>
+template <class Design, class Rows, class Layouts, class... F>
 constexpr auto walk_again(const Rows& rows, const Layouts& shapes, std::size_t batch_rows, F... /*along*/) {
-  if constexpr (sizeof...(F) == 0 && Plan::no_axis == 1) {
-    return walk_again<Plan>(rows, shapes, batch_rows, decltype(first_of(typename Plan::leaders{})){});
+  if constexpr (sizeof...(F) == 0 && Design::no_axis == 1) {
+    return walk_again<Design>(rows, shapes, batch_rows, decltype(first_of(typename Design::leaders{})){});
   } else {
-    constexpr std::size_t axis = (Plan::template axis_along<F>() + ... + (sizeof...(F) == 0 ? Plan::no_axis : 0));
-    static_assert(Plan::forms[axis] != form::nested, "unjag: a ragged of ragged needs a batch's own record");
-    return walked_listing<Rows, Plan::forms[axis], F...>(rows, shapes[axis], batch_rows);
+    constexpr std::size_t axis = (Design::template axis_along<F>() + ... + (sizeof...(F) == 0 ? Design::no_axis : 0));
+    static_assert(Design::forms[axis] != form::nested, "unjag: a ragged of ragged needs a batch's own record");
+    return walked_listing<Rows, Design::forms[axis], F...>(rows, shapes[axis], batch_rows);
   }
 }
 
@@ -243,7 +246,7 @@ constexpr auto made_from(const static_batch<Collator, Capacity>& batch, const Ro
     shapes[axis].side = memory.placings[axis].side;
     shapes[axis].spacing = memory.placings[axis].spacing;
   }
-  return detail::walk_again<typename std::remove_cvref_t<decltype(memory)>::plan>(rows, shapes, Capacity, along...);
+  return detail::walk_again<typename std::remove_cvref_t<decltype(memory)>::design>(rows, shapes, Capacity, along...);
 }
 
 }  // namespace unjag

@@ -55,6 +55,7 @@ constexpr status validate_poolable(const chosen_tokens& one, pool_options option
   if (options.how != pooling::last && (one.head.resumes || (one.head.continues && options.how == pooling::mean))) {
     return bad_option("this chunk is only a piece of its sequence; pool the rows of a row_collector instead");
   }
+  if (one.too_scattered) return bad_option("the chosen parts are in more than 64 separate stretches");
   return one.parts == 0 ? status() : validate_present(options.parts, one.parts);
 }
 

@@ -182,7 +182,7 @@ TEST_CASE("the paths under test") {
   for_each_path([](auto /*chosen*/, const char* name) { std::printf("kernel path: %s\n", name); });
   if (fastest_path() != path::avx512) std::printf("skipped: the paths above these, which this processor lacks\n");
 #ifdef UNJAG_DETAIL_X86
-  CHECK((fastest_path() >= path::avx2) == (__builtin_cpu_supports("avx2") != 0));
+  CHECK(fastest_path() == ask_processor());
 #else
   CHECK(fastest_path() == path::portable);
 #endif

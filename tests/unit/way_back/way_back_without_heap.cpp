@@ -84,3 +84,13 @@ TEST_CASE("the parts that are pooled need not be neighbours") {
       uj::collator{uj::padded(col::ids)}(uj::join(rows, col::ids, uj::pattern{col::question, col::answer, third}));
   CHECK(pooled(batch, batch[col::ids], {uj::pooling::mean, {0, 2}}) == list{5});
 }
+
+TEST_CASE("parts in too many stretches are refused") {
+  const uj::table rows{col::question = {{2}}, col::answer = {{4}}};
+  const auto alternating = []<std::size_t... I>(std::index_sequence<I...>) {
+    return uj::pattern{col::question, col::answer, uj::special{7, I % 2}...};
+  }(std::make_index_sequence<130>{});
+  const auto batch = uj::collator{uj::padded(col::ids)}(uj::join(rows, col::ids, alternating));
+  CHECK_THROWS_WITH(pooled(batch, batch[col::ids], {uj::pooling::mean, {0}}),
+                    doctest::Contains("more than 64 separate stretches"));
+}

@@ -34,14 +34,15 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
     if (too_many) return cost;
     // The search covers all rows, and others may well exceed a width that these rows only chose.
     for (std::size_t axis = 0; axis < shapes.size(); ++axis) {
-      const bool wide_enough = Measurer::plan::forms[axis] != form::flat && shapes[axis].width >= shapes[axis].longest;
+      const bool wide_enough =
+          Measurer::design::forms[axis] != form::flat && shapes[axis].width >= shapes[axis].longest;
       if (wide_enough) shapes[axis].width = overflowed;
     }
     return work.too_long(shapes);
   }
   for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
     cost.tokens += shapes[axis].tokens;
-    cost.cells = saturating_add(cost.cells, cells_of(Measurer::plan::forms[axis], shapes[axis]));
+    cost.cells = saturating_add(cost.cells, cells_of(Measurer::design::forms[axis], shapes[axis]));
   }
   return cost;
 }

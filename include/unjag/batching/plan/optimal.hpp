@@ -53,7 +53,7 @@ class optimal_splitter {
         UNJAG_TRY(found);
         improved = found->size() > few->size() && found->size() < many->size();
         if (improved) {
-          (found->size() - 1 >= count ? many : few) = std::move(found);
+          *(found->size() - 1 >= count ? many : few) = std::move(*found);
           break;
         }
       }

@@ -61,12 +61,12 @@ class planner {
     const auto limits = limits_from(policy.max_rows, policy.cells);
     UNJAG_TRY(limits);
     UNJAG_TRY(keys_.resize(order_.size()));
-    for (std::size_t axis = Measurer::plan::no_axis; axis-- > 0;) {
+    for (std::size_t axis = Measurer::design::no_axis; axis-- > 0;) {
       for (std::size_t i = 0; i < order_.size(); ++i) keys_[i] = widths_of(order_[i])[axis].width;
       UNJAG_TRY(sort_by_key(keys_, order_));
     }
     const auto same_bucket = [&](std::size_t a, std::size_t b) {
-      if constexpr (Measurer::plan::no_axis == 1) return keys_[a] == keys_[b];
+      if constexpr (Measurer::design::no_axis == 1) return keys_[a] == keys_[b];
       return std::ranges::equal(widths_of(order_[a]), widths_of(order_[b]), {}, &extents::width, &extents::width);
     };
     for (std::size_t first = 0, last = 0; first < order_.size(); first = last) {
@@ -194,7 +194,7 @@ class planner {
         return over_budget<Measurer>(cost->cells, budget, rows_.source_row(order_[candidates.first]));
       }
     }
-    fitting.squares = squares_of({candidates.first, fitting.rows}, accepted, typename Measurer::plan::axes{});
+    fitting.squares = squares_of({candidates.first, fitting.rows}, accepted, typename Measurer::design::axes{});
     return fitting;
   }
 
@@ -206,13 +206,13 @@ class planner {
     [[maybe_unused]] const auto add_axis = [&]<class Axis>(Axis /*axis*/) {
       const auto add = [&](std::uint64_t a, std::uint64_t b) { sum = saturating_add(sum, saturating_multiply(a, b)); };
       constexpr std::size_t axis = listing<field_list<Axes...>, Axis>::index;
-      if constexpr (Measurer::plan::forms[axis] == form::flat) {
+      if constexpr (Measurer::design::forms[axis] == form::flat) {
         for (std::size_t i = 0; i < batch.count; ++i) {
           for_each_document_length(column_of(rows_, typename Axis::along{}), order_[batch[i]],
                                    [&](std::size_t length) { add(length, length); });
         }
       } else {
-        add(cells_of(Measurer::plan::forms[axis], shapes[axis]), shapes[axis].width);
+        add(cells_of(Measurer::design::forms[axis], shapes[axis]), shapes[axis].width);
       }
     };
     (add_axis(Axes{}), ...);

@@ -25,7 +25,7 @@ blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
 template <detail::any_collator Collator>
 class pending_batch {
   using schema = typename Collator::schema;
-  using plan = decltype(detail::blueprint_of(std::declval<Collator>()));
+  using design = decltype(detail::blueprint_of(std::declval<Collator>()));
 
  public:
   pending_batch(const Collator& outputs, token_budget budget, allocator memory = {})
@@ -39,8 +39,8 @@ class pending_batch {
   template <source Request, class = detail::this_build>
   result<bool> try_add(const Request& request) {
     const auto& given = detail::as_dataset(request);
-    constexpr auto groups = plan::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema>;
-    static_assert(groups == plan::template width_groups<schema>,
+    constexpr auto groups = design::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema>;
+    static_assert(groups == design::template width_groups<schema>,
                   "unjag: declare the collator's fields aligned as they are in the request");
     UNJAG_TRY(limits_);
     const auto measured = collate_.try_measure(given);
@@ -101,7 +101,7 @@ class pending_batch {
   std::uint64_t batches_ = 0;
   // These are stale while it is empty, whether cleared or moved from.
   detail::new_source next_;
-  std::array<detail::extents, plan::no_axis + 1> counted_{};
+  std::array<detail::extents, design::no_axis + 1> counted_{};
   std::uint64_t cells_ = 0;
 };
 

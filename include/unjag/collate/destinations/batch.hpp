@@ -34,8 +34,12 @@ struct batch_access {
     return of.layouts_;
   }
   template <class Batch>
-  UNJAG_INLINE static constexpr auto& per_slot(Batch& of) {
-    return of.slots_;
+  UNJAG_INLINE static constexpr auto& sizes(Batch& of) {
+    return of.sizes_;
+  }
+  template <class Batch>
+  UNJAG_INLINE static constexpr auto& starts(Batch& of) {
+    return of.starts_;
   }
   template <class Batch>
   UNJAG_INLINE static constexpr auto& storage(Batch& of) {
@@ -44,14 +48,14 @@ struct batch_access {
   template <class O, class Batch>
   UNJAG_INLINE static constexpr decltype(auto) own_extent([[maybe_unused]] Batch& of) {
     if constexpr (sizes_itself<O>) {
-      return of.own_extents_[listing<typename Batch::plan::self_sized, field_of<O>>::index];
+      return of.own_extents_[listing<typename Batch::design::self_sized, field_of<O>>::index];
     } else {
       return std::size_t{0};
     }
   }
   template <class O, class Batch>
   UNJAG_INLINE static constexpr auto& own_shape(Batch& of) {
-    return of.own_shapes_.*&kept_shape<O, Batch::plan::forms[Batch::plan::template axis_of<O>()]>::extents;
+    return of.own_shapes_.*&kept_shape<O, Batch::design::forms[Batch::design::template axis_of<O>()]>::extents;
   }
   template <class Retained>
   UNJAG_INLINE static constexpr auto& history(Retained& of) {
@@ -67,19 +71,19 @@ struct batch_access {
   }
 };
 
-/// A batch's memory is a slot for each tensor, then one for each axis's trace, then one for the source rows.
+/// A batch's memory is a section for each tensor, then one for each axis's trace, then one for the source rows.
 template <class... Outputs>
-inline constexpr std::size_t slot_count = sizeof...(Outputs) + blueprint<Outputs...>::no_axis + 1;
+inline constexpr std::size_t section_count = sizeof...(Outputs) + blueprint<Outputs...>::no_axis + 1;
 
-/// Each slot starts on a cache line.
-UNJAG_INLINE constexpr std::size_t whole_lines(std::size_t bytes) {
+/// Each section starts on a cache line.
+UNJAG_INLINE constexpr std::size_t aligned_bytes(std::size_t bytes) {
   return (bytes + allocator::alignment - 1) & ~(allocator::alignment - 1);
 }
 
 template <class... Outputs>
 class batch_layouts {
  protected:
-  using plan = blueprint<Outputs...>;
+  using design = blueprint<Outputs...>;
 
  public:
   /// The batch axis.
@@ -88,12 +92,12 @@ class batch_layouts {
   template <any_field F>
   [[nodiscard]] constexpr auto shape(F /*field*/) const {
     if constexpr (require_output<F>()) {
-      using O = typename plan::template output_named<F>;
+      using O = typename design::template output_named<F>;
       if constexpr (shapes_itself<O>) {
         return batch_access::own_shape<O>(*this);
       } else {
-        constexpr std::size_t axis = plan::template axis_of<O>();
-        return O::shape(layout<plan::forms[axis]>{layouts_[axis], batch_access::own_extent<O>(*this)});
+        constexpr std::size_t axis = design::template axis_of<O>();
+        return O::shape(layout<design::forms[axis]>{layouts_[axis], batch_access::own_extent<O>(*this)});
       }
     }
   }
@@ -108,7 +112,7 @@ class batch_layouts {
   /// Tokens and padding.
   [[nodiscard]] constexpr std::uint64_t cells() const {
     std::uint64_t total = 0;
-    for (std::size_t axis = 0; axis < plan::no_axis; ++axis) total += cells_of(plan::forms[axis], layouts_[axis]);
+    for (std::size_t axis = 0; axis < design::no_axis; ++axis) total += cells_of(design::forms[axis], layouts_[axis]);
     return total;
   }
 
@@ -117,14 +121,15 @@ class batch_layouts {
 
   template <class F>
   static constexpr bool require_output() {
-    static_assert(about<lists<typename plan::tensors, F>, typename F::key>,
+    static_assert(about<lists<typename design::tensors, F>, typename F::key>,
                   "unjag: unknown field: the collator has no such output");
-    return lists<typename plan::tensors, F>;
+    return lists<typename design::tensors, F>;
   }
 
-  std::array<extents, plan::no_axis + 1> layouts_{};
-  [[no_unique_address]] std::array<std::size_t, plan::self_sized::size> own_extents_{};
+  // In this order, since nvcc can't lay out a class whose base ends in empty members.
   [[no_unique_address]] kept_shapes<Outputs...> own_shapes_{};
+  std::array<std::size_t, design::self_sized::size> own_extents_{};
+  std::array<extents, design::no_axis + 1> layouts_{};
 };
 
 }  // namespace detail
@@ -140,13 +145,13 @@ class batch_shape : public detail::batch_layouts<Outputs...> {
   template <detail::any_field F>
   [[nodiscard]] constexpr std::size_t bytes(F /*field*/) const {
     static_assert(batch_shape::template require_output<F>());
-    return slots_[detail::listing<typename batch_shape::plan::tensors, F>::index];
+    return sizes_[detail::listing<typename batch_shape::design::tensors, F>::index];
   }
 
  private:
   friend detail::batch_access;
 
-  std::array<std::size_t, detail::slot_count<Outputs...>> slots_{};
+  std::array<std::size_t, detail::section_count<Outputs...>> sizes_{};
   std::size_t storage_ = 0;
 };
 
@@ -181,15 +186,15 @@ class batch_tensors : public detail::batch_layouts<Outputs...> {
  protected:
   friend detail::batch_access;
 
-  std::array<void*, detail::slot_count<Outputs...>> slots_{};
+  std::array<void*, detail::section_count<Outputs...>> starts_{};
 
  private:
   template <bool Const, class F>
   [[nodiscard]] constexpr auto view(F field) const {
     if constexpr (batch_tensors::template require_output<F>()) {
-      using O = typename batch_tensors::plan::template output_named<F>;
+      using O = typename batch_tensors::design::template output_named<F>;
       using T = std::conditional_t<Const, const typename O::element_type, typename O::element_type>;
-      T* const first = static_cast<T*>(slots_[detail::listing<typename batch_tensors::plan::tensors, F>::index]);
+      T* const first = static_cast<T*>(starts_[detail::listing<typename batch_tensors::design::tensors, F>::index]);
       if constexpr (requires { O::view(first, 0); }) {
         return O::view(first, this->size());
       } else {
@@ -202,21 +207,21 @@ class batch_tensors : public detail::batch_layouts<Outputs...> {
 /// Tensors that also know where their tokens came from.
 template <output... Outputs>
 class batch_view : public batch_tensors<Outputs...> {
-  using plan = detail::blueprint<Outputs...>;
+  using design = detail::blueprint<Outputs...>;
 
  public:
   /// Each row's index in the original source; `error::no_row` for one that only grows the batch.
   [[nodiscard]] std::span<const std::size_t> source_rows() const {
-    return {static_cast<const std::size_t*>(this->slots_.back()), this->size()};
+    return {static_cast<const std::size_t*>(this->starts_.back()), this->size()};
   }
 
   /// The way back from the tensors that follow `field`.
   template <detail::any_field F>
   [[nodiscard]] auto sequence(F /*field*/) const {
-    return sequence_at<plan::template axis_along<F>()>();
+    return sequence_at<design::template axis_along<F>()>();
   }
   [[nodiscard]] auto sequence() const {
-    static_assert(plan::no_axis == 1,
+    static_assert(design::no_axis == 1,
                   "unjag: this batch hasn't exactly one ragged axis; choose with batch.sequence(field)");
     return sequence_at<0>();
   }
@@ -229,8 +234,8 @@ class batch_view : public batch_tensors<Outputs...> {
 
  private:
   template <std::size_t Axis>
-  [[nodiscard]] detail::sequence_map<plan::forms[Axis]> sequence_at() const {
-    return {this->layouts_[Axis], this->slots_[sizeof...(Outputs) + Axis], this->slots_.back()};
+  [[nodiscard]] detail::sequence_map<design::forms[Axis]> sequence_at() const {
+    return {this->layouts_[Axis], this->starts_[sizeof...(Outputs) + Axis], this->starts_.back()};
   }
 };
 

@@ -55,17 +55,17 @@ inline status validate_address(const void* memory, std::size_t alignment) {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// Points `view` at one slot after another from `memory`, as far apart as in `spacing`, and writes them.
+/// Points `view` at one section after another from `memory`, as far apart as in `spacing`, and writes them.
 template <class D, class... Outputs, class History, class... Executor>
 UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_shape<Outputs...>& shape,
                               const batch_shape<Outputs...>& spacing, void* memory, batch_view<Outputs...>& view,
                               History& history, Executor&... run) {
   auto* next = static_cast<std::byte*>(memory);
-  auto& starts = batch_access::per_slot(view);
+  auto& starts = batch_access::starts(view);
   UNJAG_UNROLL
-  for (std::size_t slot = 0; slot < starts.size(); ++slot) {
-    starts[slot] = next;
-    next += whole_lines(batch_access::per_slot(spacing)[slot]);
+  for (std::size_t section = 0; section < starts.size(); ++section) {
+    starts[section] = next;
+    next += aligned_bytes(batch_access::sizes(spacing)[section]);
   }
   batch_access::copy_layouts(shape, view);
   history.begin(shape, starts);
@@ -109,30 +109,30 @@ UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> ar
 template <class... Entries, class History, class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, History&& history,
                                                             engine<D, Outputs...>&& work, Executor&... run) {
-  using plan = blueprint<Outputs...>;
-  static_assert((require_field<typename plan::tensors, field<Entries::field::key::letters>>() && ...));
+  using design = blueprint<Outputs...>;
+  static_assert((require_field<typename design::tensors, field<Entries::field::key::letters>>() && ...));
   batch_shape<Outputs...> shape;
   std::array<address_range, sizeof...(Outputs)> claimed{
       memory_of(given[field_of<Outputs>{}].data(), given[field_of<Outputs>{}].size())...};
   UNJAG_TRY(work.measure(shape, enclosing(claimed)));
   batch_tensors<Outputs...> tensors;
-  std::size_t slot = 0;
+  std::size_t section = 0;
   const auto claim = [&]<class O>(std::type_identity<O> /*output*/) -> status {
     const auto memory = given[field_of<O>{}];
     using T = typename decltype(memory)::element_type;
     static_assert(
         about<(std::same_as<T, typename O::element_type> || std::same_as<T, std::byte>), typename O::field::key>,
         "unjag: wrong type for this buffer: it must be of the output's elements, or of std::byte");
-    claimed[slot] = {memory.data(), shape.bytes(field_of<O>{})};
-    UNJAG_TRY(validate_bytes(memory.size_bytes(), claimed[slot].bytes));
+    claimed[section] = {memory.data(), shape.bytes(field_of<O>{})};
+    UNJAG_TRY(validate_bytes(memory.size_bytes(), claimed[section].bytes));
     UNJAG_TRY(validate_address(memory.data(), alignof(typename O::element_type)));
-    for (std::size_t other = 0; other < slot; ++other) {
-      if (claimed[other].overlaps(claimed[slot])) {
+    for (std::size_t other = 0; other < section; ++other) {
+      if (claimed[other].overlaps(claimed[section])) {
         return fault(errc::bad_destination, "the buffer overlaps another output's");
       }
     }
-    batch_access::per_slot(tensors)[slot] = memory.data();
-    return work.validate_apart(claimed[slot++]);
+    batch_access::starts(tensors)[section] = memory.data();
+    return work.validate_apart(claimed[section++]);
   };
   status outcome;
   if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...)) {
@@ -140,8 +140,8 @@ UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entrie
   }
   UNJAG_TRY(history.reserve(shape));
   batch_access::copy_layouts(shape, tensors);
-  history.begin(shape, batch_access::per_slot(tensors));
-  work.template write<false>(shape, batch_access::per_slot(tensors), history, run...);
+  history.begin(shape, batch_access::starts(tensors));
+  work.template write<false>(shape, batch_access::starts(tensors), history, run...);
   return tensors;
 }
 

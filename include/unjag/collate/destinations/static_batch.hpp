@@ -31,15 +31,15 @@ concept any_collator = requires(const C& collate) { detail::is_collator(&collate
 
 template <std::size_t Rows, class... Outputs>
 struct static_memory {
-  using plan = blueprint<Outputs...>;
+  using design = blueprint<Outputs...>;
 
   static constexpr auto layouts = [] {
-    std::array<extents, plan::no_axis + 1> each{};
+    std::array<extents, design::no_axis + 1> each{};
     const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
       if constexpr (requires { O::width_spec::columns; }) {
-        each[plan::template axis_of<O>()].width = O::width_spec::columns;
+        each[design::template axis_of<O>()].width = O::width_spec::columns;
       } else if constexpr (requires { O::size_spec::columns; }) {
-        each[plan::template axis_of<O>()].width = O::size_spec::columns;
+        each[design::template axis_of<O>()].width = O::size_spec::columns;
       }
     };
     (note(std::type_identity<Outputs>{}), ...);
@@ -48,18 +48,18 @@ struct static_memory {
   }();
 
   /// Where a flat axis goes on depends on the rows before, so such a batch is written whole.
-  static constexpr bool whole = std::ranges::count(plan::forms, form::flat) != 0;
+  static constexpr bool whole = std::ranges::count(design::forms, form::flat) != 0;
 
   template <class O>
   struct cells {
-    static constexpr std::size_t axis = plan::template axis_of<O>();
-    static_assert(about<((splittable<O> || (whole && follows_field<O>)) && plan::forms[axis] != form::nested &&
+    static constexpr std::size_t axis = design::template axis_of<O>();
+    static_assert(about<((splittable<O> || (whole && follows_field<O>)) && design::forms[axis] != form::nested &&
                          !sizes_itself<O> && !shapes_itself<O> && !grows_rows<O> &&
-                         (axis == plan::no_axis || layouts[axis].width != 0)),
+                         (axis == design::no_axis || layouts[axis].width != 0)),
                         typename O::field::key>,
                   "unjag: a static batch needs a fixed size per row: give padded and flat a width<N>, and leave out "
                   "nested and carried outputs, and those whose size varies");
-    static constexpr auto shape = O::shape(layout<plan::forms[axis]>{layouts[axis]});
+    static constexpr auto shape = O::shape(layout<design::forms[axis]>{layouts[axis]});
     static constexpr std::size_t per_row = element_count(shape) / Rows;
 
     alignas(allocator::alignment) std::array<typename O::element_type, element_count(shape)> values{};
@@ -75,8 +75,8 @@ struct static_memory {
     unjag::side side;
     std::size_t spacing;
   };
-  static constexpr bool notes_tokens = plan::no_axis == 1 && !whole;
-  std::array<placing, plan::no_axis> placings{};
+  static constexpr bool notes_tokens = design::no_axis == 1 && !whole;
+  std::array<placing, design::no_axis> placings{};
   std::array<std::size_t, Rows> source_rows{};
   std::array<consecutive, notes_tokens ? Rows : 0> tokens{};
   std::size_t first_mixed = 0;  ///< the rows before it are each one whole document
@@ -86,12 +86,12 @@ struct static_memory {
   UNJAG_INLINE void add(const D& rows, const batch_shape<Outputs...>& shape) {
     const auto& shapes = batch_access::layouts(shape);
     bool plain = first_mixed >= size;
-    for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
+    for (std::size_t axis = 0; axis < design::no_axis; ++axis) {
       placings[axis] = {shapes[axis].side, shapes[axis].spacing};
       plain = plain && !shapes[axis].chunked;
     }
     for (std::size_t row = 0; row < rows.size(); ++row) plain = plain && !holds_documents(rows, row);
-    plan::leaders::apply([&](auto... along) {
+    design::leaders::apply([&](auto... along) {
       for (std::size_t row = 0; notes_tokens && row < rows.size(); ++row) {
         const std::size_t length = (row_length(column_of(rows, along), row) + ... + 0);
         tokens[size + row] = {shapes[0].side == side::left ? shapes[0].width - length : 0, length};
@@ -103,7 +103,7 @@ struct static_memory {
   }
 
   /// Where the rows after those in use go.
-  std::array<void*, slot_count<Outputs...>> free_slots() {
+  std::array<void*, section_count<Outputs...>> free_sections() {
     return {value_at<typename Outputs::field::key>(tensors).values.data() + size * cells<Outputs>::per_row...};
   }
 };
@@ -121,20 +121,20 @@ class static_history<static_memory<Rows, Outputs...>> : public no_wishes {
   constexpr void forget() { records_ = {}; }
 
   template <class T, class = this_build>
-  retained_canvas<T> operator()(std::size_t slot, T* cells, bool bypass_cache) const {
-    trail own = trails[slot];
-    own.records = records_.data() + lines_before(slot);
+  retained_canvas<T> operator()(std::size_t section, T* cells, bool bypass_cache) const {
+    trail own = trails[section];
+    own.records = records_.data() + lines_before(section);
     return {{cells, bypass_cache}, own, own, first_row_};
   }
 
  private:
   static constexpr std::array<trail, sizeof...(Outputs)> trails{
-      trail_for<Outputs>(layout<memory::plan::forms[memory::plan::template axis_of<Outputs>()]>{
-          memory::layouts[memory::plan::template axis_of<Outputs>()]})...};
+      trail_for<Outputs>(layout<memory::design::forms[memory::design::template axis_of<Outputs>()]>{
+          memory::layouts[memory::design::template axis_of<Outputs>()]})...};
 
-  static constexpr auto lines_before = [](std::size_t slot) {
+  static constexpr auto lines_before = [](std::size_t section) {
     std::size_t lines = 0;
-    while (slot != 0) lines += trails[--slot].lines;
+    while (section != 0) lines += trails[--section].lines;
     return lines;
   };
 
@@ -176,7 +176,7 @@ status write_static(static_memory<Rows, Outputs...>& out, History&& history, std
   UNJAG_TRY(work.measure(shape, memory_of(&out)));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
   history.begin(out.size = first);
-  work.template write<false>(shape, out.free_slots(), history);
+  work.template write<false>(shape, out.free_sections(), history);
   out.add(numbered, shape);
   return {};
 }
@@ -193,8 +193,8 @@ status finish_static(static_memory<Rows, Outputs...>& out, History&& history,
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
   history.begin(out.size);
-  work.template write<false>(shape, out.free_slots(), history);
-  if (options.live_token) work.keep_alive(shape, out.free_slots(), history);
+  work.template write<false>(shape, out.free_sections(), history);
+  if (options.live_token) work.keep_alive(shape, out.free_sections(), history);
   for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
   return {};
 }
@@ -216,7 +216,7 @@ status write_whole_static(static_memory<Rows, Outputs...>& out, History&& histor
     return fault(errc::no_room, "a static batch has room for one document in each row");
   }
   history.begin(out.size = 0);
-  work.template write<false>(shape, out.free_slots(), history);
+  work.template write<false>(shape, out.free_sections(), history);
   out.add(rows, shape);
   for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
   return {};
@@ -261,11 +261,11 @@ class static_batch {
   /// Calls `visit(field, (*this)[field])` for each output, in the collator's order.
   template <class Visit>
   constexpr void for_each(Visit visit) {
-    memory::plan::tensors::apply([&](auto... fields) { (visit(fields, (*this)[fields]), ...); });
+    memory::design::tensors::apply([&](auto... fields) { (visit(fields, (*this)[fields]), ...); });
   }
   template <class Visit>
   constexpr void for_each(Visit visit) const {
-    memory::plan::tensors::apply([&](auto... fields) { (visit(fields, (*this)[fields]), ...); });
+    memory::design::tensors::apply([&](auto... fields) { (visit(fields, (*this)[fields]), ...); });
   }
 
  private:
@@ -273,7 +273,7 @@ class static_batch {
 
   template <class F, class Memory>
   static constexpr auto view(Memory& storage) {
-    if constexpr (detail::require_field<typename memory::plan::tensors, field<F::key::letters>>()) {
+    if constexpr (detail::require_field<typename memory::design::tensors, field<F::key::letters>>()) {
       auto& cells = detail::value_at<typename F::key>(storage.tensors);
       return tensor_view(cells.values.data(), cells.shape);
     }

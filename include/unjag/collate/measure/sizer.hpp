@@ -13,24 +13,24 @@ namespace unjag::detail {
 template <auto Groups, class... Outputs>
 class sizer {
  public:
-  using plan = blueprint<Outputs...>;
-  using layouts = std::array<extents, plan::no_axis + 1>;
+  using design = blueprint<Outputs...>;
+  using layouts = std::array<extents, design::no_axis + 1>;
 
-  static constexpr auto axis_names = plan::axes::apply(
-      []<class... A>(A... /*axes*/) { return std::array<std::string_view, plan::no_axis + 1>{A::along::name...}; });
+  static constexpr auto axis_names = design::axes::apply(
+      []<class... A>(A... /*axes*/) { return std::array<std::string_view, design::no_axis + 1>{A::along::name...}; });
 
-  UNJAG_INLINE constexpr explicit sizer(const typename plan::stored_outputs& outputs) : outputs_(outputs) {}
+  UNJAG_INLINE constexpr explicit sizer(const typename design::stored_outputs& outputs) : outputs_(outputs) {}
 
   /// Gives counted rows their widths, and the batch axis its size. False if something doesn't fit.
   UNJAG_INLINE constexpr bool choose_widths(layouts& shapes) const {
     const std::size_t given = shapes.back().rows;
     shapes.back().rows = larger(given, batch_size(given));
-    return choose_widths(shapes, typename plan::axes{}) && batch_size(given) >= given;
+    return choose_widths(shapes, typename design::axes{}) && batch_size(given) >= given;
   }
 
   /// Less than `rows` if they don't fit.
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t batch_size(std::size_t rows) const {
-    if constexpr (plan::grows_batch) return grown_.back()(rows);
+    if constexpr (design::grows_batch) return grown_.back()(rows);
     return rows;
   }
 
@@ -45,26 +45,26 @@ class sizer {
 
  protected:
   template <class A>
-  static constexpr std::size_t index_of = listing<typename plan::axes, A>::index;
+  static constexpr std::size_t index_of = listing<typename design::axes, A>::index;
   template <class O>
-  static constexpr std::size_t slot_of = listing<typename plan::tensors, field_of<O>>::index;
+  static constexpr std::size_t section_of = listing<typename design::tensors, field_of<O>>::index;
   template <class A>
-  static constexpr std::size_t trace_slot = sizeof...(Outputs) + index_of<A>;
+  static constexpr std::size_t trace_section = sizeof...(Outputs) + index_of<A>;
 
   template <std::size_t Axis>
-  UNJAG_INLINE static constexpr layout<plan::forms[Axis]> layout_at(const layouts& shapes) {
-    layout<plan::forms[Axis]> laid_out;
+  UNJAG_INLINE static constexpr layout<design::forms[Axis]> layout_at(const layouts& shapes) {
+    layout<design::forms[Axis]> laid_out;
     laid_out.assign(shapes[Axis]);
     return laid_out;
   }
   template <class O>
   UNJAG_INLINE static constexpr auto layout_of(const batch_shape<Outputs...>& shape) {
-    auto laid_out = layout_at<plan::template axis_of<O>()>(batch_access::layouts(shape));
+    auto laid_out = layout_at<design::template axis_of<O>()>(batch_access::layouts(shape));
     laid_out.own = batch_access::own_extent<O>(shape);
     return laid_out;
   }
 
-  [[nodiscard]] UNJAG_INLINE constexpr const typename plan::stored_outputs& outputs() const { return outputs_; }
+  [[nodiscard]] UNJAG_INLINE constexpr const typename design::stored_outputs& outputs() const { return outputs_; }
   template <class O>
   [[nodiscard]] UNJAG_INLINE constexpr const O& output() const {
     return value_at<typename O::field::key>(outputs_);
@@ -72,27 +72,27 @@ class sizer {
 
   template <std::size_t Axis>
   [[nodiscard]] UNJAG_INLINE constexpr side side_of() const {
-    return plan::forms[Axis] == form::flat ? side::right : widths_[Groups[Axis]].side.value_or(side::right);
+    return design::forms[Axis] == form::flat ? side::right : widths_[Groups[Axis]].side.value_or(side::right);
   }
 
   template <std::size_t Axis>
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t spacing_of() const {
-    if constexpr (plan::grows_flat_axes) return grown_[Axis].spacing;
+    if constexpr (design::grows_flat_axes) return grown_[Axis].spacing;
     return 1;
   }
 
-  /// Adds each slot's bytes to those already there.
+  /// Adds each section's bytes to those already there.
   UNJAG_INLINE static constexpr status count_bytes(batch_shape<Outputs...>& shape) {
-    auto& sizes = batch_access::per_slot(shape);
-    ((sizes[slot_of<Outputs>] = saturating_add(sizes[slot_of<Outputs>], tensor_bytes<Outputs>(shape))), ...);
-    count_trace_bytes(shape, typename plan::axes{});
+    auto& sizes = batch_access::sizes(shape);
+    ((sizes[section_of<Outputs>] = saturating_add(sizes[section_of<Outputs>], tensor_bytes<Outputs>(shape))), ...);
+    count_trace_bytes(shape, typename design::axes{});
     sizes.back() = saturating_multiply(shape.size(), sizeof(std::size_t));
     std::size_t total = 0;
     UNJAG_UNROLL
-    for (std::size_t slot = 0; slot < slot_count<Outputs...>; ++slot) {
-      total = saturating_add(total, whole_lines(smaller(sizes[slot], largest_size)));
+    for (std::size_t section = 0; section < section_count<Outputs...>; ++section) {
+      total = saturating_add(total, aligned_bytes(smaller(sizes[section], largest_size)));
     }
-    if (total > largest_size) return overflow_in({sizes[slot_of<Outputs>]...});
+    if (total > largest_size) return overflow_in({sizes[section_of<Outputs>]...});
     batch_access::storage(shape) = total;
     return {};
   }
@@ -106,17 +106,18 @@ class sizer {
   template <class... A>
   UNJAG_INLINE static constexpr void count_trace_bytes([[maybe_unused]] batch_shape<Outputs...>& shape,
                                                        field_list<A...> /*axes*/) {
-    ((batch_access::per_slot(shape)[trace_slot<A>] =
+    ((batch_access::sizes(shape)[trace_section<A>] =
           trace::bytes(layout_at<index_of<A>>(batch_access::layouts(shape)))),
      ...);
   }
 
   template <class O>
   UNJAG_INLINE constexpr const char* agree() {
-    if constexpr (pads<O>) return widths_[Groups[plan::template axis_of<O>()]].add(output<O>().rule, output<O>().side);
+    if constexpr (pads<O>)
+      return widths_[Groups[design::template axis_of<O>()]].add(output<O>().rule, output<O>().side);
     if constexpr (grows_rows<O>) return grown_.back().add(output<O>().row_rule);
     if constexpr (grows_flat<O>) {
-      growth& own = grown_[plan::template axis_of<O>()];
+      growth& own = grown_[design::template axis_of<O>()];
       const size_option multiple = output<O>().document_multiple;
       if (!positive_if_stated(multiple)) return "document_multiple must be at least 1";
       if (multiple.stated() && own.spacing != 1 && own.spacing != *multiple)
@@ -131,18 +132,18 @@ class sizer {
   UNJAG_INLINE constexpr bool choose_width(layouts& shapes) const {
     extents& own = shapes[Axis];
     own.rows = shapes.back().rows;
-    if constexpr (plan::forms[Axis] == form::flat) {
+    if constexpr (design::forms[Axis] == form::flat) {
       const auto needed =
           saturating_add(static_cast<std::size_t>(smaller<std::uint64_t>(own.tokens, overflowed)), own.gaps);
       own.spacing = spacing_of<Axis>();
       own.width = needed;
-      if constexpr (plan::grows_flat_axes) own.width = grown_[Axis](needed);
+      if constexpr (design::grows_flat_axes) own.width = grown_[Axis](needed);
       return own.width >= needed;
     }
     std::size_t longest = 0;
     UNJAG_UNROLL
-    for (std::size_t axis = 0; axis < plan::no_axis; ++axis) {
-      if (Groups[axis] == Groups[Axis] && plan::forms[axis] != form::flat) {
+    for (std::size_t axis = 0; axis < design::no_axis; ++axis) {
+      if (Groups[axis] == Groups[Axis] && design::forms[axis] != form::flat) {
         longest = larger(longest, shapes[axis].longest);
       }
     }
@@ -161,19 +162,20 @@ class sizer {
   UNJAG_COLD static constexpr error overflow_in(std::array<std::size_t, sizeof...(Outputs)> bytes) {
     const std::array<std::string_view, sizeof...(Outputs)> names{Outputs::field::name...};
     const error overflow = size_overflow();
-    for (std::size_t slot = 0; slot < names.size(); ++slot) {
-      if (bytes[slot] > largest_size) return overflow.at(names[slot]);
+    for (std::size_t section = 0; section < names.size(); ++section) {
+      if (bytes[section] > largest_size) return overflow.at(names[section]);
     }
     return overflow;
   }
 
-  const typename plan::stored_outputs& outputs_;
+  const typename design::stored_outputs& outputs_;
   struct growth : agreed<long_rule> {
     std::size_t spacing = 1;
   };
 
-  std::array<agreed<width_rule>, plan::no_axis + 1> widths_{};
-  [[no_unique_address]] std::array<growth, plan::grows_batch || plan::grows_flat_axes ? plan::no_axis + 1 : 0> grown_{};
+  std::array<agreed<width_rule>, design::no_axis + 1> widths_{};
+  [[no_unique_address]] std::array<growth, design::grows_batch || design::grows_flat_axes ? design::no_axis + 1 : 0>
+      grown_{};
 };
 
 }  // namespace unjag::detail

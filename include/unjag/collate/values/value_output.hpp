@@ -81,8 +81,7 @@ struct value_output : Plain {
   /// An image's width, or else the channels.
   static constexpr bool has_own_extent = run_time_kind<kind>;
 
-  static_assert(about<(!image_kind<kind> || requires { typename Plain::width_spec; }), typename from::key>,
-                "unjag: an image can only be padded");
+  static_assert(about<(!image_kind<kind> || pads<Plain>), typename from::key>, "unjag: an image can only be padded");
 
   Steps steps;
   size_option extent;

@@ -10,6 +10,9 @@ namespace unjag::detail {
 // A *style* makes the stroke for a run: `style(runs, run, cell, length)`. Styles are named by element types alone, so
 // that outputs share kernels. One that `skips` may leave some tokens to the padding.
 
+template <class Style>
+concept sparse_style = requires { Style::skips; };
+
 /// The tokens themselves.
 template <class T, class In>
 struct copied {
@@ -108,7 +111,7 @@ struct canvas {
   UNJAG_NOINLINE static bool paint_short(const Table& runs, Style style, kernel::grid<T> lines, consecutive range) {
     constexpr std::size_t step = larger<std::size_t>(Table::per_line, 1);
     constexpr bool lays = !Table::flat && Table::per_line != 0;
-    if constexpr (Table::flat && Table::per_line == 1 && Stride == 1 && !requires { Style::skips; }) {
+    if constexpr (Table::flat && Table::per_line == 1 && Stride == 1 && !sparse_style<Style>) {
       if (runs.one_token_each()) {
         kernel::tabulate(lines.cells + range.first, runs.size(), [&runs, style](std::size_t run) UNJAG_INLINE_LAMBDA {
           return style(runs, run, 0, 1).brush[0];
@@ -141,8 +144,8 @@ struct canvas {
     } else if (typical[longest] > kernel::narrow_width / 2) {
       return false;
     } else {
-      pad_gaps<requires { Style::skips; }>(runs, run_strokes<Table, Style, Stride, Span, Span>(runs, style),
-                                           lines.cells, range, runs.length(0, runs.size()) * Stride, lines.pad);
+      pad_gaps<sparse_style<Style>>(runs, run_strokes<Table, Style, Stride, Span, Span>(runs, style), lines.cells,
+                                    range, runs.length(0, runs.size()) * Stride, lines.pad);
     }
     for (std::size_t part = 0; part < step / Span; ++part) {
       if (!done[part]) kernel::overlay(lines.cells, strokes(part), typical[part]);

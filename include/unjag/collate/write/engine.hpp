@@ -35,19 +35,19 @@ class engine : public measurer<D, Outputs...> {
   using base::rows_;
 
  public:
-  using plan = blueprint<Outputs...>;
+  using design = blueprint<Outputs...>;
   using layouts = typename base::layouts;
   using shape_type = batch_shape<Outputs...>;
-  using addresses = std::array<void*, slot_count<Outputs...>>;
+  using addresses = std::array<void*, section_count<Outputs...>>;
 
   /// The first axis's table is kept from measuring to writing. A nested one needs the count of lists before it.
-  static constexpr bool keeps_runs = plan::no_axis != 0 && plan::forms[0] != form::nested;
+  static constexpr bool keeps_runs = design::no_axis != 0 && design::forms[0] != form::nested;
 
   /// Kernels are given its address, so it is an object of its own: the engine can then stay in registers.
-  using kept_runs = typename decltype(first_table<D, plan::forms[0]>(
-      std::conditional_t<keeps_runs, typename plan::leaders, field_list<>>{}))::type;
+  using kept_runs = typename decltype(first_table<D, design::forms[0]>(
+      std::conditional_t<keeps_runs, typename design::leaders, field_list<>>{}))::type;
 
-  UNJAG_INLINE engine(const typename plan::stored_outputs& outputs, const D& rows, kept_runs& kept)
+  UNJAG_INLINE engine(const typename design::stored_outputs& outputs, const D& rows, kept_runs& kept)
       : base(outputs, rows), kept_(kept) {}
 
   /// Fills in a new `shape`. The destination will be within `target`, and has its own `wishes`.
@@ -56,24 +56,24 @@ class engine : public measurer<D, Outputs...> {
     UNJAG_TRY(this->prepare());
     layouts& shapes = batch_access::layouts(shape);
     overlap_screen screen(target);
-    count_rows(shapes, screen, typename plan::axes{});
+    count_rows(shapes, screen, typename design::axes{});
     near_target_ = !for_speed || screen.found() || may_overlap(rows_, unscreened{}, target);
     shapes.back().rows = rows_.size();
-    this->add_gaps(shapes, {0, rows_.size()}, typename plan::axes{});
+    this->add_gaps(shapes, {0, rows_.size()}, typename design::axes{});
     if (!this->choose_widths(shapes) || !wishes.impose(shapes)) return this->too_long(shapes);
     if constexpr (keeps_runs) kept_.place(shapes[0]);
     status outcome;
-    if (!((!wishes.wants(base::template slot_of<Outputs>) || size_output<Outputs>(shape, outcome)) && ...))
+    if (!((!wishes.wants(base::template section_of<Outputs>) || size_output<Outputs>(shape, outcome)) && ...))
       return outcome;
     UNJAG_TRY(base::count_bytes(shape));
-    if (((!wishes.wants(base::template slot_of<Outputs>) || validate_output<Outputs>(shape, outcome)) && ...))
+    if (((!wishes.wants(base::template section_of<Outputs>) || validate_output<Outputs>(shape, outcome)) && ...))
       return {};
     return outcome;
   }
 
   /// For memory within the target that `measure` was given.
   UNJAG_INLINE status validate_apart(address_range destination) const {
-    return near_target_ ? detail::validate_apart(rows_, typename plan::inputs{}, destination) : status();
+    return near_target_ ? detail::validate_apart(rows_, typename design::inputs{}, destination) : status();
   }
 
   /// If `Traced`, also what the way back needs.
@@ -104,23 +104,23 @@ class engine : public measurer<D, Outputs...> {
   void keep_alive(const shape_type& shape, const addresses& to, const History& history) const {
     const auto revive = [&]<class O>(const O& one) {
       const auto laid_out = base::template layout_of<O>(shape);
-      const auto canvas = history(base::template slot_of<O>, tensor_of<O>(to), false);
+      const auto canvas = history(base::template section_of<O>, tensor_of<O>(to), false);
       if constexpr (requires { one.keep_alive(laid_out, canvas); }) one.keep_alive(laid_out, canvas);
     };
     (revive(this->template output<Outputs>()), ...);
   }
 
  private:
-  using scanned = decltype(plan::scanned_fields());
+  using scanned = decltype(design::scanned_fields());
 
   /// Counting an axis screens its first field on the way.
-  using unscreened = without<typename plan::inputs, typename plan::leaders>;
+  using unscreened = without<typename design::inputs, typename design::leaders>;
 
   template <class O>
-  using job_for = job<D, plan::forms[plan::template axis_of<O>()]>;
+  using job_for = job<D, design::forms[design::template axis_of<O>()]>;
 
   template <class F>
-  using runs_of = typename job<D, plan::forms[plan::template axis_along<F>()]>::template runs_of<F>;
+  using runs_of = typename job<D, design::forms[design::template axis_along<F>()]>::template runs_of<F>;
 
   /// The kept table, if it is this field's and holds all its runs.
   template <class F>
@@ -139,7 +139,7 @@ class engine : public measurer<D, Outputs...> {
 
   template <class O>
   UNJAG_INLINE static auto* tensor_of(const addresses& to) {
-    return static_cast<typename O::element_type*>(to[base::template slot_of<O>]);
+    return static_cast<typename O::element_type*>(to[base::template section_of<O>]);
   }
 
   // Measuring
@@ -154,12 +154,12 @@ class engine : public measurer<D, Outputs...> {
   UNJAG_INLINE void count_axis(layouts& shapes, overlap_screen& screen, const C& column) {
     extents& own = shapes[Axis];
     own.side = this->template side_of<Axis>();
-    if constexpr (plan::forms[Axis] == form::nested) {
+    if constexpr (design::forms[Axis] == form::nested) {
       count_lists(column, rows_.size(), own, screen);
     } else if constexpr (Axis == 0) {
       kept_.count(column, rows_.size(), own, screen);
     } else {
-      count_runs<plan::forms[Axis]>(column, rows_.size(), own, screen);
+      count_runs<design::forms[Axis]>(column, rows_.size(), own, screen);
     }
     if constexpr (structured_column<C>) own.identified |= own.pieces != 0 && numbering_of(rows_).branches();
   }
@@ -176,7 +176,7 @@ class engine : public measurer<D, Outputs...> {
       batch_access::own_shape<O>(shape) = this->template output<O>().shape(base::template layout_of<O>(shape));
     }
     if constexpr (requires(const job_for<O>& work) { O::extra_bytes(work); }) {
-      batch_access::per_slot(shape)[base::template slot_of<O>] =
+      batch_access::sizes(shape)[base::template section_of<O>] =
           O::extra_bytes(job(rows_, base::template layout_of<O>(shape), {0, rows_.size()}));
     }
     return true;
@@ -206,7 +206,8 @@ class engine : public measurer<D, Outputs...> {
   UNJAG_INLINE void write_rows(const shape_type& shape, const addresses& to, const History& history,
                                consecutive part) const {
     paint_fields<Share, Traced>(shape, to, history, part, scanned{});
-    ((history.wants(base::template slot_of<Outputs>) ? write_output<Share, Outputs>(shape, to, history, part) : void()),
+    ((history.wants(base::template section_of<Outputs>) ? write_output<Share, Outputs>(shape, to, history, part)
+                                                        : void()),
      ...);
     if constexpr (Traced) list_source_rows(static_cast<std::size_t*>(to.back()), numbering_of(rows_));
   }
@@ -215,20 +216,20 @@ class engine : public measurer<D, Outputs...> {
   UNJAG_INLINE void paint_fields([[maybe_unused]] const shape_type& shape, [[maybe_unused]] const addresses& to,
                                  [[maybe_unused]] const History& history, [[maybe_unused]] consecutive part,
                                  field_list<F...> /*fields*/) const {
-    (paint_field<Share, (Traced && lists<typename plan::leaders, F>), F>(shape, to, history, part), ...);
+    (paint_field<Share, (Traced && lists<typename design::leaders, F>), F>(shape, to, history, part), ...);
   }
 
   /// The number of the scanned field that an output is painted from.
   template <class O>
   static constexpr std::size_t painted_from = [] {
-    if constexpr (painted<O>) return listing<scanned, typename plan::template runs_for<O>>::index;
+    if constexpr (painted<O>) return listing<scanned, typename design::template runs_for<O>>::index;
     return overflowed;
   }();
 
   /// Each block of a field serves all its outputs while it is at hand.
   template <share Share, bool Traced, class F, class History>
   struct painter {
-    const typename plan::stored_outputs& outputs;
+    const typename design::stored_outputs& outputs;
     const addresses& to;
     const History& history;
     std::size_t pieces;
@@ -236,28 +237,29 @@ class engine : public measurer<D, Outputs...> {
     bool bypass_cache;
 
     UNJAG_INLINE void operator()(const runs_of<F>& runs) const {
-      ((painted_from<Outputs> == listing<scanned, F>::index && history.wants(base::template slot_of<Outputs>)
+      ((painted_from<Outputs> == listing<scanned, F>::index && history.wants(base::template section_of<Outputs>)
             ? paint_output<Share, Outputs>(outputs, runs, to, history, bypass_cache)
             : void()),
        ...);
       if constexpr (Traced)
-        trace(to[sizeof...(Outputs) + plan::template axis_along<F>()], pieces, identified).write_block(runs);
+        trace(to[sizeof...(Outputs) + design::template axis_along<F>()], pieces, identified).write_block(runs);
     }
   };
 
   template <share Share, class O, class Table, class History>
-  UNJAG_INLINE static void paint_output([[maybe_unused]] const typename plan::stored_outputs& outputs,
+  UNJAG_INLINE static void paint_output([[maybe_unused]] const typename design::stored_outputs& outputs,
                                         [[maybe_unused]] const Table& runs, [[maybe_unused]] const addresses& to,
                                         [[maybe_unused]] const History& history, [[maybe_unused]] bool bypass_cache) {
     if constexpr (painted<O> && takes_part<Share, O>) {
-      if constexpr (std::same_as<Table, runs_of<typename plan::template runs_for<O>>>) {
+      if constexpr (std::same_as<Table, runs_of<typename design::template runs_for<O>>>) {
         const O& one = value_at<typename O::field::key>(outputs);
-        const auto canvas = history(base::template slot_of<O>, tensor_of<O>(to), bypass_cache);
+        const auto canvas = history(base::template section_of<O>, tensor_of<O>(to), bypass_cache);
         if constexpr (std::same_as<typename O::painted, any_on_axis> ||
-                      !opaque_column<column_in<D, typename plan::template runs_for<O>>>) {
+                      !opaque_column<column_in<D, typename design::template runs_for<O>>>) {
           one.paint_runs(runs, canvas);
         } else {
-          static_assert(about<requires { one.paint_room(runs, canvas); }, typename O::field::key>,
+          constexpr bool leaves_room = requires { one.paint_room(runs, canvas); };
+          static_assert(about<leaves_room, typename O::field::key>,
                         "unjag: this output needs its tokens in memory, not in a lazy range");
           one.paint_room(runs, canvas);
         }
@@ -268,7 +270,7 @@ class engine : public measurer<D, Outputs...> {
   template <share Share, bool Traced, class F, class History>
   UNJAG_INLINE void paint_field(const shape_type& shape, const addresses& to, const History& history,
                                 consecutive part) const {
-    constexpr std::size_t axis = plan::template axis_along<F>();
+    constexpr std::size_t axis = design::template axis_along<F>();
     const extents& own = batch_access::layouts(shape)[axis];
     const bool bypass_cache = shape.bytes() >= bypass_bytes;
     const painter<Share, Traced, F, History> paint{this->outputs(), to,          history, own.pieces,
@@ -298,7 +300,7 @@ class engine : public measurer<D, Outputs...> {
                      part.count == rows_.size() ? noted_for<O>() : nullptr);
       using twin = twin_of<O, Outputs...>;
       if constexpr (!std::is_void_v<twin>) {
-        if (history.wants(base::template slot_of<twin>)) {
+        if (history.wants(base::template section_of<twin>)) {
           return this->template output<O>().write(work, tensor_of<O>(to), this->template output<twin>(),
                                                   tensor_of<twin>(to));
         }

@@ -168,11 +168,11 @@ struct retained_canvas : canvas<T> {
 }  // namespace UNJAG_DETAIL_BUILD
 
 // A history is asked to `reserve` for a measured batch, which is its last chance to fail; for the `spacing` of the
-// slots in an owned block; and to `begin` at some addresses. It then gives out a canvas for each slot.
+// sections in an owned block; and to `begin` at some addresses. It then gives out a canvas for each section.
 
 /// Every output, at the collator's own widths.
 struct no_wishes {
-  static constexpr bool wants(std::size_t /*slot*/) { return true; }
+  static constexpr bool wants(std::size_t /*section*/) { return true; }
   static constexpr bool impose(const auto& /*layouts*/) { return true; }
 };
 
@@ -187,7 +187,7 @@ struct no_history : no_wishes {
   static constexpr void forget() {}
 
   template <class T, class = this_build>
-  UNJAG_INLINE canvas<T> operator()(std::size_t /*slot*/, T* cells, bool bypass_cache) const {
+  UNJAG_INLINE canvas<T> operator()(std::size_t /*section*/, T* cells, bool bypass_cache) const {
     return {cells, bypass_cache};
   }
 };
@@ -211,12 +211,12 @@ class growing_history : public no_wishes {
     return before_.records.assign(lines, {});
   }
 
-  /// A slot keeps the most room that it has needed, so that the tensors after it stay where they are.
+  /// A section keeps the most room that it has needed, so that the tensors after it stay where they are.
   template <class... Outputs>
   batch_shape<Outputs...> spacing(batch_shape<Outputs...> shape) const {
-    for (std::size_t slot = 0; slot < sizeof...(Outputs); ++slot) {
-      std::size_t& bytes = batch_access::per_slot(shape)[slot];
-      const std::size_t spare = whole_lines(larger(bytes, rooms_[slot])) - whole_lines(bytes);
+    for (std::size_t section = 0; section < sizeof...(Outputs); ++section) {
+      std::size_t& bytes = batch_access::sizes(shape)[section];
+      const std::size_t spare = aligned_bytes(larger(bytes, rooms_[section])) - aligned_bytes(bytes);
       batch_access::storage(shape) = saturating_add(batch_access::storage(shape), spare);
       bytes += spare;
     }
@@ -227,22 +227,22 @@ class growing_history : public no_wishes {
   void begin(const batch_shape<Outputs...>& shape, const Addresses& to) {
     std::swap(before_, after_);
     line_record* next = after_.records.data();
-    std::size_t slot = 0;
+    std::size_t section = 0;
     for (trail one : trails_for(shape)) {
       one.records = std::exchange(next, next + one.lines);
-      one.address = to[slot];
-      rooms_[slot] = larger(rooms_[slot], batch_access::per_slot(shape)[slot]);
-      after_.trails[slot++] = one;
+      one.address = to[section];
+      rooms_[section] = larger(rooms_[section], batch_access::sizes(shape)[section]);
+      after_.trails[section++] = one;
     }
   }
 
   void forget() { after_.trails.shrink_to(0); }
 
   template <class T, class = this_build>
-  retained_canvas<T> operator()(std::size_t slot, T* cells, bool bypass_cache) const {
-    const bool stayed = slot < before_.trails.size() && before_.trails[slot].address == cells &&
-                        before_.trails[slot].element_bytes == sizeof(T);
-    return {{cells, bypass_cache}, stayed ? before_.trails[slot] : trail{}, after_.trails[slot]};
+  retained_canvas<T> operator()(std::size_t section, T* cells, bool bypass_cache) const {
+    const bool stayed = section < before_.trails.size() && before_.trails[section].address == cells &&
+                        before_.trails[section].element_bytes == sizeof(T);
+    return {{cells, bypass_cache}, stayed ? before_.trails[section] : trail{}, after_.trails[section]};
   }
 
  private:
@@ -256,9 +256,9 @@ class growing_history : public no_wishes {
 
   template <class... Outputs>
   static std::array<trail, sizeof...(Outputs)> trails_for(const batch_shape<Outputs...>& shape) {
-    using plan = blueprint<Outputs...>;
-    return {trail_for<Outputs>(layout<plan::forms[plan::template axis_of<Outputs>()]>{
-        batch_access::layouts(shape)[plan::template axis_of<Outputs>()]})...};
+    using design = blueprint<Outputs...>;
+    return {trail_for<Outputs>(layout<design::forms[design::template axis_of<Outputs>()]>{
+        batch_access::layouts(shape)[design::template axis_of<Outputs>()]})...};
   }
 
   generation before_;

@@ -21,7 +21,7 @@ struct presence : unaligned {
 /// The third argument of a `scalar<bool>` field, which makes `Field` optional when the two are read from Arrow. The
 /// flag is false where a row of `Field` is null. That row is then empty, or has `Fill` in every element.
 template <auto Field, auto Fill = 0>
-using presence_of = detail::presence<typename decltype(Field)::key, Fill>;
+using presence_of = detail::presence<typename std::remove_cvref_t<decltype(Field)>::key, Fill>;
 
 namespace detail::arrow {
 

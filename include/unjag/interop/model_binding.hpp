@@ -71,69 +71,70 @@ std::size_t convert_all(To* out, const From* values, std::size_t count) {
 /// It is also the history of the batch that is written, so the engine skips what the model doesn't take, and leaves
 /// room after a tensor for its conversions.
 template <class... Outputs>
-class model_plan : public no_history {
-  using plan = blueprint<Outputs...>;
+class model_binding : public no_history {
+  using design = blueprint<Outputs...>;
   static constexpr std::size_t outputs = sizeof...(Outputs);
 
  public:
   /// The width of each axis, and then the batch's size.
-  std::array<std::optional<std::size_t>, plan::no_axis + 1> fixed{};
+  std::array<std::optional<std::size_t>, design::no_axis + 1> fixed{};
 
   template <class Collator, class = this_build>
   status bind(const Collator& collate, std::span<const model_input> signature, std::span<const alias> aliases) {
-    const auto no_rows = blank_rows(typename plan::inputs{}, 0);
+    const auto no_rows = blank_rows(typename design::inputs{}, 0);
     UNJAG_TRY(collate.try_measure(no_rows));
     auto sizes = collator_access::measurer_for(collate, no_rows);
     UNJAG_TRY(sizes.agree_on_widths());
     for (const alias& other : aliases) {
-      if (slot_named(other.output) == outputs)
+      if (section_named(other.output) == outputs)
         return bad_option("an alias names this output, which the collator lacks").at(other.output);
     }
     for (const model_input& input : signature) {
       const auto other = std::ranges::find(aliases, input.name, &alias::input);
-      const std::size_t slot = slot_named(other != aliases.end() ? other->output : input.name);
-      if (slot == outputs && !input.required) continue;
+      const std::size_t section = section_named(other != aliases.end() ? other->output : input.name);
+      if (section == outputs && !input.required) continue;
       status outcome =
           fault(errc::missing_value, "the model takes this input, but the collator has no such output; give an alias");
-      with_output(slot, [&]<class O>(std::type_identity<O> /*output*/) { outcome = match<O>(input, sizes); });
+      with_output(section, [&]<class O>(std::type_identity<O> /*output*/) { outcome = match<O>(input, sizes); });
       UNJAG_TRY(outcome.at(input.name));
-      feeds_.push_back({input, slot});
-      wanted_[slot] = true;
+      feeds_.push_back({input, section});
+      wanted_[section] = true;
     }
     return {};
   }
 
-  [[nodiscard]] bool wants(std::size_t slot) const { return wanted_[slot]; }
+  [[nodiscard]] bool wants(std::size_t section) const { return wanted_[section]; }
 
   template <class Layouts>
   bool impose(Layouts& shapes) const {
     bool all_fit = true;
-    for (std::size_t axis = 0; axis != plan::no_axis; ++axis) {
+    for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
       extents& own = shapes[axis];
       own.width = fixed[axis].value_or(own.width);
-      all_fit &= own.width >= (plan::forms[axis] == form::flat ? own.tokens + own.gaps : own.longest);
+      all_fit &= own.width >= (design::forms[axis] == form::flat ? own.tokens + own.gaps : own.longest);
     }
     return all_fit;
   }
 
   [[nodiscard]] batch_shape<Outputs...> spacing(const batch_shape<Outputs...>& shape) const {
     batch_shape<Outputs...> spaced = shape;
-    auto& rooms = batch_access::per_slot(spaced);
-    for (std::size_t slot = 0; slot < outputs; ++slot) rooms[slot] = wanted_[slot] ? whole_lines(rooms[slot]) : 0;
+    auto& rooms = batch_access::sizes(spaced);
+    for (std::size_t section = 0; section < outputs; ++section)
+      rooms[section] = wanted_[section] ? aligned_bytes(rooms[section]) : 0;
     for (const feed& one : feeds_) {
-      if (one.input.type == types[one.slot]) continue;
-      const std::size_t count = batch_access::per_slot(shape)[one.slot] / facts_of(types[one.slot]).bytes;
+      if (one.input.type == types[one.section]) continue;
+      const std::size_t count = batch_access::sizes(shape)[one.section] / facts_of(types[one.section]).bytes;
       const std::size_t bytes = smaller(saturating_multiply(count, facts_of(one.input.type).bytes), largest_size);
-      rooms[one.slot] = saturating_add(rooms[one.slot], whole_lines(bytes));
+      rooms[one.section] = saturating_add(rooms[one.section], aligned_bytes(bytes));
     }
     std::size_t& total = batch_access::storage(spaced) = 0;
-    for (const std::size_t room : rooms) total = saturating_add(total, whole_lines(smaller(room, largest_size)));
+    for (const std::size_t room : rooms) total = saturating_add(total, aligned_bytes(smaller(room, largest_size)));
     return spaced;
   }
 
   template <class Addresses>
   void begin(const batch_shape<Outputs...>& /*shape*/, Addresses& to) const {
-    for (std::size_t slot = 0; slot < outputs; ++slot) to[slot] = wanted_[slot] ? to[slot] : nullptr;
+    for (std::size_t section = 0; section < outputs; ++section) to[section] = wanted_[section] ? to[section] : nullptr;
   }
 
   /// Converts a written batch, and lists its tensors as the model takes them.
@@ -143,8 +144,8 @@ class model_plan : public no_history {
     std::array<std::size_t, outputs> used{};
     status outcome;
     for (const feed& one : feeds_) {
-      with_output(one.slot, [&]<class O>(std::type_identity<O> /*output*/) {
-        outcome = describe<O>(one.input, written, used[one.slot], inputs.emplace_back());
+      with_output(one.section, [&]<class O>(std::type_identity<O> /*output*/) {
+        outcome = describe<O>(one.input, written, used[one.section], inputs.emplace_back());
       });
       UNJAG_TRY((outcome ? validate_input(one.input, inputs.back()) : outcome).at(one.input.name));
     }
@@ -154,21 +155,21 @@ class model_plan : public no_history {
  private:
   struct feed {
     model_input input;
-    std::size_t slot;
+    std::size_t section;
   };
 
   static constexpr std::array<std::string_view, outputs> names{(tensor_output<Outputs> ? Outputs::field::name : "")...};
   static constexpr std::array<dtype, outputs> types{dtype_of<typename Outputs::element_type>...};
 
-  static std::size_t slot_named(std::string_view name) {
+  static std::size_t section_named(std::string_view name) {
     return name.empty() ? outputs : static_cast<std::size_t>(std::ranges::find(names, name) - names.begin());
   }
 
   template <class Visit>
-  static void with_output(std::size_t slot, Visit visit) {
+  static void with_output(std::size_t section, Visit visit) {
     const auto offer = [&]<class O>(std::type_identity<O> output) {
       if constexpr (tensor_output<O>) {
-        if (listing<typename plan::tensors, field_of<O>>::index == slot) visit(output);
+        if (listing<typename design::tensors, field_of<O>>::index == section) visit(output);
       }
     };
     (offer(std::type_identity<Outputs>{}), ...);
@@ -182,9 +183,9 @@ class model_plan : public no_history {
     if (input.type != own && !(kernel::built_in<typename O::element_type> && with_built_in(input.type, ignore_all{}))) {
       return type_fault(input.type, own);
     }
-    constexpr std::size_t axis = plan::template axis_of<O>();
+    constexpr std::size_t axis = design::template axis_of<O>();
     constexpr std::size_t unlikely = 1'000'003;
-    layout<plan::forms[axis]> probe;
+    layout<design::forms[axis]> probe;
     probe.documents = probe.rows = unlikely;
     probe.width = unlikely + 2;
     probe.own = probe.lists = unlikely + 3;
@@ -203,8 +204,8 @@ class model_plan : public no_history {
       const auto size = static_cast<std::size_t>(wanted);
       status outcome;
       if (extent < unlikely) outcome = validate_fixed_extent(wanted, clamp_to_int64(extent));
-      if (extent == probe.rows) outcome = fix(plan::no_axis, size, sizes);
-      if (extent == probe.rows + 1) outcome = fix(plan::no_axis, larger<std::size_t>(size, 1) - 1, sizes);
+      if (extent == probe.rows) outcome = fix(design::no_axis, size, sizes);
+      if (extent == probe.rows + 1) outcome = fix(design::no_axis, larger<std::size_t>(size, 1) - 1, sizes);
       if (extent == probe.width) outcome = fix(axis, size, sizes);
       UNJAG_TRY(outcome);
     }
@@ -221,11 +222,11 @@ class model_plan : public no_history {
     typename Sizes::layouts shapes{};
     shapes[axis].tokens = shapes[axis].longest = shapes[axis].rows = size;
     sizes.choose_widths(shapes);
-    const std::size_t made = axis == plan::no_axis ? sizes.batch_size(size) : shapes[axis].width;
+    const std::size_t made = axis == design::no_axis ? sizes.batch_size(size) : shapes[axis].width;
     return validate_fixed_extent(clamp_to_int64(size), clamp_to_int64(made));
   }
 
-  /// `used` counts the bytes of the slot's earlier conversions.
+  /// `used` counts the bytes of the section's earlier conversions.
   template <class O, class = this_build>
   static status describe(const model_input& input, batch<Outputs...>& written, std::size_t& used, descriptor& made) {
     using T = typename O::element_type;
@@ -236,8 +237,8 @@ class model_plan : public no_history {
       if (input.type == dtype_of<T>) return outcome;
       with_built_in(input.type, [&]<class To>(std::type_identity<To> /*type*/) {
         auto* const out = reinterpret_cast<To*>(reinterpret_cast<std::byte*>(own.data()) +
-                                                whole_lines(own.size() * sizeof(T)) + used);
-        used += whole_lines(own.size() * sizeof(To));
+                                                aligned_bytes(own.size() * sizeof(T)) + used);
+        used += aligned_bytes(own.size() * sizeof(To));
         made = descriptor(input.name.c_str(), tensor_view(out, own.shape()));
         const std::size_t fitting = convert_all(out, own.data(), own.size());
         if (fitting != own.size())
@@ -251,7 +252,7 @@ class model_plan : public no_history {
   template <class O>
   static std::size_t row_at(const batch<Outputs...>& written, std::size_t index) {
     const std::size_t count = written[field_of<O>{}].size();
-    if constexpr (plan::forms[plan::template axis_of<O>()] == form::flat) {
+    if constexpr (design::forms[design::template axis_of<O>()] == form::flat) {
       const auto tokens = written.sequence(along_of<O>{});
       const auto origin = count == tokens.shape()[0] ? tokens.origin(index) : std::nullopt;
       return origin ? origin->source_row : error::no_row;
