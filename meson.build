@@ -1,7 +1,7 @@
 project(
   'unjag',
   'cpp',
-  version: '0.1.0',
+  version: '0.2.0',
   meson_version: '>=1.0',
   # These reach only the tests, which are template-heavy and so build fastest unoptimised.
   default_options: ['cpp_std=c++20', 'warning_level=3', 'werror=true', 'optimization=0', 'debug=false'],

@@ -8,6 +8,9 @@
 #   compile_fail/*.cpp      mistakes and their messages; see structure/compile_fail.py
 #   ../README.md, ../docs/  their C++ blocks; see structure/docs.py
 
+# Compiling each header alone takes minutes, so it runs only when its suite is named.
+add_test_setup('usual', exclude_suites: ['headers'], is_default: true)
+
 python = find_program('python3')
 find = [python, files('setup/find.py'), meson.current_source_dir()]
 
@@ -39,6 +42,10 @@ test_dep = declare_dependency(
   include_directories: '.',
   dependencies: [unjag_dep, xtensor_dep, meson.is_cross_build() ? [] : dependency('threads')],
 )
+if meson.get_external_property('onnxruntime', '') != ''
+  subdir('engines')
+endif
+
 doctest_args = ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS']
 if host_machine.system() == 'wasi'
   doctest_args += ['-DDOCTEST_CONFIG_NO_EXCEPTIONS_BUT_WITH_ALL_ASSERTS', '-DDOCTEST_CONFIG_NO_MULTITHREADING']
@@ -53,65 +60,54 @@ doctest_main = static_library('doctest_main', 'setup/doctest_main.cpp', dependen
 only = meson.get_external_property('unit_tests', [])
 whole_suite = only.length() == 0
 
-precompiled = whole_suite ? {'cpp_pch': 'setup/precompiled/library.hpp'} : {}
-
-patterns = []
+sources = {'unit': []}
 foreach name : whole_suite ? ['*'] : only
-  patterns += 'unit/**' / name + '.cpp'
+  sources += {'unit': sources['unit'] + run_command(find, 'unit/**' / name + '.cpp', check: true).stdout().split()}
 endforeach
-unit = executable(
-  'unit_tests',
-  run_command(find, patterns, check: true).stdout().split(),
-  link_whole: doctest_main,
-  dependencies: doctest_dep,
+foreach name, folder : {'conformance': 'conformance', 'programs': 'programs', 'api': 'api', 'examples': '../docs/examples'}
+  sources += {name: run_command(find, folder / '*.cpp', check: true).stdout().split()}
+endforeach
+
+# Only the sources of one target can share a precompiled header. A program takes its own objects, and builds no others.
+compiled = static_library(
+  'compiled',
+  [sources['unit'], sources['conformance'], sources['programs'], sources['api'], sources['examples']],
+  dependencies: [doctest_dep, json_dep],
+  pic: false,
   build_by_default: false,
-  kwargs: precompiled,
+  kwargs: meson.is_cross_build() ? {} : {'cpp_pch': 'setup/precompiled/library.hpp'},
 )
+linked = {'dependencies': test_dep, 'link_language': 'cpp', 'build_by_default': false}
+
+unit = executable('unit_tests', objects: compiled.extract_objects(sources['unit']), link_whole: doctest_main, kwargs: linked)
 test('unit', unit, suite: 'unit', timeout: 1800, priority: 1)
 
 if whole_suite or meson.get_external_property('conformance', false)
-  replay_sources = run_command(find, 'conformance/*.cpp', check: true).stdout().split()
-  if replay_sources.length() > 0
-    replay = executable('replay', replay_sources, dependencies: [test_dep, json_dep], build_by_default: false)
-    subdir('cases')
-  else
-    test('cases', python, args: [files('setup/skip.py'), 'tests/conformance has no source'], suite: 'cases')
-  endif
+  replay = executable('replay', objects: compiled.extract_objects(sources['conformance']), kwargs: linked)
+  subdir('cases')
 endif
 
 if not whole_suite
   subdir_done()
 endif
 
+# Its files instantiate the same templates, so they compile faster together.
 compositions = executable(
   'compositions',
   run_command(find, 'compositions/*.cpp', check: true).stdout().split(),
   link_whole: doctest_main,
   dependencies: doctest_dep,
+  override_options: ['unity=on', 'unity_size=20'],
   build_by_default: false,
-  kwargs: precompiled,
 )
-test('compositions', compositions, suite: 'compositions', timeout: 1800, priority: 1)
+test('compositions', compositions, suite: 'compositions', timeout: 1800, priority: 2)
 
-programs = {}
-foreach suite, pattern : {'programs': 'programs/*.cpp', 'api': 'api/*.cpp', 'examples': '../docs/examples/*.cpp'}
-  foreach source : run_command(find, pattern, check: true).stdout().split()
-    programs += {source: suite}
+foreach suite : ['programs', 'api', 'examples']
+  foreach source : sources[suite]
+    name = fs.stem(source)
+    program = executable(suite + '_' + name, objects: compiled.extract_objects(source), kwargs: linked)
+    test(name, program, suite: suite, timeout: 600)
   endforeach
-endforeach
-
-# Only the sources of one target can share a precompiled header.
-compiled = static_library('programs', programs.keys(), dependencies: test_dep, build_by_default: false, kwargs: precompiled)
-foreach source, suite : programs
-  name = fs.stem(source)
-  program = executable(
-    suite + '_' + name,
-    objects: compiled.extract_objects(source),
-    dependencies: test_dep,
-    link_language: 'cpp',
-    build_by_default: false,
-  )
-  test(name, program, suite: suite, timeout: 600)
 endforeach
 
 subdir('structure')

@@ -2,7 +2,7 @@
 
 namespace {
 
-struct pairs {
+struct joined_pairs {
   static constexpr const char* name = "pairs";
   static void read(trial& run, auto next) {
     const sample questions(run);
@@ -20,4 +20,4 @@ struct pairs {
 
 }  // namespace
 
-steps from_joined_rows() { return op::views::after<pairs>(); }
+steps from_joined_rows() { return op::views::after<joined_pairs>(); }

@@ -66,7 +66,7 @@ struct layout {
 };
 
 template <class Value>
-list each_of(const std::vector<stretch>& stretches, Value value) {
+list one_for_each(const std::vector<stretch>& stretches, Value value) {
   list all;
   for (const stretch& one : stretches) all.push_back(static_cast<std::int64_t>(value(one)));
   return all;
@@ -103,12 +103,12 @@ std::map<std::string_view, list> expected_outputs(const layout& shape) {
       {"labels", shape.per_token(ignore, label)},
       {"next", shape.per_token(ignore, next)},
       {"previous", shape.per_token(out::pad, previous)},
-      {"lengths", each_of(sequences, [](const stretch& one) { return one.length; })},
-      {"first", each_of(sequences, [&](const stretch& one) { return column(one, 0); })},
-      {"last", each_of(sequences, [&](const stretch& one) { return column(one, one.length - 1); })},
+      {"lengths", one_for_each(sequences, [](const stretch& one) { return one.length; })},
+      {"first", one_for_each(sequences, [&](const stretch& one) { return column(one, 0); })},
+      {"last", one_for_each(sequences, [&](const stretch& one) { return column(one, one.length - 1); })},
       {"offsets", offsets},
       {"longest", {number(longest)}},
-      {"sources", each_of(shape.rows, [](const stretch& one) { return one.source_row; })},
+      {"sources", one_for_each(shape.rows, [](const stretch& one) { return one.source_row; })},
   };
 }
 

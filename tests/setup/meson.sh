@@ -22,7 +22,7 @@ configure_build() {
 
 # run_tests FOLDER MESON_TEST_ARGUMENT...   Builds what the selected tests need, and ends with the totals.
 run_tests() {
-  local log=$1/meson-logs/testlog.json status=0
+  local log=$1/meson-logs/testlog-usual.json status=0
   rm -f "$log"
   meson test -C "$1" --print-errorlogs "${@:2}" || status=$?
   if [[ -s $log ]]; then

@@ -11,18 +11,7 @@ import tempfile
 from functools import partial
 from pathlib import Path
 
-from compiler import Check, Compiler, run_checks
-
-UMBRELLA = "#include <unjag/unjag.hpp>"
-
-
-def precompile_umbrella(compiler: Compiler, folder: Path) -> list[str]:
-    """Return the flags that load the library ready parsed. Parsing it is most of the time of a case."""
-    header = folder / "umbrella.hpp"
-    header.write_text(UMBRELLA + "\n")
-    # If this fails, so does every CASE=0, with the same message.
-    compiler.run("-x", "c++-header", header, "-o", f"{header}.{'pch' if compiler.is_clang else 'gch'}")
-    return ["-include", str(header)]
+from compiler import UMBRELLA, Check, Compiler, run_checks
 
 
 def first_error(compiler: Compiler, flags: list[str], path: Path, case: int) -> str | None:
@@ -58,7 +47,7 @@ def main() -> int:
     compiler = Compiler(Path(sys.argv[1]))
     checks: list[Check] = []
     with tempfile.TemporaryDirectory() as scratch:
-        precompiled = precompile_umbrella(compiler, Path(scratch))
+        precompiled = compiler.precompile_umbrella(Path(scratch))
         for path in sorted(Path(sys.argv[2]).resolve().glob("*.cpp")):
             text = path.read_text("utf-8")
             before, umbrella, _ = text.partition(UMBRELLA)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 # A check returns what went wrong, or None.
 Check = Callable[[], str | None]
+UMBRELLA = "#include <unjag/unjag.hpp>"
 
 
 class Compiler:
@@ -32,6 +33,14 @@ class Compiler:
             text=True,
             check=False,
         )
+
+    def precompile_umbrella(self, folder: Path) -> list[str]:
+        """Return the flags that load the library ready parsed. Parsing it is most of the time of a small program."""
+        header = folder / "umbrella.hpp"
+        header.write_text(UMBRELLA + "\n")
+        # If this fails, so does every program that uses it, with the same message.
+        self.run("-x", "c++-header", header, "-o", f"{header}.{'pch' if self.is_clang else 'gch'}")
+        return ["-include", str(header)]
 
 
 def run_checks(checks: Sequence[Check], if_none: str) -> int:

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-from compiler import Check, Compiler, run_checks
+from compiler import UMBRELLA, Check, Compiler, run_checks
 
 BLOCK = re.compile(
     r"(?:<!-- *(?P<mark>declarations|from: *\S+) *-->\s*?)?^ *```(?:cpp|c\+\+) *\n(?P<code>(?s:.*?))^ *```"
@@ -64,11 +64,11 @@ def assemble(blocks: list[Block]) -> str:
     return f"{includes}{declarations}int main() {{\n{statements}}}\n"
 
 
-def check_program(compiler: Compiler, name: str, code: str, blocks: list[Block]) -> str | None:
+def check_program(compiler: Compiler, precompiled: list[str], name: str, code: str, blocks: list[Block]) -> str | None:
     with tempfile.TemporaryDirectory() as scratch:
         source, program = Path(scratch, "page.cpp"), Path(scratch, "page")
         source.write_text(code, "utf-8")
-        built = compiler.run(*RELAXED, source, "-o", program)
+        built = compiler.run(*RELAXED, *(precompiled if UMBRELLA in code else []), source, "-o", program)
         if built.returncode:
             return f"{name} does not compile:\n{built.stderr[:4000]}"
         ran = subprocess.run([program], cwd=scratch, capture_output=True, text=True, timeout=120, check=False)
@@ -89,24 +89,27 @@ def check_excerpt(block: Block, source: Path) -> str | None:
     return f"{block.page}:{block.line} is not an excerpt of {source}"
 
 
-def page_checks(compiler: Compiler, root: Path, page: Path) -> Iterator[Check]:
+def page_checks(compiler: Compiler, precompiled: list[str], root: Path, page: Path) -> Iterator[Check]:
+    check = partial(check_program, compiler, precompiled)
     fragments = []
     for block in read_blocks(page):
         if block.mark.startswith("from:"):
             yield partial(check_excerpt, block, root / block.mark.removeprefix("from:").strip())
         elif re.search(r"\bint main\b", block.code):
-            yield partial(check_program, compiler, f"{page}:{block.line}", block.located(block.code), [block])
+            yield partial(check, f"{page}:{block.line}", block.located(block.code), [block])
         else:
             fragments.append(block)
     if fragments:
-        yield partial(check_program, compiler, str(page), assemble(fragments), fragments)
+        yield partial(check, str(page), assemble(fragments), fragments)
 
 
 def main() -> int:
     compiler, root = Compiler(Path(sys.argv[1])), Path(sys.argv[2]).resolve()
     pages = [*root.glob("README.md"), *sorted(root.glob("docs/*.md"))]
-    checks = [check for page in pages for check in page_checks(compiler, root, page)]
-    return run_checks(checks, if_none="no page has a C++ block")
+    with tempfile.TemporaryDirectory() as scratch:
+        precompiled = compiler.precompile_umbrella(Path(scratch))
+        checks = [check for page in pages for check in page_checks(compiler, precompiled, root, page)]
+        return run_checks(checks, if_none="no page has a C++ block")
 
 
 if __name__ == "__main__":

@@ -51,7 +51,6 @@ foreach name, sources : {'lower_headers_alone': lower, 'upper_headers_alone': up
   program = executable(name, 'linked.cpp', sources, dependencies: test_dep, build_by_default: false, kwargs: extra)
   test(name, program, suite: name == 'one_definition' ? 'structure' : 'headers')
 endforeach
-add_test_setup('usual', exclude_suites: ['headers'], is_default: true)
 
 # Without `depends`, Meson 1.0 builds every other test before it runs one of these alone.
 test('layers', python, args: [files('layers.py'), include_root], depends: version, suite: 'structure')
@@ -63,7 +62,7 @@ foreach name, folder : {'compile_fail': 'tests/compile_fail', 'docs': '.'}
     args: ['-B', files(name + '.py'), meson.project_build_root(), meson.project_source_root() / folder],
     depends: version,
     suite: name,
-    is_parallel: false,  # each uses every core itself
+    priority: 1,
     timeout: 1800,
   )
 endforeach

@@ -43,12 +43,12 @@ def main() -> int:
     root = Path(sys.argv[1])
     found = [one for header in sorted(root.glob("include/**/*.hpp")) for one in declarations(header)]
     names = {one.name for one in found}
-    listed = set(re.findall(r"`(\w+)`", (root / "docs/names.md").read_text("utf-8")))
+    listed = set(re.findall(r"`(\w+)`", (root / "docs/names.md").read_text("utf-8").partition("\n## ")[2]))
     used = words_in(root.glob("tests/api/*.?pp")) | words_in(root.glob("tests/engines/*.?pp"))
     problems = {
         "has no hover text": names - {one.name for one in found if one.has_hover_text},
         "is not in docs/names.md": {name for name in names if name.removeprefix("try_") not in listed},
-        "is in docs/names.md, but not in the library": listed - names - {"try_"},
+        "is in docs/names.md, but not in the library": listed - names,
         "is not used in tests/api": {name for name in names if name.removeprefix("try_") not in used},
     }
     faults = [f"{name} {problem}" for problem, wrong in problems.items() for name in sorted(wrong)]

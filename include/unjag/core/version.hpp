@@ -1,7 +1,7 @@
 #pragma once
 
 #define UNJAG_VERSION_MAJOR 0
-#define UNJAG_VERSION_MINOR 1
+#define UNJAG_VERSION_MINOR 2
 #define UNJAG_VERSION_PATCH 0
 
 /// One number to compare in `#if`: 0.1.0 is 100.

@@ -197,3 +197,11 @@ TEST_CASE("an error names the row in the whole stream, and ends it") {
   CHECK(code_of(stream_of(1, 0).try_next()) == uj::errc::invalid_option);
   CHECK(code_of(stream_of(1, 1).shuffle(0).try_next()) == uj::errc::invalid_option);
 }
+
+TEST_CASE("a stream of a dataset returns a bad row's error, and doesn't throw it") {
+  const std::vector<std::vector<std::int32_t>> ids{{1}, {2, 3}}, tags{{1}, {2}};
+  auto rows = uj::stream(uj::borrow(col::ids = ids, col::tags = tags));
+  const auto chunk = rows.try_next();
+  REQUIRE(code_of(chunk) == uj::errc::misaligned);
+  CHECK(chunk.error().row == 1);
+}

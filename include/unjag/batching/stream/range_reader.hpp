@@ -38,6 +38,9 @@ class range_reader {
     return ended ? nullptr : std::addressof(*at);
   }
 
+  /// Only after `next` has given an element.
+  [[nodiscard]] const auto& range() const { return state_->range; }
+
  private:
   struct state {
     Range range;

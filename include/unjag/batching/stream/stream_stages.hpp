@@ -33,10 +33,15 @@ struct row_chunks {
       const auto at = input.next();
       UNJAG_TRY(at);
       if (*at == nullptr) break;
-      const auto& row = ***at;
-      const source one = row.as_dataset();
-      shared = context_of(one);
-      UNJAG_TRY(rows.append(one, {read}));
+      const auto append = [&](const source& one) {
+        shared = context_of(one);
+        return rows.append(one, {read});
+      };
+      if constexpr (any_dataset<std::remove_cvref_t<Range>>) {  // its iterator would throw for a bad row
+        UNJAG_TRY(append(take_view(lend_dataset(input.range()), consecutive{read, 1}, context_of(input.range()))));
+      } else {
+        UNJAG_TRY(append((***at).as_dataset()));
+      }
     }
     return rows.size() == 0 ? std::optional<chunk>() : std::optional(rows.snapshot(shared));
   }
