@@ -106,9 +106,16 @@ struct portable {
   // version.
   template <class T, std::size_t Bytes = bytes>
   UNJAG_INLINE static batch<T> read(const void* from) {
-    batch<T> value(T{0});
-    std::memcpy(&value.data, from, Bytes);
-    return value;
+    if constexpr (Bytes < bytes) {  // through an integer, since filling part of a vector in memory stalls its load
+      std::int64_t low = 0;
+      std::memcpy(&low, from, Bytes);
+      const batch<std::int64_t> whole{low, std::int64_t{0}};
+      return read<T>(&whole.data);
+    } else {
+      batch<T> value(T{0});
+      std::memcpy(&value.data, from, bytes);
+      return value;
+    }
   }
 
   /// Interleaves the low lanes with their signs. xsimd's converting load goes through the stack.

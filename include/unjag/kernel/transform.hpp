@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 
 #include "dispatch.hpp"
@@ -27,37 +28,52 @@ UNJAG_INLINE void in_blocks(std::size_t count, Step step) {
   for (std::size_t done = 0; done < count; done += Block) step(smaller(done, count - Block));
 }
 
+/// Enough for a whole vector of the narrowest element.
+template <class Vectors, class Out, class In>
+inline constexpr std::size_t block_for = larger(least_block, Vectors::bytes / smaller(sizeof(Out), sizeof(In)));
+
+/// A vector at a time: under a target attribute, GCC's `memcpy` would take the vectors apart.
+template <class Vectors, class Out, std::size_t Count>
+UNJAG_INLINE void copy_out(Out* out, const Out (&cells)[Count]) {
+  if constexpr (Vectors::bytes > 16 && sizeof cells % larger<std::size_t>(Vectors::bytes, 1) == 0) {
+    UNJAG_UNROLL
+    for (std::size_t byte = 0; byte < sizeof cells; byte += Vectors::bytes) {
+      typename Vectors::template vector<std::uint32_t> some;
+      std::memcpy(&some, reinterpret_cast<const char*>(cells) + byte, sizeof some);
+      std::memcpy(reinterpret_cast<char*>(out) + byte, &some, sizeof some);
+    }
+  } else {
+    std::memcpy(static_cast<void*>(out), cells, sizeof cells);
+  }
+}
+
 /// `out[i] = value(i)`.
-template <std::size_t Block, class Out, class Value>
+template <class Vectors, std::size_t Block, class Out, class Value>
 UNJAG_INLINE void write_values(Out* out, std::size_t count, Value value) {
   if (count >= Block) {
     in_blocks<Block>(count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
       Out cells[Block];
       for (std::size_t i = 0; i < Block; ++i) cells[i] = value(first + i);
-      std::memcpy(static_cast<void*>(out + first), cells, sizeof cells);
+      copy_out<Vectors>(out + first, cells);
     });
   } else if constexpr (Block > least_block) {
-    write_values<least_block>(out, count, value);
+    write_values<Vectors, least_block>(out, count, value);
   } else {
     for (std::size_t i = 0; i < count; ++i) out[i] = value(i);
   }
 }
 
-/// Enough for a whole vector of the narrowest element.
-template <class Vectors, class Out, class In>
-inline constexpr std::size_t block_for = larger(least_block, Vectors::bytes / smaller(sizeof(Out), sizeof(In)));
-
 struct transform_loop {
   template <class Vectors, class Out, class In, class Function>
   UNJAG_INLINE static void run(Out* out, frames<In> from, Function function) {
     if (from.channels == 1) {  // such as a waveform
-      return write_values<block_for<Vectors, Out, In>>(
+      return write_values<Vectors, block_for<Vectors, Out, In>>(
           out, from.count, [&](std::size_t i) UNJAG_INLINE_LAMBDA { return function(from.first[i], std::size_t{0}); });
     }
     for (; from.count != 0; --from.count, from.first += from.channels, out += from.channels) {
-      write_values<block_for<Vectors, Out, In>>(out, from.channels, [&](std::size_t channel) UNJAG_INLINE_LAMBDA {
-        return function(from.first[channel], channel);
-      });
+      write_values<Vectors, block_for<Vectors, Out, In>>(
+          out, from.channels,
+          [&](std::size_t channel) UNJAG_INLINE_LAMBDA { return function(from.first[channel], channel); });
     }
   }
 };

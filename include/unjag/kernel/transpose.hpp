@@ -71,7 +71,7 @@ struct transpose_loop {
         const std::size_t count = smaller(tile_frames, from.count - start);
         gather<Vectors, side>(tile, lines, {from.first + start * from.channels + first, count, from.channels});
         for (std::size_t line = 0; line < lines; ++line) {
-          write_values<block_for<Vectors, Out, In>>(
+          write_values<Vectors, block_for<Vectors, Out, In>>(
               out + (first + line) * plane + start, count,
               [&](std::size_t i) UNJAG_INLINE_LAMBDA { return function(tile[line][i], first + line); });
         }

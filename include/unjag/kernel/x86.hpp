@@ -153,11 +153,6 @@ struct wide {
   }
 };
 
-/// A pad value that is no wider than the input can be put in before the conversion, which is less work.
-template <class Brush, class Out = typename Brush::output, class In = typename Brush::input>
-inline constexpr bool pads_input =
-    same_bits<Out, In> || (std::integral<Out> && integer<In> && sizeof(Out) < sizeof(In));
-
 struct avx2 : wide<avx2, 32> {
   // Every processor with AVX2 has F16C.
   template <class Halves>
@@ -190,9 +185,9 @@ struct avx2 : wide<avx2, 32> {
     best_for<Brush>::store(out, brush, index);
   }
 
-  /// It has masked loads for 32 bits at a time.
+  /// Its masked loads are slower than padding a line first, so it lays only what it needn't read.
   template <class Brush>
-  static constexpr bool lays = sizeof(typename Brush::input) >= 4 && sizeof(typename Brush::output) >= 4;
+  static constexpr bool lays = !Brush::reads_memory && sizeof(typename Brush::output) >= 4;
 
   template <class Out, class Brush>
   UNJAG_AVX2 static void stream(Out* out, const Brush& brush, std::size_t index) {
@@ -224,35 +219,21 @@ struct avx2 : wide<avx2, 32> {
   }
 
  private:
-  /// For `values` that are zeros outside.
-  template <class T, class Vector, class Mask>
-  UNJAG_AVX2 static void pad_outside(Vector& values, const Mask& inside, T pad) {
-    lanes_of<unsigned_bits<T>, sizeof(Vector) / sizeof(T)> padding;
-    load(padding, fill<T>{pad}, 0);
-    values = Vector(decltype(padding)(values) | (padding & ~decltype(padding)(inside)));
-  }
-
   template <class Out, class Brush, class Mask>
   UNJAG_AVX2 static void lay_step(Out* out, Brush brush, std::size_t column, const Mask& inside, Out pad) {
-    using In = typename Brush::input;
     cells<Brush> values;
-    if constexpr (Brush::reads_memory) {
-      lanes_of<lane_of<In>, lanes<Brush>> read;
-      asm("vpmaskmovd {%2, %1, %0|%0, %1, %2}" : "=x"(read) : "x"(inside), "m"(memory_at<Mask>(brush.from, column)));
-      if constexpr (pads_input<Brush>) pad_outside(read, inside, static_cast<In>(pad));
-      convert_read<Out, In>(values, read);
-    } else {
-      load(values, brush, column);
-      values &= cells<Brush>(inside);
-    }
-    if constexpr (!Brush::reads_memory || !pads_input<Brush>) {
-      lanes_of<signed_bits<Out>, lanes<Brush>> kept;
-      convert_lanes<signed_bits<Out>, signed_bits<In>>(kept, inside, each_lane<Brush>{});
-      pad_outside(values, kept, pad);
-    }
+    cells<Brush> padding;
+    load(values, brush, column);
+    load(padding, fill<Out>{pad}, 0);
+    values = padding ^ ((values ^ padding) & cells<Brush>(inside));
     std::memcpy(static_cast<void*>(out + column), &values, sizeof values);
   }
 };
+
+/// A pad value that is no wider than the input can be put in before the conversion, which is less work.
+template <class Brush, class Out = typename Brush::output, class In = typename Brush::input>
+inline constexpr bool pads_input =
+    same_bits<Out, In> || (std::integral<Out> && integer<In> && sizeof(Out) < sizeof(In));
 
 struct avx512 : wide<avx512, 64> {
   template <class Halves>
