@@ -40,6 +40,7 @@
 #include "collate/values/wrappers.hpp"
 
 #include "way_back/pool.hpp"
+#include "way_back/restore.hpp"
 #include "way_back/unpad.hpp"
 
 #include "batching/batches.hpp"

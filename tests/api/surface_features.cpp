@@ -31,7 +31,8 @@ int main() {
   constexpr auto out = uj::named<"out">;
   const std::vector<agent> agents{{point{1, 2}, {1, 2, 3}}, {{}, {4, 5, 6}}};
   const auto rows = uj::borrow(
-      agents, target = uj::value_or(&agent::target, point{9, 9}), known = uj::has_value(&agent::target),
+      agents, target = uj::value_or(&agent::target, point{9, 9}),
+      known = [](const agent& one) { return one.target.has_value(); },
       moves = [](const agent& one) { return uj::ring(one.moves, 2, 2); });
   const uj::collator observe{
       uj::stacked(target), uj::stacked(known), uj::padded<float>(moves),

@@ -84,8 +84,9 @@ std::unique_ptr<runner> entities(const sample& data) {
              });
     };
     return uj::borrow(
-               all, self = state, target = uj::value_or(&entity::target), has_target = uj::has_value(&entity::target),
-               nearby = offsets, moves = [](const entity& one) { return uj::ring(one.moves, one.head, one.made); })
+               all, self = state, target = uj::value_or(&entity::target),
+               has_target = [](const entity& one) { return one.target.has_value(); }, nearby = offsets,
+               moves = [](const entity& one) { return uj::ring(one.moves, one.head, one.made); })
         .take(picked);
   });
 }

@@ -50,12 +50,12 @@ void think(entt::registry& world, observation& seen) {
              return world.get<glm::vec3>(other) - own;
            });
   };
-  observe.into(seen, uj::borrow(agents, self = state, nearby = offsets,
-                                has_goal = uj::has_value([&](entt::entity id) { return world.try_get<goal>(id); })));
+  observe.into(seen, uj::borrow(
+                         agents, self = state, nearby = offsets,
+                         has_goal = [&](entt::entity id) { return world.all_of<goal>(id); }));
 
-  std::array<float, 8> throttles{};
-  uj::restore_order(seen, policy(seen), throttles);
-  for (std::size_t i = 0; i < agents.size(); ++i) brains.get(agents[i]).throttle = throttles[i];
+  const auto throttle_of = [&](entt::entity id) -> float& { return brains.get(id).throttle; };
+  uj::restore_order(seen, policy(seen), agents | std::views::transform(throttle_of));
 }
 
 int main() {

@@ -37,7 +37,7 @@ template <class Vectors, class Out, std::size_t Count>
 UNJAG_INLINE void copy_out(Out* out, const Out (&cells)[Count]) {
   if constexpr (Vectors::bytes > 16 && sizeof cells % larger<std::size_t>(Vectors::bytes, 1) == 0) {
     UNJAG_UNROLL
-    for (std::size_t byte = 0; byte < sizeof cells; byte += Vectors::bytes) {
+    for (std::size_t byte = 0; byte < Count * sizeof(Out); byte += Vectors::bytes) {
       typename Vectors::template vector<std::uint32_t> some;
       std::memcpy(&some, reinterpret_cast<const char*>(cells) + byte, sizeof some);
       std::memcpy(reinterpret_cast<char*>(out) + byte, &some, sizeof some);

@@ -15,7 +15,7 @@ struct fit_report {
   std::size_t rows_dropped = 0;
   std::size_t tokens_dropped = 0;
   std::size_t rows_split = 0;
-  /// Rows, windows or documents that hold none of the tokens of their source's last part, such as an answer.
+  /// Rows, windows or documents left with none of the tokens that their source's last part, such as an answer, had.
   std::size_t rows_without_target = 0;
 
   constexpr fit_report& operator+=(const fit_report& more) {

@@ -56,10 +56,4 @@ constexpr auto value_or(Projection maybe, Fill fill = {}) {
   return detail::filled<Projection, Fill>{std::move(maybe), std::move(fill)};
 }
 
-/// A projection for `borrow` that says whether an optional or a pointer holds anything. `stacked` makes it a mask.
-template <std::copy_constructible Projection>
-constexpr auto has_value(Projection maybe) {
-  return [maybe](const auto& row) { return static_cast<bool>(std::invoke(maybe, row)); };
-}
-
 }  // namespace unjag

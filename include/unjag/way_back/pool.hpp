@@ -1,4 +1,4 @@
-// From a model's output for each token to one for each document, and from there to the order of the source.
+// From a model's output for each token to one for each document.
 #pragma once
 
 #include <algorithm>
@@ -57,14 +57,6 @@ constexpr status validate_poolable(const chosen_tokens& one, pool_options option
   }
   if (one.too_scattered) return bad_option("the chosen parts are in more than 64 separate stretches");
   return one.parts == 0 ? status() : validate_present(options.parts, one.parts);
-}
-
-template <class R>
-concept plain_container = std::ranges::contiguous_range<R> && !requires(R values) { values.shape(); };
-
-template <class R>
-auto flat_view(R& values) {
-  return tensor_view(std::ranges::data(values), std::array{static_cast<std::size_t>(std::ranges::size(values))});
 }
 
 template <class From, class To>
@@ -131,52 +123,6 @@ template <detail::lists_its_documents Batch, class T, std::size_t Rank, class...
           class = detail::this_build>
 auto pool(const Batch& from, tensor_view<T, Rank> output, pool_options options, Destination&&... destination) {
   return try_pool(from, output, options, destination...).value();
-}
-
-/// Copies each document's result to `all[source row]`. Of a row with several documents, the last one stays.
-/// The results of unused rows are skipped.
-template <detail::lists_its_documents Batch, class T, std::size_t Rank>
-  requires(Rank > 0)
-status try_restore_order(const Batch& from, tensor_view<T, Rank> results,
-                         tensor_view<std::remove_const_t<T>, Rank> all) {
-  const auto listed = detail::listing_of(from);
-  UNJAG_TRY(listed.validate(part_set::all()));
-  const auto inner = detail::trailing<1>(all.shape());
-  UNJAG_TRY(detail::validate_extent(results.shape()[0], listed.documents()));
-  UNJAG_TRY(detail::validate_leading(detail::trailing<1>(results.shape()), inner));
-  UNJAG_TRY(detail::validate_distinct(results, all));
-  status outcome;
-  listed.for_each_piece([&](const detail::traced_piece& /*part*/, std::size_t row) {
-    if (row != error::no_row) detail::succeeds(outcome, detail::validate_index(row, all.shape()[0]));
-  });
-  UNJAG_TRY(outcome);
-  const std::size_t stride = detail::element_count(inner);
-  const T* next = results.data();
-  listed.for_each_piece([&](const detail::traced_piece& part, std::size_t row) {
-    if (!part.opens) return;
-    if (row != error::no_row) std::copy_n(next, stride, all.data() + row * stride);
-    next += stride;
-  });
-  return {};
-}
-
-/// Copies each document's result to `all[source row]`. Throws if a shape doesn't match the batch.
-template <detail::lists_its_documents Batch, class T, std::size_t Rank, class = detail::this_build>
-void restore_order(const Batch& from, tensor_view<T, Rank> results, tensor_view<std::remove_const_t<T>, Rank> all) {
-  try_restore_order(from, results, all).value();
-}
-
-/// The same for one value for each document, in containers.
-template <detail::lists_its_documents Batch, std::ranges::contiguous_range Results, detail::plain_container All>
-status try_restore_order(const Batch& from, const Results& results, All&& all) {
-  return try_restore_order(from, detail::flat_view(results), detail::flat_view(all));
-}
-
-/// Copies each document's one value to `all[source row]`. Throws if a size doesn't match the batch.
-template <detail::lists_its_documents Batch, std::ranges::contiguous_range Results, detail::plain_container All,
-          class = detail::this_build>
-void restore_order(const Batch& from, const Results& results, All&& all) {
-  try_restore_order(from, results, all).value();
 }
 
 }  // namespace unjag

@@ -128,8 +128,8 @@ TEST_CASE("rings, deques and lists give what vectors of the same items do") {
 
 TEST_CASE("a missing value or list gets a fill and a mask") {
   const auto rows = uj::borrow(
-      agents, at = uj::value_or(&agent::target, point{-1, -1, -1}), known = uj::has_value(&agent::target),
-      path = uj::value_or(&agent::route),
+      agents, at = uj::value_or(&agent::target, point{-1, -1, -1}),
+      known = [](const agent& one) { return one.target.has_value(); }, path = uj::value_or(&agent::route),
       col::label = uj::value_or([](const agent& one) { return one.seen.empty() ? nullptr : one.seen.data(); }, -5));
   const auto batch = uj::collator{uj::stacked(at), uj::stacked<float>(known), uj::flat(path),
                                   uj::lengths(col::mask, path), uj::stacked(col::label)}(rows);

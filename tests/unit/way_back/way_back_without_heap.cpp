@@ -94,3 +94,18 @@ TEST_CASE("parts in too many stretches are refused") {
   CHECK_THROWS_WITH(pooled(batch, batch[col::ids], {uj::pooling::mean, {0}}),
                     doctest::Contains("more than 64 separate stretches"));
 }
+
+TEST_CASE("results go back to a member of each entity") {
+  struct entity {
+    std::int64_t label, action;
+  };
+  std::vector<entity> world{{5, -1}, {6, -1}, {7, -1}};
+  const auto batch = uj::collator{uj::stacked(col::label)}(uj::borrow(world, col::label = &entity::label).take({2, 0}));
+  const auto actions = world | std::views::transform(&entity::action);
+  CHECK(message_of(uj::try_restore_order(batch, list{1}, actions)).starts_with("there are 1 results"));
+  CHECK(code_of(uj::try_restore_order(batch, list{1, 2}, actions | std::views::take(2))) == uj::errc::out_of_range);
+  CHECK(code_of(uj::try_restore_order(batch, std::span(&world[0].label, 2), actions)) == uj::errc::bad_destination);
+  CHECK(list_of(actions) == list{-1, -1, -1});
+  uj::restore_order(batch, list{70, 50}, actions);
+  CHECK(list_of(actions) == list{50, -1, 70});
+}
