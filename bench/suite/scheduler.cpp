@@ -38,8 +38,8 @@ std::span<const request> scheduler::next(picks step) {
   }
   for (std::size_t slot = running_; slot-- != 0;) {
     request& one = slots_[slot];
-    if ((one.computed += one.scheduled) == std::ssize(one.tokens))
-      one.tokens = {one.tokens.data(), one.tokens.size() + 1};
+    one.computed += one.scheduled;
+    if (one.computed == std::ssize(one.tokens)) one.tokens = {one.tokens.data(), one.tokens.size() + 1};
     if (std::ssize(one.tokens) >= one.final_length) retire(slot);
   }
   // Every request gets a token, and prompts share the rest.

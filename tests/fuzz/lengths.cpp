@@ -16,7 +16,7 @@ std::vector<std::size_t> read(const std::string& text) {
   return bench::read_lengths(stream, settings, [](std::size_t) {});
 }
 
-std::string quoted(const std::string& cell) {
+std::string in_quotes(const std::string& cell) {
   std::string text = "\"";
   for (const char letter : cell) text.append(letter == '"' ? 2 : 1, letter);
   return text + '"';
@@ -35,12 +35,13 @@ void read_saved_table(FuzzedDataProvider& input) {
   for (std::size_t& length : lengths) {
     length = input.ConsumeIntegralInRange<std::size_t>(1, bench::max_stated_length);
     const std::string number = std::to_string(length) + input.PickValueInArray({"", ".0", "e0"});
-    const std::string cell = input.ConsumeBool() ? quoted(number) : number;
+    const std::string cell = input.ConsumeBool() ? in_quotes(number) : number;
     std::string remark = input.ConsumeRandomLengthString(12);
     // Other bytes may not be text, and a line that has the name would be a second header.
-    std::erase_if(remark, [](char letter) { return letter < '\t' || letter == 'n' || letter == 'N'; });
-    text += as_json ? "{\"text\": " + nlohmann::json(remark).dump() + ", \"n\": " + cell + "}"
-                    : "7" + delimiter + cell + delimiter + quoted(remark);
+    std::erase_if(
+        remark, [](char letter) { return static_cast<signed char>(letter) < '\t' || letter == 'n' || letter == 'N'; });
+    text += as_json ? bench::concat("{\"text\": ", nlohmann::json(remark).dump(), ", \"n\": ", cell, '}')
+                    : bench::concat('7', delimiter, cell, delimiter, in_quotes(remark));
     text += input.ConsumeBool() ? line_end + line_end : line_end;
   }
   assert(read(text) == lengths);

@@ -22,9 +22,10 @@ configure_build() {
 
 # run_tests FOLDER MESON_TEST_ARGUMENT...   Builds what the selected tests need, and ends with the totals.
 run_tests() {
-  local log=$1/meson-logs/testlog-usual.json status=0
-  rm -f "$log"
+  local log status=0
+  rm -f "$1"/meson-logs/testlog*.json
   meson test -C "$1" --print-errorlogs "${@:2}" || status=$?
+  log=$(find "$1/meson-logs" -name 'testlog*.json') # some versions of Meson add the name of the test setup
   if [[ -s $log ]]; then
     python3 "$root/tests/setup/count.py" "$log" || status=1
   else

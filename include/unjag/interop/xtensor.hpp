@@ -19,6 +19,7 @@
 #include "../core/tensor.hpp"
 #include "../schema/name.hpp"
 #include "../schema/traits.hpp"
+#include "../way_back/restore.hpp"
 #include "../way_back/unpad.hpp"
 
 namespace unjag {

@@ -69,6 +69,10 @@ using brush_of = typename decltype(std::declval<const S&>()[0])::brush_type;
 template <class T>
 concept lane = sizeof(T) == 1 || sizeof(T) == 2 || sizeof(T) == 4 || sizeof(T) == 8;
 
+/// On the scalar path, a vector is one `T`.
+template <class Vector, class T>
+inline constexpr std::size_t lanes_in = sizeof(Vector) / sizeof(T);  // NOLINT(bugprone-sizeof-expression)
+
 template <class T>
 concept integer = std::integral<T> && !std::same_as<T, bool>;
 

@@ -36,7 +36,7 @@ struct mean_loop {
   template <class Vector, std::size_t Count, class T>
   UNJAG_INLINE static std::size_t columns(T* out, const T* first, token_ranges tokens, std::size_t size,
                                           std::size_t done) {
-    constexpr std::size_t lanes = sizeof(Vector) / sizeof(T);
+    constexpr std::size_t lanes = lanes_in<Vector, T>;
     const auto count = static_cast<T>(divisor(tokens));
     for (; done + Count * lanes <= size; done += Count * lanes) {
       Vector sums[Count] = {};

@@ -50,7 +50,7 @@ struct screen_loop {
   template <class Vectors, class Strokes>
   UNJAG_INLINE static bool run(Strokes strokes) {
     using vector = typename Vectors::template vector<bits>;
-    constexpr std::size_t lanes = smaller<std::size_t>(sizeof(vector) / sizeof(bits), 32);
+    constexpr std::size_t lanes = smaller<std::size_t>(lanes_in<vector, bits>, 32);
     const std::size_t cover = smaller(typical_length(strokes), narrow_width);
     vector seen{};
     bits seen_singly = 0;
@@ -60,7 +60,7 @@ struct screen_loop {
       if (one.repeats) one.length = smaller<std::size_t>(one.length, 1);
       const std::size_t first = smaller(one.length, lanes);
       constexpr bool masked = stores_first<Vectors, fill<bits>>;
-      if (masked ? one.length == 0 || leaves_pages(one, 0, one.length - first + sizeof(vector) / sizeof(bits)) != 0
+      if (masked ? one.length == 0 || leaves_pages(one, 0, one.length - first + lanes_in<vector, bits>) != 0
                  : one.length < lanes) {
         for (std::size_t k = 0; k < one.length; ++k) sift(seen_singly, std::bit_cast<bits>(one.brush.from[k]));
         continue;
@@ -76,7 +76,7 @@ struct screen_loop {
         sift(seen, values);
       }
     }
-    bits each[sizeof(vector) / sizeof(bits)];
+    bits each[lanes_in<vector, bits>];
     std::memcpy(each, &seen, sizeof seen);
     for (const bits one : each) seen_singly |= one;
     if ((seen_singly & rule.alarm) != 0) return false;

@@ -89,7 +89,7 @@ TEST_CASE("retained buffers equal a fresh batch, and a failed call leaves them a
                                 col::types = memory[3], last = memory[4]});
   int failures = 0;
   for_many_batches([&](const settings& now, const auto& rows) {
-    const auto before = memory;
+    const auto before = memory;  // NOLINT(performance-unnecessary-copy-initialization): `kept` writes to it
     if (const auto written = now.collator().try_into(kept, rows)) {
       REQUIRE(contents(*written) == contents(now.collator()(rows)));
     } else {

@@ -91,7 +91,7 @@ TEST_CASE("one copy of a batch's block holds all its tensors") {
     for (std::size_t i = 0; i < own.size(); ++i) {
       const auto* const first = static_cast<const std::byte*>(moved[i].data());
       REQUIRE((first >= device.data() && first + own[i].bytes() <= device.data() + device.size()));
-      CHECK(std::memcmp(first, own[i].data(), own[i].bytes()) == 0);
+      CHECK((std::memcmp(first, own[i].data(), own[i].bytes()) == 0));
       CHECK(list_of(moved[i].shape()) == list_of(own[i].shape()));
     }
   };

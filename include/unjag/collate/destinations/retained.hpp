@@ -74,7 +74,7 @@ namespace detail {
 
 template <class Destination>
 UNJAG_INLINE constexpr Destination& destination_of(Destination& out) {
-  return out;
+  return out;  // NOLINT(bugprone-return-const-ref-from-parameter)
 }
 template <class Destination>
 UNJAG_INLINE constexpr Destination& destination_of(retained<Destination>& out) {
