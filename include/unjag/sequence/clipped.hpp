@@ -61,7 +61,7 @@ struct ranged : wrapper<C> {
   Cuts cuts;
 
   UNJAG_INLINE constexpr auto operator[](std::size_t row) const
-    requires contiguous_column<C>
+    requires(contiguous_column<C> && !opaque_column<C>)
   {
     const auto whole = this->base[row];
     const consecutive range = cuts(row, list_length(whole));
