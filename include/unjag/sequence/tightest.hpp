@@ -162,7 +162,7 @@ inline result<grouping> tightest_fit(const grouping& by_length, bin_limits limit
   const auto try_also = [&](auto method) {
     if (!best || best->size() == fewest) return;
     auto other = method();
-    if (!other || other->size() < best->size()) std::swap(best, other);
+    if (!other || other->size() < best->size()) best = std::move(other);
   };
   if (limits.items != none) {
     try_also([&] {

@@ -11,6 +11,7 @@
 #include "../../core/options.hpp"
 #include "../../core/tensor.hpp"
 #include "../../sequence/clipped.hpp"
+#include "../../source/borrow.hpp"
 #include "optimal.hpp"
 
 namespace unjag {
