@@ -11,6 +11,7 @@ executable(
     dependency('benchmark', include_type: 'system'),
     cpp.find_library('onnxruntime', dirs: onnxruntime / 'lib'),
   ],
+  link_args: '-L' + onnxruntime / 'lib',  # it needs the newer libstdc++ that comes with it
   build_rpath: onnxruntime / 'lib',
   build_by_default: false,
 )
