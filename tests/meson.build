@@ -79,7 +79,9 @@ compiled = static_library(
 )
 linked = {'dependencies': test_dep, 'link_language': 'cpp', 'build_by_default': false}
 
-unit = executable('unit_tests', objects: compiled.extract_objects(sources['unit']), link_whole: doctest_main, kwargs: linked)
+# Objects and not a library, which Meson would put in a group that WebAssembly's linker doesn't know.
+main_object = doctest_main.extract_all_objects(recursive: false)
+unit = executable('unit_tests', objects: [main_object, compiled.extract_objects(sources['unit'])], kwargs: linked)
 test('unit', unit, suite: 'unit', timeout: 1800, priority: 1)
 
 if whole_suite or meson.get_external_property('conformance', false)
