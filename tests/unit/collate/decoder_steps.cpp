@@ -37,6 +37,14 @@ TEST_CASE("a resumed row is part of its whole prompt, joined or not") {
   CHECK(batch.origin(0, 1) == uj::token_origin{.source_row = 0, .part = 0, .index = 1});
 }
 
+TEST_CASE("a chunk's last target counts only if the part that follows does") {
+  const uj::table rows{col::question = {{5, 6}, {5, 6}}, col::answer = {{8}, {8}}, done = {0, 0}, now = {1, 2}};
+  const auto step = uj::resume(uj::join(rows, col::ids, uj::pattern{col::question, col::answer}), col::ids, done, now);
+  const auto batch = uj::collator{uj::flat(col::ids), uj::causal_labels(a, col::ids, {.parts = {0}, .shift = true}),
+                                  uj::causal_labels(b, col::ids, {.parts = {1}, .shift = true})}(step);
+  CHECK(lists{list_of(batch[a]), list_of(batch[b])} == lists{{6, 6, -100}, {-100, -100, 8}});
+}
+
 TEST_CASE("a row that feeds nothing still has its context") {
   const uj::table rows{col::ids = {{1, 2, 3}}, done = {3}, now = {0}};
   const auto batch = uj::collator{uj::flat(col::ids), uj::context_lengths(a, col::ids), uj::logits_indices(b, col::ids),
@@ -90,6 +98,19 @@ TEST_CASE("every query sees some key, padding too") {
   const auto blank =
       uj::collator{uj::padded(col::ids, {.width = 1}), uj::cached_mask(a, col::ids)}(rows_of_lengths({0}));
   CHECK(list_of(blank[a]) == list{1});
+}
+
+TEST_CASE("a padding query sees its row's first key, and not padding") {
+  const uj::table rows{col::ids = {{1}}, done = {1}};
+  const auto batch = uj::collator{uj::padded(col::ids, {.side = uj::side::left, .width = 2}),
+                                  uj::cached_mask(a, col::ids, {.width = 4})}(uj::after_cache(rows, col::ids, done));
+  CHECK(lists_of(batch[a][0][0]) == lists{{0, 0, 1, 0}, {0, 0, 1, 1}});
+}
+
+TEST_CASE("a token can't be its own parent") {
+  const uj::table rows{col::ids = {{1, 2}}, parents = {{-1, 1}}};
+  CHECK(message_of(uj::collator{uj::padded(col::ids), uj::tree_positions(a, col::ids, parents)}.try_collate(rows)) ==
+        "field 'parents', row 0: the parent of token 1 is 1, which isn't before it");
 }
 
 TEST_CASE("tokens after a cache don't pass for a whole sequence") {

@@ -56,6 +56,13 @@ TEST_CASE("the overlap check reaches the last token and the last offset through 
   CHECK(data.accepts(cursor.chunk(), values) == only_past_them);
 }
 
+TEST_CASE("the overlap check reaches the token after a chunk, which is its last target") {
+  borrowed data;
+  const auto rows = uj::borrow(values = data.column());
+  uj::prefill_cursor cursor(rows, values, {.cells = 3});
+  CHECK(data.accepts(cursor.chunk(), values) == only_past_them);
+}
+
 TEST_CASE("the overlap check reaches an aligned field, and the rows whose structure a new field takes") {
   borrowed data;
   const lists leader{{5, 6}, {7, 8}};
