@@ -123,13 +123,10 @@ class collator {
   template <detail::static_destination Static, source Rows, class = detail::this_build>
   status try_into(Static& out, const Rows& rows, finish_options options = {}) const {
     auto& memory = detail::batch_access::storage(detail::destination_of(out));
-    if constexpr (!std::remove_reference_t<decltype(memory)>::whole) {
-      UNJAG_TRY(write_from(0, out, detail::as_dataset(rows)));
-      return try_finish(out, options);
-    } else if constexpr (accepts<decltype(detail::as_dataset(rows))>) {
-      if (options.live_token) return detail::bad_option("the unused rows of a flat batch have no token to keep alive");
-      return detail::write_whole_static(memory, detail::history_of(out), outputs_, detail::as_dataset(rows));
+    if constexpr (accepts<decltype(detail::as_dataset(rows))>) {
+      return detail::write_whole_static(memory, detail::history_of(out), outputs_, detail::as_dataset(rows), options);
     }
+    return {};
   }
 
   template <class First, class Second>
@@ -159,7 +156,11 @@ class collator {
   /// Adds a row, a record or several rows to a static batch: all of them, or none.
   template <detail::static_destination Static, source Rows, class = detail::this_build>
   status try_push(Static& out, const Rows& rows) const {
-    return write_from(detail::destination_of(out).size(), out, detail::as_dataset(rows));
+    auto& memory = detail::batch_access::storage(detail::destination_of(out));
+    if constexpr (accepts<decltype(detail::as_dataset(rows))>) {
+      return detail::push_static(memory, detail::history_of(out), outputs_, detail::as_dataset(rows));
+    }
+    return {};
   }
 
   /// Copies a row, a record or several rows into a static batch. If it throws, none was added.
@@ -218,15 +219,6 @@ class collator {
     } else {
       return error{};
     }
-  }
-
-  template <class Static, class D, class = detail::this_build>
-  status write_from(std::size_t first, Static& out, const D& rows) const {
-    if constexpr (accepts<D>) {
-      return detail::write_static(detail::batch_access::storage(detail::destination_of(out)), detail::history_of(out),
-                                  first, outputs_, rows);
-    }
-    return {};
   }
 
   typename design::stored_outputs outputs_;

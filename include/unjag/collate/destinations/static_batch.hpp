@@ -162,20 +162,19 @@ constexpr status validate_room(std::size_t rows, std::size_t room) {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// Writes `rows` from row `first` on, and makes that the end.
 template <std::size_t Rows, class History, class D, class... Outputs>
-status write_static(static_memory<Rows, Outputs...>& out, History&& history, std::size_t first,
-                    const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
+status push_static(static_memory<Rows, Outputs...>& out, History&& history,
+                   const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
-  UNJAG_TRY(validate_room(rows.size(), Rows - first));
-  const auto& numbered = numbered_from(first, rows);
+  UNJAG_TRY(validate_room(rows.size(), Rows - out.size));
+  const auto& numbered = numbered_from(out.size, rows);
   typename engine<D, Outputs...>::kept_runs runs;
   engine<D, Outputs...> work(outputs, numbered, runs);
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, memory_of(&out)));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
-  history.begin(out.size = first);
+  history.begin(out.size);
   work.template write<false>(shape, out.free_sections(), history);
   out.add(numbered, shape);
   return {};
@@ -194,15 +193,19 @@ status finish_static(static_memory<Rows, Outputs...>& out, History&& history,
   UNJAG_TRY(work.measure(shape));
   history.begin(out.size);
   work.template write<false>(shape, out.free_sections(), history);
-  if (options.live_token) work.keep_alive(shape, out.free_sections(), history);
+  if (options.live_token) work.keep_alive(0, shape, out.free_sections(), history);
   for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
   return {};
 }
 
-/// Writes `rows` and the unused ones at once.
+/// Writes `rows` and the unused ones at once, which takes one engine where pushing and finishing take two.
 template <std::size_t Rows, class History, class D, class... Outputs>
 status write_whole_static(static_memory<Rows, Outputs...>& out, History&& history,
-                          const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
+                          const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows,
+                          finish_options options) {
+  using memory = static_memory<Rows, Outputs...>;
+  if (memory::whole && options.live_token)
+    return bad_option("the unused rows of a flat batch have no token to keep alive");
   UNJAG_TRY(validate_room(rows.size(), Rows));
   const auto all = with_blank_rows(rows, Rows);
   using whole_engine = engine<std::remove_const_t<decltype(all)>, Outputs...>;
@@ -211,12 +214,12 @@ status write_whole_static(static_memory<Rows, Outputs...>& out, History&& histor
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, memory_of(&out)));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
-  using memory = static_memory<Rows, Outputs...>;
-  if (((shape.shape(field_of<Outputs>{}) != memory::template cells<Outputs>::shape) || ...)) {
+  if (memory::whole && ((shape.shape(field_of<Outputs>{}) != memory::template cells<Outputs>::shape) || ...)) {
     return fault(errc::no_room, "a static batch has room for one document in each row");
   }
   history.begin(out.size = 0);
   work.template write<false>(shape, out.free_sections(), history);
+  if (options.live_token) work.keep_alive(rows.size(), shape, out.free_sections(), history);
   out.add(rows, shape);
   for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
   return {};

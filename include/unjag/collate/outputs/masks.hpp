@@ -40,10 +40,10 @@ struct mask_output : sequence_output<To, T, Along> {
     canvas.paint(runs, *options.ignore, uniform<T>{attend()});
   }
 
-  /// Turns on one cell of each empty row.
+  /// Turns on one cell of each row from `first` on.
   template <form Form>
-  void keep_alive(const layout<Form>& shape, const auto& canvas) const {
-    for (std::size_t row = 0; row < shape.rows && shape.width != 0; ++row) {
+  void keep_alive(std::size_t first, const layout<Form>& shape, const auto& canvas) const {
+    for (std::size_t row = first; row < shape.rows && shape.width != 0; ++row) {
       canvas.dab(row, row * shape.width + (shape.side == side::left ? shape.width - 1 : 0), attend());
     }
   }

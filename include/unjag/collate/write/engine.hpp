@@ -99,13 +99,13 @@ class engine : public measurer<D, Outputs...> {
     kernel::finish_bypass();
   }
 
-  /// For rows that are all empty: gives each mask one live token.
+  /// Gives each mask one live token in the rows from `first` on, which are empty.
   template <class History>
-  void keep_alive(const shape_type& shape, const addresses& to, const History& history) const {
+  void keep_alive(std::size_t first, const shape_type& shape, const addresses& to, const History& history) const {
     const auto revive = [&]<class O>(const O& one) {
       const auto laid_out = base::template layout_of<O>(shape);
       const auto canvas = history(base::template section_of<O>, tensor_of<O>(to), false);
-      if constexpr (requires { one.keep_alive(laid_out, canvas); }) one.keep_alive(laid_out, canvas);
+      if constexpr (requires { one.keep_alive(first, laid_out, canvas); }) one.keep_alive(first, laid_out, canvas);
     };
     (revive(this->template output<Outputs>()), ...);
   }
