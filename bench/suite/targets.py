@@ -23,7 +23,7 @@ BASIC_JOBS = (
     *(f"{rows}_{job}" for job in ("left", "int32", "borrowed", "frames", "flat", "mlm") for rows in BATCHES[1:3]),
     *("llm_windows", "packed", "packing", "map"),
 )
-ALL_JOBS = ("single", *BASIC_JOBS, *FIXED, *MODEL_JOBS, "serve")
+ALL_JOBS = ("single", *BASIC_JOBS, *FIXED, *MODEL_JOBS, "serve", *FEATURE_JOBS, "entities")
 
 Candidates = Iterator[Callable[[], Target]]
 
