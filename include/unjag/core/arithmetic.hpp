@@ -42,7 +42,7 @@ UNJAG_INLINE constexpr T saturating_add(T a, std::type_identity_t<T> b) {
 
 template <std::unsigned_integral T>
 UNJAG_INLINE constexpr T saturating_multiply(T a, std::type_identity_t<T> b) {
-#if defined(__GNUC__)
+#if defined(__GNUC__) && !defined(__NVCC__)  // whose builtin isn't constexpr
   T product = 0;
   return __builtin_mul_overflow(a, b, &product) ? highest<T> : product;
 #else

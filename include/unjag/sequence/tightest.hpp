@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 
 #include "even_bins.hpp"
 #include "fewest_bins.hpp"
@@ -162,7 +163,8 @@ inline result<grouping> tightest_fit(const grouping& by_length, bin_limits limit
   const auto try_also = [&](auto method) {
     if (!best || best->size() == fewest) return;
     auto other = method();
-    if (!other || other->size() < best->size()) best = std::move(other);
+    // Not an assignment, which nvcc takes for a discarded result.
+    if (!other || other->size() < best->size()) std::swap(best, other);
   };
   if (limits.items != none) {
     try_also([&] {

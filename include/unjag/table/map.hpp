@@ -102,7 +102,9 @@ result<table_of<Schema>> build_columns(const D& rows, Write write, Executor& run
   const std::size_t tasks = divide_up(rows.size(), step);
   std::optional<result<table_of<Schema>>> parts[most_tasks];
   const auto work = [&](std::size_t index) {
-    parts[index].emplace(build_columns<Schema>(rows, {index * step, smaller(step, rows.size() - index * step)}, write));
+    const std::size_t first = index * step;
+    static_cast<void>(
+        parts[index].emplace(build_columns<Schema>(rows, {first, smaller(step, rows.size() - first)}, write)));
   };
   run(tasks, task(work));
   for (std::size_t index = 0; index < tasks; ++index) {

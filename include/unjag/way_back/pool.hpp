@@ -35,7 +35,7 @@ template <std::size_t Rank, std::size_t Leading>
 constexpr status validate_leading(const std::array<std::size_t, Rank>& given,
                                   const std::array<std::size_t, Leading>& wanted) {
   static_assert(Rank >= Leading, "unjag: the tensor has fewer axes than the batch");
-  for (std::size_t axis = 0; axis < Leading; ++axis) {
+  for (std::size_t axis = 0; axis < wanted.size(); ++axis) {
     UNJAG_TRY(validate_extent(given[axis], wanted[axis]));
   }
   return {};

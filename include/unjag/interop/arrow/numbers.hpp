@@ -17,13 +17,11 @@ namespace unjag::detail::arrow {
 
 template <class T, class In>
 inline constexpr auto narrowing_advice = [] {
-  using words = std::string_view;
+  const std::string_view parts[]{"the elements are ", facts_of(dtype_of<In>).name, ", not ", facts_of(dtype_of<T>).name,
+                                 "; {.narrow = true} converts them, and checks each"};
   std::array<char, 112> text{};
   char* next = text.data();
-  for (const words part : {words("the elements are "), facts_of(dtype_of<In>).name, words(", not "),
-                           facts_of(dtype_of<T>).name, words("; {.narrow = true} converts them, and checks each")}) {
-    next = std::copy(part.begin(), part.end(), next);
-  }
+  for (const std::string_view part : parts) next = std::copy(part.begin(), part.end(), next);
   return text;
 }();
 
