@@ -163,8 +163,8 @@ inline result<grouping> tightest_fit(const grouping& by_length, bin_limits limit
   const auto try_also = [&](auto method) {
     if (!best || best->size() == fewest) return;
     auto other = method();
-    // Not an assignment, which nvcc takes for a discarded result.
-    if (!other || other->size() < best->size()) std::swap(best, other);
+    // Cast, or nvcc takes the assignment for a discarded result.
+    if (!other || other->size() < best->size()) static_cast<void>(best = std::move(other));
   };
   if (limits.items != none) {
     try_also([&] {
