@@ -50,6 +50,10 @@ doctest_args = ['-DDOCTEST_CONFIG_SUPER_FAST_ASSERTS']
 if host_machine.system() == 'wasi'
   doctest_args += ['-DDOCTEST_CONFIG_NO_EXCEPTIONS_BUT_WITH_ALL_ASSERTS', '-DDOCTEST_CONFIG_NO_MULTITHREADING']
 endif
+wrong_float16_ties = meson.get_external_property('wrong_float16_ties', false)
+if wrong_float16_ties
+  doctest_args += '-DUNJAG_TEST_WRONG_FLOAT16_TIES'
+endif
 doctest_dep = declare_dependency(
   compile_args: doctest_args,
   dependencies: [test_dep, test_deps['doctest']],

@@ -41,43 +41,65 @@ float value_of(unsigned bits, int fraction_bits) {
   return bits >= 0x8000 ? -size : size;
 }
 
+template <class Half>
+constexpr int fraction_bits = std::is_same_v<Half, uj::float16> ? 10 : 7;
+
+template <class Half>
+constexpr unsigned infinite = 0x7fffU >> fraction_bits<Half> << fraction_bits<Half>;
+
+template <kernel::path Path, class To, class From>
+std::vector<To> converted(const std::vector<From>& values) {
+  std::vector<To> written(values.size());
+  kernel::write<Path>(written.data(), kernel::convert<To, From>{values.data()}, values.size());
+  return written;
+}
+
 template <kernel::path Path, class Half>
-void check_every_pattern(int fraction_bits) {
-  const unsigned infinite = 0x7fffU >> fraction_bits << fraction_bits;
+void check_round_trip() {
   std::vector<Half> all(0x10000);
   for (unsigned bits = 0; bits < all.size(); ++bits) all[bits] = std::bit_cast<Half>(static_cast<std::uint16_t>(bits));
-  std::vector<float> wide(all.size());
-  std::vector<Half> back(all.size());
-  kernel::write<Path>(wide.data(), kernel::convert<float, Half>{all.data()}, all.size());
-  kernel::write<Path>(back.data(), kernel::convert<Half, float>{wide.data()}, all.size());
+  const auto wide = converted<Path, float>(all);
+  const auto back = converted<Path, Half>(wide);
 
   std::size_t wrong = 0;
-  std::vector<float> between;
-  list nearest;
   for (unsigned bits = 0; bits < all.size(); ++bits) {
     const unsigned size = bits & 0x7fffU;
-    const unsigned quiet = size > infinite ? 1U << (fraction_bits - 1) : 0;
-    wrong += back[bits].bits != (bits | quiet) || (size < infinite && wide[bits] != value_of(bits, fraction_bits));
-    if (size >= infinite) continue;
-    // The tie with the next value, and a float to each side of it.
-    const std::uint32_t tie = fraction_bits == 7
+    const unsigned quiet = size > infinite<Half> ? 1U << (fraction_bits<Half> - 1) : 0;
+    wrong += back[bits].bits != (bits | quiet) ||
+             (size < infinite<Half> && wide[bits] != value_of(bits, fraction_bits<Half>));
+  }
+  CHECK(wrong == 0);
+}
+
+/// Each value's tie with the next, and a float to each side of it.
+template <kernel::path Path, class Half>
+void check_ties() {
+  std::vector<float> between;
+  list nearest;
+  for (unsigned bits = 0; bits < 0x10000; ++bits) {
+    if ((bits & 0x7fffU) >= infinite<Half>) continue;
+    const std::uint32_t tie = fraction_bits<Half> == 7
                                   ? bits << 16U | 0x8000U
-                                  : std::bit_cast<std::uint32_t>((wide[bits] + value_of(bits + 1, 10)) / 2);
+                                  : std::bit_cast<std::uint32_t>((value_of(bits, 10) + value_of(bits + 1, 10)) / 2);
     for (const std::uint32_t one : {tie - 1, tie, tie + 1}) between.push_back(std::bit_cast<float>(one));
     nearest.insert(nearest.end(), {bits, bits + bits % 2, bits + 1});
   }
-  CHECK(wrong == 0);
-  back.resize(between.size());
-  kernel::write<Path>(back.data(), kernel::convert<Half, float>{between.data()}, between.size());
-  CHECK((bits_of(back) == nearest));
+  CHECK((bits_of(converted<Path, Half>(between)) == nearest));
 }
 
-template <kernel::path Path>
-void check_path() {
-  if (Path > kernel::fastest_path()) return;
-  check_every_pattern<Path, uj::float16>(10);
-  check_every_pattern<Path, uj::bfloat16>(7);
+template <class Check>
+void on_every_path(Check check) {
+  check.template operator()<kernel::path::scalar>();
+  check.template operator()<kernel::path::portable>();
+  if (kernel::fastest_path() >= kernel::path::avx2) check.template operator()<kernel::path::avx2>();
+  if (kernel::fastest_path() >= kernel::path::avx512) check.template operator()<kernel::path::avx512>();
 }
+
+#ifdef UNJAG_TEST_WRONG_FLOAT16_TIES
+constexpr bool emulator_rounds_wrongly = true;
+#else
+constexpr bool emulator_rounds_wrongly = false;
+#endif
 
 template <class T, class From>
 std::string refusal(From value) {
@@ -86,11 +108,19 @@ std::string refusal(From value) {
 
 }  // namespace
 
-TEST_CASE("every 16-bit pattern survives a round trip, and ties go to even, on every kernel path") {
-  check_path<kernel::path::scalar>();
-  check_path<kernel::path::portable>();
-  check_path<kernel::path::avx2>();
-  check_path<kernel::path::avx512>();
+TEST_CASE("every 16-bit pattern survives a round trip on every kernel path") {
+  on_every_path([]<kernel::path Path> {
+    check_round_trip<Path, uj::float16>();
+    check_round_trip<Path, uj::bfloat16>();
+  });
+}
+
+TEST_CASE("bfloat16 ties go to even on every kernel path") {
+  on_every_path([]<kernel::path Path> { check_ties<Path, uj::bfloat16>(); });
+}
+
+TEST_CASE("float16 ties go to even on every kernel path" * doctest::skip(emulator_rounds_wrongly)) {
+  on_every_path([]<kernel::path Path> { check_ties<Path, uj::float16>(); });
 }
 
 TEST_CASE("a declared 16-bit type gets true values, padding and additive masks") {
