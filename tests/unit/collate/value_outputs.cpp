@@ -4,6 +4,7 @@
 #include <unjag/interop/model.hpp>
 
 #include "support/check.hpp"
+#include "support/kernel_paths.hpp"
 
 namespace {
 
@@ -41,15 +42,6 @@ void check_kernels() {
   CHECK(wrong == 0);
 }
 
-template <kernel::path Path>
-void check_path() {
-  if (Path > kernel::fastest_path()) return;
-  check_kernels<Path, std::uint8_t>();
-  check_kernels<Path, std::int16_t>();
-  check_kernels<Path, float>();
-  check_kernels<Path, double>();
-}
-
 /// Each row's index, `columns` times.
 struct repeated {
   using field = decltype(out);
@@ -65,10 +57,12 @@ struct repeated {
 }  // namespace
 
 TEST_CASE("frames are transformed and transposed alike on every kernel path") {
-  check_path<kernel::path::scalar>();
-  check_path<kernel::path::portable>();
-  check_path<kernel::path::avx2>();
-  check_path<kernel::path::avx512>();
+  for_each_path([](auto chosen, const char* /*name*/) {
+    check_kernels<decltype(chosen)::value, std::uint8_t>();
+    check_kernels<decltype(chosen)::value, std::int16_t>();
+    check_kernels<decltype(chosen)::value, float>();
+    check_kernels<decltype(chosen)::value, double>();
+  });
 }
 
 TEST_CASE("a run-time extent is checked in every row, and nothing is written after an error") {

@@ -4,6 +4,7 @@
 #include <limits>
 
 #include "support/check.hpp"
+#include "support/kernel_paths.hpp"
 
 namespace {
 
@@ -87,14 +88,6 @@ void check_ties() {
   CHECK((bits_of(converted<Path, Half>(between)) == nearest));
 }
 
-template <class Check>
-void on_every_path(Check check) {
-  check.template operator()<kernel::path::scalar>();
-  check.template operator()<kernel::path::portable>();
-  if (kernel::fastest_path() >= kernel::path::avx2) check.template operator()<kernel::path::avx2>();
-  if (kernel::fastest_path() >= kernel::path::avx512) check.template operator()<kernel::path::avx512>();
-}
-
 #ifdef UNJAG_TEST_WRONG_FLOAT16_TIES
 constexpr bool emulator_rounds_wrongly = true;
 #else
@@ -109,18 +102,18 @@ std::string refusal(From value) {
 }  // namespace
 
 TEST_CASE("every 16-bit pattern survives a round trip on every kernel path") {
-  on_every_path([]<kernel::path Path> {
-    check_round_trip<Path, uj::float16>();
-    check_round_trip<Path, uj::bfloat16>();
+  for_each_path([](auto chosen, const char* /*name*/) {
+    check_round_trip<decltype(chosen)::value, uj::float16>();
+    check_round_trip<decltype(chosen)::value, uj::bfloat16>();
   });
 }
 
 TEST_CASE("bfloat16 ties go to even on every kernel path") {
-  on_every_path([]<kernel::path Path> { check_ties<Path, uj::bfloat16>(); });
+  for_each_path([](auto chosen, const char* /*name*/) { check_ties<decltype(chosen)::value, uj::bfloat16>(); });
 }
 
 TEST_CASE("float16 ties go to even on every kernel path" * doctest::skip(emulator_rounds_wrongly)) {
-  on_every_path([]<kernel::path Path> { check_ties<Path, uj::float16>(); });
+  for_each_path([](auto chosen, const char* /*name*/) { check_ties<decltype(chosen)::value, uj::float16>(); });
 }
 
 TEST_CASE("a declared 16-bit type gets true values, padding and additive masks") {

@@ -10,20 +10,11 @@
 #include <vector>
 
 #include "support/fenced.hpp"
+#include "support/kernel_paths.hpp"
 
 namespace {
 
 using namespace unjag::detail::kernel;
-
-template <class Visit>
-void for_each_path(Visit visit) {
-  visit(std::integral_constant<path, path::scalar>{}, "scalar");
-  visit(std::integral_constant<path, path::portable>{}, portable::bytes == 0 ? "portable (no vectors)" : "portable");
-#ifdef UNJAG_DETAIL_X86
-  if (fastest_path() >= path::avx2) visit(std::integral_constant<path, path::avx2>{}, "avx2");
-  if (fastest_path() >= path::avx512) visit(std::integral_constant<path, path::avx512>{}, "avx512");
-#endif
-}
 
 struct triple {
   char bytes[3];
