@@ -3,7 +3,7 @@
 #   unit/**/*.cpp           doctest cases, in a folder for their layer; linked into one program
 #   compositions/*.cpp      the same, for the property test that composes the operations
 #   programs/*.cpp          a program each, as is ../docs/examples/*.cpp: it passes by exiting with 0, or skips with 77
-#   api/*.cpp               the same, for the programs that must keep working in every release
+#   api/*.cpp               the same, for the programs that use every public name
 #   conformance/*.cpp       linked into `replay`, which answers cases/*.jsonl
 #   compile_fail/*.cpp      mistakes and their messages; see structure/compile_fail.py
 #   ../README.md, ../docs/  their C++ blocks; see structure/docs.py

@@ -112,6 +112,14 @@ struct shifted {
 };
 static_assert(uj::output<shifted> && shifted::splits && !uj::output<int>);
 
+void unused_rows() {
+  const uj::collator collate{uj::padded(col::ids, uj::width<2>), uj::mask(col::mask, col::ids)};
+  uj::static_batch<decltype(collate), 1> frame;
+  const uj::finish_options options{.live_token = true};
+  collate.finish(frame, options);
+  EXPECT(frame[col::mask](0, 0) + frame[col::mask](0, 1) == 1);
+}
+
 }  // namespace
 
 int main() {
@@ -122,4 +130,5 @@ int main() {
   one_column();
   const auto batch = uj::collator{shifted{}}(rows.with_epoch(4));
   EXPECT(equals(batch[shifted::field{}], {11, 12, 13, 24, -1, -1}));
+  unused_rows();
 }

@@ -70,7 +70,7 @@ void labels(const table& rows) {
       uj::word_labels(d, col::words, col::other),
       uj::word_labels(e, col::words, col::other,
                       uj::word_label_options<std::int64_t>{.every_token = true, .ignore = -1})}(rows);
-  EXPECT(equals(batch[a], {11, 12, 13, 14, -100, -100}) && equals(batch[b], {12, 13, -1, -1, -1, -1}));
+  EXPECT(equals(batch[a], {-100, 12, 13, -100, -100, -100}) && equals(batch[b], {12, 13, -1, -1, -1, -1}));
   EXPECT(equals(batch[c], {7, 11, 12, 7, 8, 8}));
   EXPECT(equals(batch[d], {5, -100, 6, -100, -100, -100}) && equals(batch[e], {5, 5, 6, -1, -1, -1}));
 }
@@ -96,15 +96,22 @@ void sequences_and_pairs(const table& rows) {
   const auto batch = uj::collator{uj::lengths(a, col::other),
                                   uj::first_index(b, col::other),
                                   uj::last_index(c, col::other),
-                                  uj::causal_mask(d, col::other),
+                                  uj::causal_mask<bool>(d, col::other),
                                   uj::causal_mask(e, col::other, {.attend = 0, .ignore = 1}),
-                                  uj::document_mask(f, col::other),
+                                  uj::document_mask<bool>(f, col::other),
                                   uj::document_mask<float>(g, col::other, uj::additive),
                                   uj::positions(h, col::other)}(rows);
   EXPECT(equals(batch[a], {2, 1}) && equals(batch[b], {0, 0}) && equals(batch[c], {1, 0}));
   EXPECT(equals(batch[d], {1, 0, 1, 1, 1, 0, 0, 1}) && equals(batch[e], {0, 1, 0, 0, 0, 1, 1, 0}));
   EXPECT(equals(batch[f], {1, 1, 1, 1, 1, 0, 0, 1}) && equals(batch.shape(g), {2, 1, 2, 2}));
   EXPECT(equals(batch[h], {0, 1, 0, 0}));
+}
+
+void ignored_targets() {
+  const uj::table rows{col::ids = {{-1, 7, -100, 8}}};
+  const uj::decoder_options<std::int32_t> options{.start = 0, .value = 1, .ignore = -1};
+  const auto batch = uj::collator{uj::decoder_inputs(col::other, col::ids, options)}(rows);
+  EXPECT(equals(batch[col::other], {0, 1, 7, -100}));
 }
 
 }  // namespace
@@ -117,4 +124,5 @@ int main() {
   labels(rows);
   corruption(rows);
   sequences_and_pairs(rows);
+  ignored_targets();
 }

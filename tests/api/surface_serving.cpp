@@ -36,9 +36,12 @@ void retained(const table& rows) {
 
 void sizes(const table& rows) {
   const auto batch =
-      uj::collator{uj::flat(col::ids,
-                            uj::flat_options<std::int32_t>{
-                                .value = 9, .multiple_of = 2, .size = {}, .sizes = {2, 6}, .document_multiple = 4}),
+      uj::collator{uj::flat(col::ids, uj::flat_options<std::int32_t>{.value = 9,
+                                                                     .multiple_of = 2,
+                                                                     .size = {},
+                                                                     .sizes = {2, 6},
+                                                                     .document_multiple = 4,
+                                                                     .filler = uj::filler::no_sequence}),
                    uj::as_one_row(uj::flat(a, col::ids, {.value = 8})), uj::padded_offsets(b, col::ids),
                    uj::row_mask<bool>(c, uj::row_options{.multiple_of = 1, .size = 2, .sizes = {}})}(rows);
   EXPECT(equals(batch[col::ids], {11, 12, 13, 9, 9, 9}) && equals(batch.shape(a), {1, 6}));
@@ -59,12 +62,13 @@ void step(const table& rows) {
       uj::last_page_lengths(e, col::ids, pages)}(fed);
   EXPECT(equals(paged[a], {11, 6}) && equals(paged[b], {5, 3, 0}) && equals(paged[c], {0, 2}) &&
          equals(paged[d], {5, 3}) && equals(paged[e], {1}));
-  const auto masks =
-      uj::collator{uj::key_mask(a, col::ids, uj::key_options{.width = 4, .multiple_of = 2, .window = {}}),
-                   uj::cached_mask(b, col::ids, {.window = 2}, {.attend = 2}), uj::tree_mask(c, col::ids, parents),
-                   uj::tree_positions(d, col::ids, parents)}(fed);
-  EXPECT(equals(masks[a], {1, 1, 1, 0}) && equals(masks[b], {2, 2, 0, 0, 2, 2}) &&
-         equals(masks[c], {1, 1, 0, 1, 0, 1}) && equals(masks[d], {1, 1}));
+  const auto masks = uj::collator{
+      uj::key_mask(a, col::ids, uj::key_options{.width = 4, .multiple_of = 2, .window = {}}),
+      uj::cached_mask(b, col::ids, {.width = 4, .multiple_of = 2, .window = 2}, {.attend = 2, .ignore = 0}),
+      uj::tree_mask<bool>(c, col::ids, parents, {.width = 4, .multiple_of = 2}),
+      uj::tree_positions(d, col::ids, parents)}(fed);
+  EXPECT(equals(masks[a], {1, 1, 1, 0}) && equals(masks[b], {2, 2, 0, 0, 0, 2, 2, 0}) &&
+         equals(masks[c], {1, 1, 0, 0, 1, 0, 1, 0}) && equals(masks[d], {1, 1}));
   const auto later = uj::collator{uj::positions(a, col::ids)}(uj::after_cache(rows, col::ids, done));
   EXPECT(equals(later[a], {1, 2, 3}));
 }

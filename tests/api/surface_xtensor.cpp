@@ -12,6 +12,9 @@ int main() {
   const auto boxes = uj::as_xtensor(batch[col::box]);
   EXPECT(boxes(1, 1) == 4 && boxes.data() == batch[col::box].data());
 
+  const xt::xtensor<float, 2> scores{{1, 2}, {3, 4}};
+  EXPECT(uj::as_view(scores)(1, 0) == 3);
+
   constexpr auto fixed = uj::named<"fixed">;
   const xt::xtensor_fixed<float, xt::xshape<2>> pair{3, 4};
   const auto pairs = uj::concat(uj::record{fixed = pair});

@@ -22,7 +22,8 @@ json pad_frames(const json& given) {
 
 json pad_case(const json& given) {
   const uj::collator collate{uj::padded<std::int64_t>(col::ids, padding_of(given)), uj::mask(col::mask, col::ids),
-                             uj::positions(col::positions, col::ids), uj::causal_labels(col::labels, col::ids),
+                             uj::positions(col::positions, col::ids),
+                             uj::causal_labels(col::labels, col::ids, {.ignore_first = false}),
                              uj::last_index(uj::named<"last_index">, col::ids)};
   return outputs_of(collate(token_table(col::ids, given.at("rows"))));
 }

@@ -9,7 +9,7 @@ json scored_case(const json& given) {
   const auto windows =
       uj::windows(token_table(col::ids, given.at("rows")), col::ids, uj::pattern{1, col::ids}, options);
   const uj::collator collate{uj::padded<std::int64_t>(col::ids, {.width = options.max_length}),
-                             uj::causal_labels(col::labels, col::ids, {.ignore_first = true, .once = true})};
+                             uj::causal_labels(col::labels, col::ids)};
   return outputs_of(collate(windows));
 }
 

@@ -55,7 +55,7 @@ json step_case(const json& given) {
                              uj::cu_seqlens(uj::named<"query_start">, col::ids),
                              uj::context_lengths(uj::named<"context_lengths">, col::ids),
                              uj::logits_indices(uj::named<"logits_indices">, col::ids),
-                             uj::block_table(uj::named<"block_table">, blocks),
+                             uj::block_table(uj::named<"block_table">, blocks, {.value = -1}),
                              uj::page_offsets(uj::named<"kv_indptr">, col::ids, pages),
                              uj::page_indices(uj::named<"kv_indices">, col::ids, blocks, pages),
                              uj::last_page_lengths(uj::named<"last_page_lengths">, col::ids, pages)};
@@ -87,16 +87,17 @@ json context_case(const json& given) {
   };
   constexpr auto mask = uj::named<"mask">;
   constexpr auto positions = uj::named<"positions">;
-  json all =
-      tree ? collate(uj::tree_mask(mask, col::ids, parents, keys), uj::tree_positions(positions, col::ids, parents))
-           : collate(uj::cached_mask(mask, col::ids, keys), uj::positions(positions, col::ids));
+  constexpr uj::mask_options<int> ones{.attend = 1, .ignore = 0};
+  json all = tree ? collate(uj::tree_mask<int>(mask, col::ids, parents, keys, ones),
+                            uj::tree_positions(positions, col::ids, parents))
+                  : collate(uj::cached_mask<int>(mask, col::ids, keys, ones), uj::positions(positions, col::ids));
   all["mask"] = without_padding(all["mask"], running, side, true);
   all["positions"] = without_padding(all["positions"], running, side, false);
   return all;
 }
 
 json aligned_case(const json& given) {
-  uj::flat_options<std::int64_t> options;
+  uj::flat_options<std::int64_t> options{.filler = uj::filler::no_sequence};
   read_option(given, "multiple", options.multiple_of);
   read_option(given, "document_multiple", options.document_multiple);
   const uj::collator collate{uj::flat<std::int64_t>(col::ids, options),

@@ -35,7 +35,8 @@ json tensors_for(const json& given) {
         uj::flat(col::ids, {.sizes = {4, 8, 16, 32}}), uj::row_mask(uj::named<"used">, {.multiple_of = 2}), positions,
         logits, uj::slot_mapping(uj::named<"slot_mapping">, col::ids, blocks, pages),
         uj::cu_seqlens(uj::named<"query_start">, col::ids), uj::context_lengths(uj::named<"context_lengths">, col::ids),
-        uj::block_table(uj::named<"block_table">, blocks), uj::page_offsets(uj::named<"page_offsets">, col::ids, pages),
+        uj::block_table(uj::named<"block_table">, blocks, {.value = -1}),
+        uj::page_offsets(uj::named<"page_offsets">, col::ids, pages),
         uj::page_indices(uj::named<"page_indices">, col::ids, blocks, pages),
         uj::last_page_lengths(uj::named<"last_page_lengths">, col::ids, pages)}(step));
   }
@@ -44,10 +45,9 @@ json tensors_for(const json& given) {
     return outputs_of(uj::collator{ids, positions, logits, uj::key_mask(col::mask, col::ids, keys)}(step));
   if (given["kind"] == "tree") {
     return outputs_of(uj::collator{ids, uj::tree_positions(col::positions, col::ids, parents),
-                                   uj::tree_mask<float>(col::mask, col::ids, parents, keys, uj::additive)}(step));
+                                   uj::tree_mask<float>(col::mask, col::ids, parents, keys)}(step));
   }
-  return outputs_of(
-      uj::collator{ids, positions, logits, uj::cached_mask<float>(col::mask, col::ids, keys, uj::additive)}(step));
+  return outputs_of(uj::collator{ids, positions, logits, uj::cached_mask<float>(col::mask, col::ids, keys)}(step));
 }
 
 }  // namespace

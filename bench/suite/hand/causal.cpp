@@ -22,6 +22,7 @@ std::unique_ptr<runner> causal(const sample& data) {
       ids = std::copy_n(row.data(), row.size(), std::fill_n(ids, padding, std::int64_t{0}));
       mask = std::fill_n(std::fill_n(mask, padding, std::int64_t{0}), row.size(), std::int64_t{1});
       labels = std::copy_n(row.data(), row.size(), std::fill_n(labels, padding, ignored));
+      *(labels - row.size()) = ignored;
       std::iota(std::fill_n(positions, padding, std::int64_t{0}), positions + width, std::int64_t{0});
       positions += width;
     }

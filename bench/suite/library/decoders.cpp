@@ -12,8 +12,7 @@ constexpr uj::collator step{uj::flat(col::ids), uj::positions<std::int32_t>(col:
 constexpr uj::collator causal{uj::padded<std::int64_t>(short_ids, {.side = uj::side::left}),
                               uj::mask(col::mask, short_ids), uj::causal_labels(col::labels, short_ids),
                               uj::positions(col::positions, short_ids)};
-constexpr uj::collator square{uj::padded<std::int64_t>(col::ids),
-                              uj::causal_mask<float>(uj::named<"mask">, col::ids, uj::additive)};
+constexpr uj::collator square{uj::padded<std::int64_t>(col::ids), uj::causal_mask(uj::named<"mask">, col::ids)};
 
 const enrolment entries{BENCH_BUILD,
                         {{job::step, BENCH_NAME, from_lists<step>},

@@ -45,6 +45,25 @@ concept sizes_itself = requires { requires O::has_own_extent; };
 template <class O>
 concept flattens = requires { requires O::flattens; };
 
+/// Engines take it flat, so it is unless another output of its axis pads.
+template <class O>
+concept prefers_flat = requires { requires O::prefers_flat; };
+
+/// It has an entry for each row of a paged cache.
+template <class O>
+concept pages_cache = requires { requires O::paged; };
+
+constexpr layout<form::padded> layout_of_width(std::size_t width) {
+  layout<form::padded> made;
+  made.width = width;
+  return made;
+}
+
+/// Its size doesn't follow the width of its axis, so it reads only the lengths.
+template <class O>
+concept ignores_width =
+    requires { typename std::enable_if_t<O::shape(layout_of_width(0)) == O::shape(layout_of_width(1))>; };
+
 template <class O, class... Outputs>
 constexpr auto first_twin() {
   using no_twin = std::type_identity<void>;
@@ -118,8 +137,12 @@ struct blueprint {
 
   static constexpr auto forms = [] {
     std::array<form, no_axis + 1> each{};
+    std::array<bool, no_axis + 1> padded{};
+    ((padded[axis_of<Outputs>()] |= pads<Outputs> || requires { Outputs::needs_padding; }), ...);
     const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
-      if constexpr (flattens<O>) {
+      if constexpr (prefers_flat<O>) {
+        if (token_kind<typename O::along::kind> && !padded[axis_of<O>()]) each[axis_of<O>()] = form::flat;
+      } else if constexpr (flattens<O>) {
         each[axis_of<O>()] = form::flat;
       } else if constexpr (follows_field<O>) {
         if (nested_token_kind<typename O::along::kind>) each[axis_of<O>()] = form::nested;
@@ -128,6 +151,16 @@ struct blueprint {
     (note(std::type_identity<Outputs>{}), ...);
     return each;
   }();
+
+  /// The axes whose cells are written, and so count against a budget.
+  static constexpr auto written = [] {
+    std::array<bool, no_axis + 1> each{};
+    ((each[axis_of<Outputs>()] |= follows_field<Outputs> && !ignores_width<Outputs>), ...);
+    return each;
+  }();
+
+  static constexpr auto images = axes::apply(
+      []<class... A>(A... /*each*/) { return std::array<bool, no_axis + 1>{image_kind<typename A::along::kind>...}; });
 
   template <class O>
   static constexpr bool require_one_form() {

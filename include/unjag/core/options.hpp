@@ -14,6 +14,12 @@ namespace unjag {
 /// An end of a row: where padding goes, or where a cut is made.
 enum class side : std::uint8_t { right, left };
 
+/// How offsets count the cells that are added at the end of a flat axis.
+enum class filler : std::uint8_t {
+  own_sequence,  ///< as one more sequence; flash-attention leaves the gradients of other cells uninitialised
+  no_sequence,   ///< not at all, as vLLM and other paged engines do
+};
+
 namespace detail {
 
 template <class T>

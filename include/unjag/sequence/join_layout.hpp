@@ -138,7 +138,7 @@ class join_layout {
   };
 
   [[nodiscard]] UNJAG_INLINE constexpr document describe(std::size_t row) const {
-    document made{{.parts = parts_named_}};
+    document made{{.parts = parts_named_, .joined = true}};
     for_each_part([&](auto number, const auto& part) UNJAG_INLINE_LAMBDA {
       const piece head = segment_at(part, row);
       made.before[number] = std::exchange(made.shared.extent, made.shared.extent + head.extent);

@@ -57,6 +57,7 @@ struct piece {
   std::uint8_t part = 0;
   std::uint8_t parts = 1;  ///< of the pattern that made it
   bool special = false;
+  bool joined = false;
 
   // Of the window that it is in
   bool follows_window = false;   ///< another one starts earlier in the row that was split

@@ -201,7 +201,8 @@ TEST_CASE("shards have equal counts, or repeat no row, however many there are") 
 
 TEST_CASE("an epoch resumes with the same batches and the same random masks") {
   const auto rows = rows_of_lengths(dice(10).lengths(40, 5, 30));
-  const uj::collator collate{uj::corrupted(uj::padded(col::ids), {.mask_id = 9999, .vocab_size = 9999, .seed = 1})};
+  const uj::collator collate{
+      uj::corrupted(uj::padded(col::ids), {.mask_id = 9999, .vocab_size = 9999, .special_ids = {}, .seed = 1})};
   const auto epoch = [&](int number) {
     return uj::plan(rows, padded, uj::length_grouped{.rows = 4, .seed = 1, .epoch = number}).shard(1, 2);
   };

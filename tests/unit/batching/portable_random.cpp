@@ -38,8 +38,13 @@ TEST_CASE("a stream's shuffle is pinned") {
 }
 
 TEST_CASE("corruption is pinned, and doesn't depend on the batch") {
-  const uj::masking options{
-      .mask_id = 7, .vocab_size = 30000, .probability = 0.5, .mask_share = 0.5, .random_share = 0.25, .seed = 42};
+  const uj::masking options{.mask_id = 7,
+                            .vocab_size = 30000,
+                            .special_ids = {},
+                            .probability = 0.5,
+                            .mask_share = 0.5,
+                            .random_share = 0.25,
+                            .seed = 42};
   const uj::collator collate{uj::corrupted(uj::padded(col::ids), options)};
   const auto rows = ten_rows().with_epoch(2);
   const list wanted{7, 301, 302, 303, 7, 305, 7, 24184, 308, 309, 310, 311, 312, 313, 314, 315, 316, 7, 7, 319};

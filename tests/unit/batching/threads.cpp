@@ -10,8 +10,9 @@
 
 namespace {
 
-constexpr uj::collator collate{uj::corrupted(uj::padded<std::int64_t>(col::ids), {.mask_id = 9, .vocab_size = 99}),
-                               uj::mask(col::mask, col::ids), uj::positions(col::positions, col::ids)};
+constexpr uj::collator collate{
+    uj::corrupted(uj::padded<std::int64_t>(col::ids), {.mask_id = 9, .vocab_size = 99, .special_ids = {}}),
+    uj::mask(col::mask, col::ids), uj::positions(col::positions, col::ids)};
 using batch = decltype(collate)::batch_type;
 
 struct three_threads {

@@ -24,7 +24,8 @@ auto spaced(const uj::flat_options<std::int32_t>& options) {
 void check_against_plain(const auto& rows, int each, int multiple, auto... executor) {
   const auto plain = spaced({})(rows);
   decltype(spaced({}))::batch_type batch;
-  spaced({.value = -5, .multiple_of = multiple, .document_multiple = each}).into(batch, rows, executor...);
+  spaced({.value = -5, .multiple_of = multiple, .document_multiple = each, .filler = uj::filler::no_sequence})
+      .into(batch, rows, executor...);
   REQUIRE(list_of(batch[starts]) == list_of(plain[starts]));
   const list from = list_of(plain[starts]);
   list to{0};
@@ -99,8 +100,8 @@ TEST_CASE("the rows that grow a batch are empty, and the way back skips them") {
 }
 
 TEST_CASE("an engine's buffers hold no stale rows") {
-  const uj::collator collate{uj::as_one_row(uj::flat(col::ids, {.size = 4})), uj::cu_seqlens(starts, col::ids),
-                             uj::row_mask(used, {.size = 3})};
+  const uj::collator collate{uj::as_one_row(uj::flat(col::ids, {.size = 4, .filler = uj::filler::no_sequence})),
+                             uj::cu_seqlens(starts, col::ids), uj::row_mask(used, {.size = 3})};
   std::vector<std::int32_t> ids(4), ends(4);
   list rows(3);
   const uj::buffers engine{col::ids = ids, starts = ends, used = rows};
@@ -110,8 +111,8 @@ TEST_CASE("an engine's buffers hold no stale rows") {
 }
 
 TEST_CASE("flat outputs fit a static batch") {
-  constexpr uj::collator collate{uj::flat(col::ids, uj::width<6>, {.value = -1}), uj::cu_seqlens(starts, col::ids),
-                                 uj::lengths(col::labels, col::ids)};
+  constexpr uj::collator collate{uj::flat(col::ids, uj::width<6>, {.value = -1, .filler = uj::filler::no_sequence}),
+                                 uj::cu_seqlens(starts, col::ids), uj::lengths(col::labels, col::ids)};
   uj::static_batch<decltype(collate), 3> batch;
   collate.into(batch, rows_of_lengths({2, 2, 2}));
   collate.into(batch, rows_of_lengths({1, 2}));

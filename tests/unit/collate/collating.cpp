@@ -153,7 +153,7 @@ TEST_CASE("narrowing is checked, and an error leaves a reused batch as it was") 
   CHECK(message_of(collate.try_into(batch, rows.slice(2, 1))) ==
         "field 'label', row 2: 128 doesn't fit the element type, which ends at 127");
   CHECK(message_of(collate.try_into(batch, rows.slice(3, 1))) ==
-        "field 'position_ids': 128 doesn't fit the element type, which ends at 127");
+        "field 'position_ids', row 3: 128 doesn't fit the element type, which ends at 127");
   CHECK(lists_of(batch[col::ids]) == lists{{255, 0, 1}});
   CHECK(list_of(batch[col::label]) == list{-128});
 }

@@ -44,39 +44,39 @@ TEST_CASE("each token is scored once, however windows are laid and packed") {
     const int room = roll(1, 9);
     const uj::window_options options{room, roll(0, room - 1), roll.side()};
     const auto windows = uj::windows(rows, col::ids, options);
-    CHECK(targets_among(joined_up(labels_of(windows, {.once = true}, roll.side()))) == tokens);
-    CHECK(targets_among(joined_up(labels_of(uj::concat(windows, windows.slice(0, 0)), {.once = true}))) == tokens);
+    CHECK(targets_among(joined_up(labels_of(windows, {.ignore_first = false}, roll.side()))) == tokens);
+    CHECK(targets_among(joined_up(labels_of(uj::concat(windows, windows.slice(0, 0)), {.ignore_first = false}))) ==
+          tokens);
 
     const auto led = uj::join(windows, col::ids, uj::pattern{-1, col::ids});
-    CHECK(targets_among(joined_up(labels_of(led, {.shift = true, .once = true}, roll.side()))) == tokens);
+    CHECK(targets_among(joined_up(labels_of(led, {.shift = true}, roll.side()))) == tokens);
     const auto packs = uj::pack(led, col::ids, {.capacity = 25});
-    CHECK(targets_among(joined_up(labels_of(packs, {.ignore_first = true, .once = true}))) == tokens);
+    CHECK(targets_among(joined_up(labels_of(packs, {}))) == tokens);
   }
 }
 
 TEST_CASE("what a pattern adds to every window is scored in the first or the last") {
   const uj::table rows{col::question = {{10}}, col::answer = {{20, 21, 22, 23}}};
   const uj::pattern shape{1, col::question, col::answer, 2};
-  CHECK(labels_of(uj::windows(rows, col::ids, shape, col::answer, {.max_length = 5, .overlap = 1}), {.once = true}) ==
-        lists{{1, 10, 20, 21, no}, {no, no, no, 22, no}, {no, no, no, 23, 2}});
+  CHECK(labels_of(uj::windows(rows, col::ids, shape, col::answer, {.max_length = 5, .overlap = 1}),
+                  {.ignore_first = false}) == lists{{1, 10, 20, 21, no}, {no, no, no, 22, no}, {no, no, no, 23, 2}});
 
   const auto split = uj::windows(uj::join(rows, col::ids, shape), col::ids, {.max_length = 5, .overlap = 3});
-  CHECK(labels_of(split, {.once = true}) == lists{{1, 10, 20, 21, 22}, {no, no, no, 23, 2}});
-  CHECK(labels_of(split, {.parts = {1}, .shift = true, .once = true}) ==
-        lists{{no, 20, 21, 22, no}, {no, no, 23, 2, no}});
-  CHECK(labels_of(uj::truncate(split, col::ids, {.max_length = 3, .side = uj::side::left}), {.once = true}) ==
+  CHECK(labels_of(split, {.ignore_first = false}) == lists{{1, 10, 20, 21, 22}, {no, no, no, 23, 2}});
+  CHECK(labels_of(split, {.parts = {1}, .shift = true}) == lists{{no, 20, 21, 22, no}, {no, no, 23, 2, no}});
+  CHECK(labels_of(uj::truncate(split, col::ids, {.max_length = 3, .side = uj::side::left}), {.ignore_first = false}) ==
         lists{{20, 21, 22}, {no, 23, 2}});
 }
 
 TEST_CASE("chunks of windows are not scored once") {
   uj::prefill_cursor cursor(uj::windows(rows_of_lengths({9}), col::ids, {.max_length = 5}), col::ids, {.cells = 3});
-  const uj::collator collate{uj::flat(col::ids), uj::causal_labels(col::labels, col::ids, {.once = true})};
+  const uj::collator collate{uj::flat(col::ids), uj::causal_labels(col::labels, col::ids)};
   CHECK(code_of(collate.try_measure(cursor.chunk())) == uj::errc::invalid_option);
 }
 
 TEST_CASE("at least one token of each document is masked, and other draws stay") {
   const auto rows = uj::join(rows_of_lengths(dice(1).lengths(60, 1, 9)), col::ids, uj::pattern{-1, col::ids, -2});
-  uj::masking options{.mask_id = -3, .mask_share = 1, .random_share = 0};
+  uj::masking options{.mask_id = -3, .mask_share = 1, .random_share = 0, .at_least_one = false};
   const lists drawn = chosen_in(rows, options);
   options.at_least_one = true;
   const lists chosen = chosen_in(rows, options);

@@ -40,7 +40,7 @@ TEST_CASE("labels, positions and ids follow documents and parts") {
                                   uj::cu_seqlens(uj::named<"offsets">, col::ids),
                                   uj::max_seqlen(uj::named<"longest">, col::ids)}(packed_pairs());
   CHECK(lists_of(batch[col::ids]) == lists{{1, 10, 2, 20, 21, 3, 1, 2, 22, 3}, {1, 11, 12, 13, 14, 2, 3, 0, 0, 0}});
-  CHECK(lists_of(batch[col::labels]) == lists{{1, 10, 2, 20, 21, 3, x, 2, 22, 3}, {1, 11, 12, 13, 14, 2, 3, x, x, x}});
+  CHECK(lists_of(batch[col::labels]) == lists{{x, 10, 2, 20, 21, 3, x, 2, 22, 3}, {x, 11, 12, 13, 14, 2, 3, x, x, x}});
   CHECK(lists_of(batch[a]) == lists{{x, x, x, 20, 21, 3, x, x, 22, 3}, {x, x, x, x, x, x, 3, x, x, x}});
   CHECK(lists_of(batch[b]) == lists{{x, x, 20, 21, 3, x, x, 22, 3, x}, {x, x, x, x, x, 3, x, x, x, x}});
   CHECK(lists_of(batch[c]) == lists{{9, 1, 10, 2, 20, 21, 9, 1, 2, 22}, {9, 1, 11, 12, 13, 14, 2, -1, -1, -1}});
@@ -72,7 +72,7 @@ TEST_CASE("attention stays within a document, and padding sees only itself") {
   const auto packs = uj::pack(rows_of_lengths({2, 1}), col::ids, {.capacity = 3});
   const auto batch =
       uj::collator{uj::padded(col::ids, {.side = uj::side::left, .width = 4}), uj::causal_mask<bool>(a, col::ids),
-                   uj::document_mask(b, col::ids), uj::mask<float>(c, col::ids, uj::additive)}(packs);
+                   uj::document_mask<bool>(b, col::ids), uj::mask<float>(c, col::ids, uj::additive)}(packs);
   CHECK(list_of(batch.shape(a)) == list{1, 1, 4, 4});
   CHECK(lists_of(batch[a][0][0]) == lists{{1, 0, 0, 0}, {0, 1, 0, 0}, {0, 1, 1, 0}, {0, 0, 0, 1}});
   CHECK(lists_of(batch[b][0][0]) == lists{{1, 0, 0, 0}, {0, 1, 1, 0}, {0, 1, 1, 0}, {0, 0, 0, 1}});
@@ -119,10 +119,10 @@ TEST_CASE("corruption keeps its shares, and spares padding and special tokens") 
   CHECK(list_of(alone[col::ids]) == list_of(batch[col::ids][7]));
   CHECK(list_of(later[col::ids][7]) != list_of(batch[col::ids][7]));
   CHECK(list_of(batch[col::ids][8]) != list_of(batch[col::ids][7]));
-  for (const uj::masking& bad : {uj::masking{.vocab_size = 5},
-                                 {.mask_id = 1},
-                                 {.mask_id = 1, .vocab_size = 5, .mask_share = 0.95},
-                                 {.mask_id = 1, .vocab_size = 5, .probability = 1.5}}) {
+  for (const uj::masking& bad : {uj::masking{.vocab_size = 5, .special_ids = {}},
+                                 {.mask_id = 1, .special_ids = {}},
+                                 {.mask_id = 1, .vocab_size = 5, .special_ids = {}, .mask_share = 0.95},
+                                 {.mask_id = 1, .vocab_size = 5, .special_ids = {}, .probability = 1.5}}) {
     CHECK(code_of(corrupt(bad).try_collate(rows)) == uj::errc::invalid_option);
   }
 }
@@ -130,7 +130,7 @@ TEST_CASE("corruption keeps its shares, and spares padding and special tokens") 
 TEST_CASE("whole words are chosen together") {
   std::vector<std::int32_t> words;
   for (int i = 0; i < 300; ++i) words.push_back(i / 3);
-  const uj::masking options{.mask_id = 7, .probability = 0.5, .mask_share = 1, .random_share = 0};
+  const uj::masking options{.mask_id = 7, .special_ids = {}, .probability = 0.5, .mask_share = 1, .random_share = 0};
   const auto batch = uj::collator{uj::corrupted(uj::flat(col::ids), options, word_ids),
                                   uj::corruption_labels(col::labels, col::ids, options, word_ids)}(
       uj::table{col::ids = std::array{std::vector(300, 5)}, word_ids = std::array{words}});

@@ -106,6 +106,6 @@ TEST_CASE("unused rows name no source row") {
   uj::static_batch<decltype(numbers), 4> frame;
   const std::vector<agent> agents(2);
   CHECK(numbers.try_into(frame, uj::borrow(agents, place = &agent::place)));
-  CHECK(list_of(frame[col::label]) == list{0, 1, 0, 0});
+  CHECK(list_of(frame[col::label]) == list{0, 1, -1, -1});
   CHECK(frame.shape(col::label)[0] == 4);
 }

@@ -113,13 +113,13 @@ TEST_CASE("transforms and axis order compose over any output of values") {
   const uj::collator collate{uj::channels_first(uj::quantized<std::int8_t>(normal, {.scale = 2, .zero_point = -100}))};
   uj::static_batch<decltype(collate), 3> batch;
   collate.into(batch, uj::truncate(rows, pairs, {.max_length = 2, .side = uj::side::left}));
-  CHECK(lists_of(batch[pairs]) == lists{{-100, -99, -98, -98}, {127, -98, -128, -98}, {-98, -98, -98, -98}});
+  CHECK(lists_of(batch[pairs]) == lists{{-100, -99, -98, -98}, {127, -99, -128, -100}, {-99, -99, -100, -100}});
 
   const auto shifted = uj::transformed(uj::flat(pairs, {.value = -1, .size = 5}), [](float value, std::size_t channel) {
     return static_cast<int>(value) + static_cast<int>(channel);
   });
   const auto flat = uj::collator{uj::channels_first(shifted)}(rows);
-  CHECK(lists_of(flat[pairs]) == lists{{1, 3, 5, 1000, -1}, {11, 31, 51, -999, -1}});
+  CHECK(lists_of(flat[pairs]) == lists{{1, 3, 5, 1000, -1}, {11, 31, 51, -999, 0}});
 
   const uj::table labels{col::label = {3, 200}};
   const auto doubled = [](std::int64_t value) { return 2 * value; };

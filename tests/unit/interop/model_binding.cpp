@@ -74,7 +74,7 @@ TEST_CASE("a mismatch is an error at binding") {
         "field 'attention_mask': the model takes 9 elements on an axis where another input takes 8");
   CHECK(fault(uj::collator{uj::padded(col::ids, {.width = 16})}, {{"input_ids", uj::dtype::int32, shape{1, 8}}}) ==
         "field 'input_ids': an axis has 16 elements, but the model takes 8");
-  CHECK(fault(uj::collator{uj::causal_mask(col::mask, col::ids)},
+  CHECK(fault(uj::collator{uj::causal_mask<bool>(col::mask, col::ids)},
               {{"attention_mask", uj::dtype::int32, shape{-1, 12, -1, -1}}}) ==
         "field 'attention_mask': an axis has 1 elements, but the model takes 12");
   CHECK(fault(uj::collator{uj::padded(col::ids, {.multiple_of = 0})}, {}) ==

@@ -5,7 +5,7 @@
 
 namespace {
 
-constexpr uj::masking masking{.mask_id = 3, .vocab_size = 100};
+constexpr uj::masking masking{.mask_id = 3, .vocab_size = 100, .special_ids = {}};
 constexpr uj::collator masked{uj::corruption_labels(col::labels, col::ids, masking)};
 
 uj::table<col::ids> fives(std::size_t length) { return uj::table{col::ids = std::vector(1, std::vector(length, 5))}; }

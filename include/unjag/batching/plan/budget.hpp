@@ -10,16 +10,21 @@
 
 namespace unjag::detail {
 
+/// The price of rows that outgrow the collator's sizes, which is over any budget.
+inline constexpr std::uint64_t beyond_sizes = highest<std::uint64_t>;
+
 struct batch_limits {
   std::size_t rows = overflowed;
-  std::uint64_t cells = highest<std::uint64_t>;
+  std::uint64_t cells = beyond_sizes - 1;
+  bool exact = false;  ///< the policy chose the number of rows, so fewer won't do
 };
 
-constexpr result<batch_limits> limits_from(size_option rows, size_option cells) {
+constexpr result<batch_limits> limits_from(size_option rows, size_option cells, bool exact = false) {
   if (!positive_if_stated(rows) || !positive_if_stated(cells) || !(rows.stated() || cells.stated())) {
     return bad_option("a limit on rows or cells must be given, and each at least 1");
   }
-  return batch_limits{rows.value_or(overflowed), cells.stated() ? *cells : highest<std::uint64_t>};
+  return batch_limits{rows.value_or(overflowed),
+                      smaller<std::uint64_t>(cells.stated() ? *cells : beyond_sizes, beyond_sizes - 1), exact};
 }
 
 /// What the counted rows would cost as one batch.
@@ -30,7 +35,7 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
     // Rows that each fit their width but outgrow a size together are over any budget.
     bool too_many = cost.rows > 1;
     for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) too_many &= shapes[axis].width >= shapes[axis].longest;
-    cost.cells = highest<std::uint64_t>;
+    cost.cells = beyond_sizes;
     if (too_many) return cost;
     // The search covers all rows, and others may well exceed a width that these rows only chose.
     for (std::size_t axis = 0; axis < shapes.size(); ++axis) {
@@ -41,6 +46,7 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
     return work.too_long(shapes);
   }
   for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
+    if (!Measurer::design::written[axis]) continue;
     cost.tokens += shapes[axis].tokens;
     cost.cells = saturating_add(cost.cells, cells_of(Measurer::design::forms[axis], shapes[axis]));
   }

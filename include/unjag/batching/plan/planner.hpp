@@ -48,7 +48,7 @@ class planner {
  private:
   using layouts = typename Measurer::layouts;
 
-  status apply(const fixed_rows& policy) { return cut({0, order_.size()}, limits_from(policy.rows, {})); }
+  status apply(const fixed_rows& policy) { return cut({0, order_.size()}, limits_from(policy.rows, {}, true)); }
 
   status apply(const token_budget& policy) {
     if (policy.sort) {
@@ -79,7 +79,7 @@ class planner {
   status apply(const length_grouped& policy) {
     if (!is_share(policy.jitter)) return bad_option("jitter must be from 0 to 1");
     UNJAG_TRY(validate_seed(policy.seed, policy.epoch));
-    const auto limits = limits_from(policy.rows, {});
+    const auto limits = limits_from(policy.rows, {}, true);
     UNJAG_TRY(limits);
     epoch_ = policy.epoch.value_or(rows_.epoch());
     const auto key = [&](random_use use) { return random_key(*policy.seed, *epoch_, use).with(salt_); };
@@ -120,7 +120,7 @@ class planner {
     UNJAG_TRY(bounds);
     for (std::size_t i = 1; i < bounds->size(); ++i) {
       const std::size_t count = (*bounds)[i] - (*bounds)[i - 1];
-      UNJAG_TRY(cut({(*bounds)[i - 1], count}, batch_limits{.rows = count}));
+      UNJAG_TRY(cut({(*bounds)[i - 1], count}, batch_limits{.rows = count, .exact = true}));
     }
     return {};
   }
@@ -140,6 +140,11 @@ class planner {
     layouts alone{};
     work_.add_row(alone, row);
     work_.choose_widths(alone);
+    for (std::size_t axis = 0; axis < alone.size(); ++axis) {
+      if (!Measurer::design::written[axis]) alone[axis].width = 0;
+      if (Measurer::design::images[axis])
+        alone[axis].width = saturating_multiply(alone[axis].width, alone[axis].breadth);
+    }
     return alone;
   }
 
@@ -165,7 +170,7 @@ class planner {
     UNJAG_TRY(limits);
     const std::size_t end = range.first + range.count;
     for (std::size_t first = range.first; first < end; first += batches_.back().rows) {
-      auto fitting = fullest_batch({first, smaller(end - first, limits->rows)}, limits->cells);
+      auto fitting = fullest_batch({first, smaller(end - first, limits->rows)}, *limits);
       UNJAG_TRY(fitting);
       fitting->first = first;
       fitting->open = first + fitting->rows == end && fitting->rows < limits->rows;
@@ -176,7 +181,7 @@ class planner {
 
   /// Tries as many rows as the last batch had, then ever fewer at a time. Sorted rows lie scattered, and their cache
   /// misses overlap only if no pricing comes between them.
-  result<planned_batch> fullest_batch(consecutive candidates, std::uint64_t budget) const {
+  result<planned_batch> fullest_batch(consecutive candidates, batch_limits limits) const {
     layouts accepted{};
     planned_batch fitting;
     std::size_t step = batches_.size() == 0 ? 1 : batches_.back().rows;
@@ -186,12 +191,17 @@ class planner {
       for (std::size_t i = 0; i < step; ++i) work_.add_row(shapes, order_[candidates[fitting.rows + i]]);
       const auto cost = price(work_, shapes);
       UNJAG_TRY(cost);
-      if (cost->cells <= budget) {
+      if (cost->cells <= limits.cells) {
         accepted = shapes;
         fitting = *cost;
+      } else if (limits.exact) {
+        return fault(errc::too_long,
+                     "a batch of %a rows from this one on doesn't fit the collator's sizes; use a token_budget", 0,
+                     candidates.count)
+            .at(Measurer::axis_names[0], rows_.source_row(order_[candidates.first]));
       } else if (step == 1) {
         if (fitting.rows != 0) break;
-        return over_budget<Measurer>(cost->cells, budget, rows_.source_row(order_[candidates.first]));
+        return over_budget<Measurer>(cost->cells, limits.cells, rows_.source_row(order_[candidates.first]));
       }
     }
     fitting.squares = squares_of({candidates.first, fitting.rows}, accepted, typename Measurer::design::axes{});
@@ -206,7 +216,9 @@ class planner {
     [[maybe_unused]] const auto add_axis = [&]<class Axis>(Axis /*axis*/) {
       const auto add = [&](std::uint64_t a, std::uint64_t b) { sum = saturating_add(sum, saturating_multiply(a, b)); };
       constexpr std::size_t axis = listing<field_list<Axes...>, Axis>::index;
-      if constexpr (Measurer::design::forms[axis] == form::flat) {
+      if constexpr (!Measurer::design::written[axis]) {
+        return;
+      } else if constexpr (Measurer::design::forms[axis] == form::flat) {
         for (std::size_t i = 0; i < batch.count; ++i) {
           for_each_document_length(column_of(rows_, typename Axis::along{}), order_[batch[i]],
                                    [&](std::size_t length) { add(length, length); });

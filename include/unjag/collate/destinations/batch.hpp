@@ -102,17 +102,19 @@ class batch_layouts {
     }
   }
 
-  /// Real tokens, over all axes.
+  /// Real tokens, over all axes that are written.
   [[nodiscard]] constexpr std::uint64_t tokens() const {
     std::uint64_t total = 0;
-    for (const extents& one : layouts_) total += one.tokens;
+    for (std::size_t axis = 0; axis < design::no_axis; ++axis)
+      total += design::written[axis] ? layouts_[axis].tokens : 0;
     return total;
   }
 
   /// Tokens and padding.
   [[nodiscard]] constexpr std::uint64_t cells() const {
     std::uint64_t total = 0;
-    for (std::size_t axis = 0; axis < design::no_axis; ++axis) total += cells_of(design::forms[axis], layouts_[axis]);
+    for (std::size_t axis = 0; axis < design::no_axis; ++axis)
+      total += design::written[axis] ? cells_of(design::forms[axis], layouts_[axis]) : 0;
     return total;
   }
 

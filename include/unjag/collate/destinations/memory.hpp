@@ -13,13 +13,51 @@
 
 namespace unjag {
 
+namespace detail {
+
+/// The memory of a tensor, which must have the output's shape. Axes of 1 don't count.
+template <class T>
+struct shaped_span : std::span<T> {
+  std::array<std::size_t, 8> extents{};
+  std::size_t rank = 0;
+
+  template <class Tensor>
+  constexpr explicit shaped_span(Tensor& given) : std::span<T>(std::ranges::data(given), std::ranges::size(given)) {
+    for (const auto count : given.shape()) {
+      if (count != 1 && rank < extents.size()) extents[rank++] = static_cast<std::size_t>(count);
+    }
+  }
+
+  constexpr status validate(const auto& shape) const {
+    std::size_t axis = 0;
+    for (const std::size_t count : shape) {
+      if (count == 1) continue;
+      const std::size_t own = axis < rank ? extents[axis] : 1;
+      if (++axis; own != count) return mismatch(count, own);
+    }
+    return axis < rank ? mismatch(1, extents[axis]) : status();
+  }
+
+ private:
+  static constexpr status mismatch(std::size_t needed, std::size_t own) {
+    return fault(errc::wrong_shape,
+                 "the destination has an axis of %a where the batch has %e; state the batch's sizes, or give a span",
+                 needed, own);
+  }
+};
+
+template <class Memory, class T = std::remove_reference_t<std::ranges::range_reference_t<Memory>>>
+using buffer_for = std::conditional_t<requires(Memory given) { given.shape(); } && !std::same_as<T, std::byte>,
+                                      shaped_span<T>, std::span<T>>;
+
+}  // namespace detail
+
 /// The caller's memory for each output: `buffers{col::ids = std::span(input, count), col::mask = a_vector}`.
 template <class... Entries>
 class buffers {
  public:
   template <detail::any_binding... Bindings>
-  constexpr explicit buffers(Bindings&&... each)
-      : spans_(Entries{{std::ranges::data(each.value), std::ranges::size(each.value)}}...) {
+  constexpr explicit buffers(Bindings&&... each) : spans_(Entries{span_of<typename Entries::type>(each.value)}...) {
     static_assert(
         (detail::about<std::ranges::borrowed_range<decltype(each.value)>, typename Entries::field::key> && ...),
         "unjag: view of a temporary: a buffer must outlive the call");
@@ -33,13 +71,21 @@ class buffers {
   }
 
  private:
+  template <class Span, class Memory>
+  static constexpr Span span_of(Memory& given) {
+    if constexpr (requires { Span::rank; }) {
+      return Span(given);
+    } else {
+      return {std::ranges::data(given), std::ranges::size(given)};
+    }
+  }
+
   detail::by_field<Entries...> spans_;
 };
 
 template <detail::any_binding... Bindings>
-buffers(Bindings&&...) -> buffers<
-    detail::entry<typename Bindings::field,
-                  std::span<std::remove_reference_t<std::ranges::range_reference_t<decltype(Bindings::value)>>>>...>;
+buffers(Bindings&&...)
+    -> buffers<detail::entry<typename Bindings::field, detail::buffer_for<decltype(Bindings::value)>>...>;
 
 namespace detail {
 
@@ -125,6 +171,9 @@ UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entrie
         "unjag: wrong type for this buffer: it must be of the output's elements, or of std::byte");
     claimed[section] = {memory.data(), shape.bytes(field_of<O>{})};
     UNJAG_TRY(validate_bytes(memory.size_bytes(), claimed[section].bytes));
+    if constexpr (requires { memory.rank; }) {
+      UNJAG_TRY(memory.validate(shape.shape(field_of<O>{})));
+    }
     UNJAG_TRY(validate_address(memory.data(), alignof(typename O::element_type)));
     for (std::size_t other = 0; other < section; ++other) {
       if (claimed[other].overlaps(claimed[section])) {

@@ -21,7 +21,8 @@ enum class form : std::uint8_t {
 struct tally {
   std::uint64_t tokens = 0;
   std::size_t longest = 0;
-  std::size_t lists = 0;  ///< of a nested field: the most in one row
+  std::size_t lists = 0;   ///< of a nested field: the most in one row
+  std::size_t widest = 0;  ///< of images
   std::size_t documents = 0;
   std::size_t longest_document = 0;
   std::size_t position_end = 0;  ///< one past the highest position
@@ -36,6 +37,11 @@ struct tally {
       const auto inner = column[row];
       lists = larger(lists, inner.size());
       for (const auto list : inner) add_length(list_length(list));
+    } else if constexpr (image_kind<typename C::kind>) {
+      const auto shape = column[row].shape();
+      tokens += saturating_multiply(shape[0], shape[1]);
+      longest = larger(longest, shape[0]);
+      widest = larger(widest, shape[1]);
     } else {
       add_length(row_length(column, row));
     }
@@ -88,6 +94,9 @@ struct extents : tally {
   std::size_t width = 0;    ///< of a flat axis: all its cells
   std::size_t gaps = 0;     ///< the cells that `spacing` adds
   std::size_t spacing = 1;  ///< of a flat axis: each document starts at a multiple of this
+  std::size_t breadth = 1;  ///< of images: the pixels in each padded line
+  std::size_t fillers = 0;  ///< of a flat axis: 1 if offsets count the cells at its end as a sequence
+  bool filler_unknown = false;
 
   /// Member by member. A block copy would wait for the stores that have just filled it in, and can't be optimised away.
   UNJAG_INLINE constexpr void assign(const extents& other) {
@@ -104,6 +113,10 @@ struct extents : tally {
     rows = other.rows;
     width = other.width;
     spacing = other.spacing;
+    gaps = other.gaps;
+    breadth = other.breadth;
+    fillers = other.fillers;
+    filler_unknown = other.filler_unknown;
   }
 };
 
@@ -143,7 +156,8 @@ struct layout : extents {
 /// Tokens and padding. Counted in 64 bits, so that a plan can refuse a batch that no `size_t` could hold.
 UNJAG_INLINE constexpr std::uint64_t cells_of(form laid_out, const extents& shape) {
   if (laid_out == form::flat) return larger<std::uint64_t>(shape.tokens, shape.width);
-  const auto lines = saturating_multiply<std::uint64_t>(shape.rows, laid_out == form::nested ? shape.lists : 1);
+  const auto lines =
+      saturating_multiply<std::uint64_t>(shape.rows, laid_out == form::nested ? shape.lists : shape.breadth);
   return saturating_multiply(lines, shape.width);
 }
 

@@ -41,10 +41,9 @@ class measurer : public sizer_for<D, Outputs...> {
       UNJAG_TRY(validate_batch_size(shapes.back().rows, this->batch_size(shapes.back().rows)));
     }
     for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
-      const std::uint64_t needed = shapes[axis].tokens + shapes[axis].gaps;
+      const std::uint64_t needed = saturating_add(shapes[axis].tokens, shapes[axis].gaps);
       if (design::forms[axis] != form::flat || needed <= shapes[axis].width) continue;
-      return fault(errc::too_long, "%a tokens don't fit a size of %e", shapes[axis].width, needed)
-          .at(base::axis_names[axis]);
+      return flat_too_long(axis, shapes[axis].width, needed).at(base::axis_names[axis]);
     }
     std::array<std::size_t, design::no_axis + 1> widths{};
     UNJAG_UNROLL
@@ -78,6 +77,21 @@ class measurer : public sizer_for<D, Outputs...> {
                                              [[maybe_unused]] std::size_t row, field_list<A...> /*axes*/) {
     (shapes[base::template index_of<A>].add_lengths(column_of(rows, typename A::along{}), row), ...);
     ++shapes.back().rows;
+  }
+
+  /// It names a row that would be too long by itself.
+  [[nodiscard]] UNJAG_COLD constexpr error flat_too_long(std::size_t axis, std::size_t size,
+                                                         std::uint64_t needed) const {
+    const auto over = [&](std::uint64_t tokens) {
+      return fault(errc::too_long, "%a tokens don't fit a size of %e", size, tokens);
+    };
+    for (std::size_t row = 0; row < rows_.size(); ++row) {
+      layouts alone{};
+      add_row(alone, row);
+      const std::uint64_t own = saturating_add(alone[axis].tokens, alone[axis].gaps);
+      if (own > size) return over(own).at({}, rows_.source_row(row));
+    }
+    return over(needed);
   }
 
   UNJAG_COLD static constexpr error first_longer(const D& rows, std::array<std::size_t, design::no_axis + 1> widths) {

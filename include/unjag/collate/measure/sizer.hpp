@@ -113,6 +113,9 @@ class sizer {
 
   template <class O>
   UNJAG_INLINE constexpr const char* agree() {
+    if constexpr (requires { output<O>().conflict_with(); }) {
+      if (const char* problem = output<O>().conflict_with(output<Outputs>()...)) return problem;
+    }
     if constexpr (pads<O>)
       return widths_[Groups[design::template axis_of<O>()]].add(output<O>().rule, output<O>().side);
     if constexpr (grows_rows<O>) return grown_.back().add(output<O>().row_rule);
@@ -123,6 +126,9 @@ class sizer {
       if (multiple.stated() && own.spacing != 1 && own.spacing != *multiple)
         return "outputs that share a flat axis state different multiples";
       own.spacing = multiple.value_or(own.spacing);
+      if (own.filler && output<O>().filler && own.filler != output<O>().filler)
+        return "outputs that share a flat axis state different fillers";
+      if (!own.filler) own.filler = output<O>().filler;
       return own.add(output<O>().rule);
     }
     return nullptr;
@@ -137,7 +143,11 @@ class sizer {
           saturating_add(static_cast<std::size_t>(smaller<std::uint64_t>(own.tokens, overflowed)), own.gaps);
       own.spacing = spacing_of<Axis>();
       own.width = needed;
-      if constexpr (design::grows_flat_axes) own.width = grown_[Axis](needed);
+      if constexpr (design::grows_flat_axes) {
+        own.width = grown_[Axis](needed);
+        own.fillers = grown_[Axis].filler == filler::own_sequence ? 1 : 0;
+        own.filler_unknown = !grown_[Axis].filler && grown_[Axis].rule != nullptr && !(pages_cache<Outputs> || ...);
+      }
       return own.width >= needed;
     }
     std::size_t longest = 0;
@@ -148,6 +158,7 @@ class sizer {
       }
     }
     own.width = widths_[Groups[Axis]](longest);
+    if constexpr (design::images[Axis]) own.breadth = larger(widths_[Groups[Axis]](own.widest), own.widest);
     return own.width >= own.longest;
   }
 
@@ -171,6 +182,7 @@ class sizer {
   const typename design::stored_outputs& outputs_;
   struct growth : agreed<long_rule> {
     std::size_t spacing = 1;
+    std::optional<unjag::filler> filler;
   };
 
   std::array<agreed<width_rule>, design::no_axis + 1> widths_{};

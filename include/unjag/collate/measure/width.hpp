@@ -13,7 +13,7 @@ namespace unjag {
 /// The width is the longest row's unless stated. Aligned fields share a width and a side, so one output states them.
 template <element T>
 struct pad_options {
-  detail::option<T> value{};          ///< the pad value; 0 by default
+  detail::option<T> value{};          ///< the pad value; by default the field's fill, or 0
   std::optional<unjag::side> side{};  ///< where the padding goes; right by default
   detail::size_option multiple_of{};
   detail::size_option width{};                      ///< exactly this; a longer row is an error
@@ -23,11 +23,12 @@ struct pad_options {
 /// How a flat axis grows, with `value` on the cells that are added. Aligned fields share it, so one output states it.
 template <element T>
 struct flat_options {
-  detail::option<T> value{};  ///< 0 by default
+  detail::option<T> value{};  ///< by default the field's fill, or 0
   detail::size_option multiple_of{};
   detail::size_option size{};                       ///< exactly this; more tokens are an error
   detail::list_option<std::uint32_t, 128> sizes{};  ///< the least of these that fits
   detail::size_option document_multiple{};          ///< each document is padded to a multiple of this
+  std::optional<unjag::filler> filler{};  ///< required for the offsets of an axis that grows, unless the cache is paged
 };
 
 /// How the batch axis grows.

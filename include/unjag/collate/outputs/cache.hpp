@@ -42,7 +42,7 @@ template <class To, class T, class Along, bool WithNew>
 struct cache_length_output : cache_output<To, T, Along> {
   constexpr status validate(const auto& job) const {
     UNJAG_TRY(this->validate_rows(job));
-    return validate_count<T>(job.layout.position_end);
+    return validate_ends<Along>(job, validate_count<T, std::size_t>);
   }
 
   UNJAG_FLATTEN void write(const auto& job, T* out) const {
@@ -55,7 +55,7 @@ struct longest_context_output : sequence_output<To, T, Along> {
   static constexpr bool splits = false;
 
   static constexpr std::array<std::size_t, 0> shape(const auto& /*layout*/) { return {}; }
-  constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.position_end); }
+  constexpr status validate(const auto& job) const { return validate_ends<Along>(job, validate_count<T, std::size_t>); }
   void write(const auto& job, T* out) const { *out = static_cast<T>(job.layout.position_end); }
 };
 
@@ -63,6 +63,7 @@ template <class To, class T, class Along>
 struct logits_output : sequence_output<To, T, Along> {
   static constexpr bool splits = false;
   static constexpr bool has_own_extent = true;
+  static constexpr bool prefers_flat = true;
 
   static constexpr auto shape(const auto& layout) { return std::array{layout.own}; }
 

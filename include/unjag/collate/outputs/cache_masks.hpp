@@ -26,8 +26,21 @@ template <class To, class T, class Along>
 struct keyed_output : cache_output<To, T, Along> {
   static constexpr bool has_own_extent = true;
 
-  mask_options<T> values;
+  static constexpr bool needs_padding = true;
+  mask_values<T> values;
   key_options keys;
+
+  /// They all describe one cache.
+  constexpr const char* conflict_with(const auto&... others) const {
+    const auto differs = [&]<class O>([[maybe_unused]] const O& other) {
+      if constexpr (requires { requires same_anchor<typename O::along, Along> && O::needs_padding; }) {
+        return *keys.width != *other.keys.width || keys.multiple_of.value_or(1) != other.keys.multiple_of.value_or(1);
+      } else {
+        return false;
+      }
+    };
+    return (differs(others) || ...) ? "masks over one cache state different widths or multiples" : nullptr;
+  }
 
   result<std::size_t> own_extent(const auto& job) const {
     static_assert(about<!std::remove_cvref_t<decltype(job.layout)>::flat, typename To::key>,
@@ -36,7 +49,7 @@ struct keyed_output : cache_output<To, T, Along> {
     if (rule.problem() != nullptr) return bad_option(rule.problem());
     if (!positive_if_stated(keys.window) || !positive_if_stated(keys.width))
       return bad_option("width and window must be at least 1");
-    UNJAG_TRY(validate_values(values.attend, values.ignore));
+    UNJAG_TRY(values.validate());
     UNJAG_TRY(this->validate_rows(job));
     // A padding query needs a key to see.
     const std::size_t columns = rule(larger(job.layout.position_end, smaller<std::size_t>(job.layout.width, 1)));
@@ -49,7 +62,7 @@ struct keyed_output : cache_output<To, T, Along> {
     return columns;
   }
 
-  [[nodiscard]] constexpr T attend() const { return values.attend.value_or(static_cast<T>(1)); }
+  [[nodiscard]] constexpr T attend() const { return values.attend; }
 
   /// The column of the first of `count`.
   static constexpr std::size_t lead(const extents& shape, std::size_t columns, std::size_t count) {
@@ -70,7 +83,7 @@ struct key_mask_output : keyed_output<To, T, Along> {
     for (std::size_t row = job.rows.first; row < job.rows.end(); ++row) {
       const std::size_t context = fed_positions(job.column(Along{}), row).end();
       const consecutive seen{row * columns + this->lead(job.layout, columns, context), context};
-      job.paint_grid(kernel::grid<T>{out, row * columns, columns, *this->values.ignore},
+      job.paint_grid(kernel::grid<T>{out, row * columns, columns, this->values.ignore},
                      key_ranges<T>{this->attend(), 1, seen, {}});
     }
   }
@@ -120,7 +133,7 @@ struct cached_mask_output : keyed_output<To, T, Along> {
       if (some.count == 0) return;
       const std::size_t line = some.first * columns;
       job.paint_grid(
-          kernel::grid<T>{out, line, columns, *this->values.ignore},
+          kernel::grid<T>{out, line, columns, this->values.ignore},
           key_ranges<T>{
               this->attend(), some.count, {line + seen.first, seen.count}, {columns + growth.first, growth.count}});
     };
@@ -188,22 +201,24 @@ struct tree_position_output : cache_output<To, T, Along> {
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto key_mask(To /*to*/, Along /*along*/, key_options keys = {},
                         const mask_options<detail::element_for<T, To>>& values = {}) {
-  return detail::key_mask_output<To, detail::element_for<T, To>, Along>{{{}, values, keys}};
+  return detail::key_mask_output<To, detail::element_for<T, To>, Along>{{{}, detail::mask_values(values), keys}};
 }
 
 /// `[B, 1, L, keys]`: a token sees its row's cache, and the new tokens up to itself. Padding sees one key.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto cached_mask(To /*to*/, Along /*along*/, key_options keys = {},
-                           const mask_options<detail::element_for<T, To>>& values = {}) {
-  return detail::cached_mask_output<To, detail::element_for<T, To>, Along>{{{}, values, keys}};
+                           const mask_options<detail::element_for<T, To, float>>& values = {}) {
+  return detail::cached_mask_output<To, detail::element_for<T, To, float>, Along>{
+      {{}, detail::pair_mask_values(values), keys}};
 }
 
 /// `cached_mask` for speculative decoding: of the new tokens, each sees only itself and its ancestors. `parents` has
 /// the index of each one's parent among them, or -1.
 template <class T = void, detail::any_field To, detail::any_field Along, detail::any_field Parents>
 constexpr auto tree_mask(To /*to*/, Along /*along*/, Parents /*parents*/, key_options keys = {},
-                         const mask_options<detail::element_for<T, To>>& values = {}) {
-  return detail::cached_mask_output<To, detail::element_for<T, To>, Along, Parents>{{{}, values, keys}};
+                         const mask_options<detail::element_for<T, To, float>>& values = {}) {
+  return detail::cached_mask_output<To, detail::element_for<T, To, float>, Along, Parents>{
+      {{}, detail::pair_mask_values(values), keys}};
 }
 
 /// The positions for `tree_mask`: the cached tokens plus each one's depth; 0 on padding.

@@ -15,8 +15,8 @@ struct label_options {
   part_set parts = part_set::all();  ///< those that carry loss
   bool shift = false;                ///< label each token with the next, for models that don't shift
   detail::option<T> ignore = -100;
-  bool ignore_first = false;  ///< no loss on a row's first token, which would be learnt from any padding on its left
-  bool once = false;          ///< a token that several windows hold carries loss in only one of them
+  bool ignore_first = true;  ///< no loss on a row's first token, which would be learnt from any padding on its left
+  bool once = true;          ///< a token that several windows hold carries loss in only one of them
 };
 
 /// The tokens that `decoder_inputs` adds to the targets, or puts in their place.
@@ -77,13 +77,14 @@ struct causal_label_output : sequence_output<To, T, From> {
     constexpr bool structured = structured_column<decltype(job.column(From{}))>;
     UNJAG_TRY(validate_choice(options.parts, structured || job.layout.tokens == 0 ? part_set::capacity : 1));
     UNJAG_TRY(validate_values(options.ignore));
-    if (options.once && job.layout.chunked) return bad_option("once needs whole windows, not chunks of them");
     status outcome = validate_tokens<T>(job, From{});
     if constexpr (structured) {
-      if (options.parts.contains(0) && !(options.shift && job.layout.chunked)) return outcome;
+      if (options.parts.contains(0) && !job.layout.chunked) return outcome;
       job.for_each_segment(From{}, [&](const auto& part, const place& at) {
         if (!outcome || part.length == 0) return;
         outcome = validate_present(options.parts, part.parts);
+        if (options.once && (part.resumes || part.continues) && (part.follows_window || part.precedes_window))
+          outcome = bad_option("scoring each token once needs whole windows, not chunks of them; or set once = false");
         if (outcome && options.shift && part.continues) outcome = validate_neighbour<T>(part, part.following);
         outcome = job.blame(outcome, {}, part, at.line);
       });

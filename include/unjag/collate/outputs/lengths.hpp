@@ -56,13 +56,36 @@ struct bound_output : sequence_output<To, T, Along> {
   }
 };
 
+constexpr status validate_filler(const extents& shape) {
+  if (!shape.filler_unknown) return {};
+  return bad_option(
+      "the flat axis grows, so state its filler: own_sequence for flash-attention's gradients, or no_sequence for "
+      "vLLM");
+}
+
+/// 0 unless it counts as a sequence.
+constexpr std::size_t filler_length(const extents& shape) {
+  return shape.fillers == 0 ? 0 : shape.width - static_cast<std::size_t>(shape.tokens) - shape.gaps;
+}
+
 template <class To, class T, class Along>
 struct cumulative_output : sequence_output<To, T, Along> {
   using painted = any_on_axis;
   static constexpr bool splits = false;
 
-  static constexpr auto shape(const auto& layout) { return std::array{saturating_add(layout.documents, 1)}; }
-  constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.tokens); }
+  static constexpr auto shape(const auto& layout) {
+    return std::array{saturating_add(layout.documents, 1 + layout.fillers)};
+  }
+  constexpr status validate(const auto& job) const {
+    UNJAG_TRY(validate_filler(job.layout));
+    return validate_count<T>(job.layout.tokens + filler_length(job.layout));
+  }
+
+  void write(const auto& job, T* out) const {
+    const std::size_t last = job.layout.documents;
+    if (job.layout.fillers != 0)
+      out[last + 1] = static_cast<T>(static_cast<std::size_t>(out[last]) + filler_length(job.layout));
+  }
 
   UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
     *canvas.cells = T{};
@@ -76,7 +99,10 @@ template <class To, class T, class Along>
 struct offset_output : cumulative_output<To, T, Along> {
   static constexpr bool flattens = true;
 
-  constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.width); }
+  constexpr status validate(const auto& job) const {
+    UNJAG_TRY(validate_filler(job.layout));
+    return validate_count<T>(job.layout.width);
+  }
 
   UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
     *canvas.cells = T{};
@@ -92,8 +118,13 @@ struct longest_output : sequence_output<To, T, Along> {
   static constexpr bool splits = false;
 
   static constexpr std::array<std::size_t, 0> shape(const auto& /*layout*/) { return {}; }
-  constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.longest_document); }
-  void write(const auto& job, T* out) const { *out = static_cast<T>(job.layout.longest_document); }
+  constexpr status validate(const auto& job) const { return validate_count<T>(longest(job.layout)); }
+  void write(const auto& job, T* out) const { *out = static_cast<T>(longest(job.layout)); }
+
+ private:
+  static constexpr std::size_t longest(const extents& shape) {
+    return larger(shape.longest_document, filler_length(shape));
+  }
 };
 
 }  // namespace detail

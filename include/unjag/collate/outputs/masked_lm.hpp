@@ -12,19 +12,35 @@
 
 namespace unjag {
 
+namespace detail {
+
+/// `= {}` states that there are none, which differs from not saying.
+struct special_id_list : list_option<std::int64_t, 16> {
+  using list_option::list_option;
+  bool stated = true;
+
+  static constexpr special_id_list unstated() {
+    special_id_list ids;
+    ids.stated = false;
+    return ids;
+  }
+};
+
+}  // namespace detail
+
 /// Which tokens a masked language model must guess. Give `corrupted` and `corruption_labels` the same one.
 struct masking {
   detail::option<std::int64_t> mask_id{};     ///< required
   detail::option<std::int64_t> vocab_size{};  ///< random replacements are below it; required if there are any
-  /// Never chosen, and never a replacement. The tokens that `join` adds are never chosen anyway.
-  detail::list_option<std::int64_t, 16> special_ids{};
+  /// Never chosen, and never a replacement. Required, if only as `{}`, unless a `join` added the special tokens.
+  detail::special_id_list special_ids = detail::special_id_list::unstated();
   double probability = 0.15;  ///< that a token or word is chosen
   double mask_share = 0.8;    ///< of chosen tokens, the share that becomes `mask_id`
   double random_share = 0.1;  ///< and the share that becomes a random id; the rest stay
   detail::seed_option seed = 0;
   detail::option<std::int64_t> ignore = -100;  ///< the label of tokens that weren't chosen
   /// Choose one token or word of a document in which none was drawn, since a batch with no target has a NaN loss.
-  bool at_least_one = false;
+  bool at_least_one = true;
 };
 
 namespace detail {
@@ -63,6 +79,13 @@ class corruptor {
     return *options_.seed == *other.options_.seed && options_.special_ids == other.options_.special_ids &&
            options_.at_least_one == other.options_.at_least_one &&
            threshold(options_.probability) == threshold(other.options_.probability);
+  }
+
+  /// All but `ignore`, which only the labels read.
+  [[nodiscard]] constexpr bool equals(const corruptor& other) const {
+    return chooses_like(other) && *options_.mask_id == *other.options_.mask_id &&
+           *options_.vocab_size == *other.options_.vocab_size && options_.mask_share == other.options_.mask_share &&
+           options_.random_share == other.options_.random_share;
   }
 
   /// A threshold for 32 random bits. Scaling by a power of two is exact on every platform.
@@ -108,13 +131,35 @@ struct corrupting : Base {
                           field_list<typename tokens::key, typename Units::key, std::bool_constant<!Labels>>>;
   };
 
+  using corrupted_tokens = std::conditional_t<Labels, void, typename tokens::key>;
+
   corruptor rules;
+
+  /// Labels must be those of one of the corrupted inputs, if the collator has any.
+  constexpr const char* conflict_with(const auto&... others) const {
+    bool any = false;
+    bool matched = false;
+    const auto compare = [&]<class O>([[maybe_unused]] const O& other) {
+      if constexpr (Labels && requires { requires std::same_as<typename O::corrupted_tokens, typename tokens::key>; }) {
+        any = true;
+        matched |= twins<O> && rules.equals(other.rules);
+      }
+    };
+    (compare(others), ...);
+    return any && !matched ? "corrupted and corruption_labels need the same masking and word ids" : nullptr;
+  }
 
   constexpr status validate(const auto& job) const {
     UNJAG_TRY(rules.template validate<T>());
     if constexpr (Labels) {
       UNJAG_TRY(validate_count<T>(*rules.options().ignore));
     }
+    bool joined = true;
+    if (!rules.options().special_ids.stated)
+      job.for_each_segment(tokens{},
+                           [&](const piece& part, const place& /*at*/) { joined &= part.joined || part.length == 0; });
+    if (!joined)
+      return bad_option("state special_ids, such as CLS and SEP, so that they aren't masked; {} if there are none");
     return Base::validate(job);
   }
 

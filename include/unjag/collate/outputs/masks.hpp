@@ -7,11 +7,11 @@
 
 namespace unjag {
 
-/// A mask's two values. For a mask that is added to scores, pass `additive` instead.
+/// A mask's two values: 1 and 0 by default, but `additive` in a mask of pairs of floats.
 template <element T>
 struct mask_options {
-  detail::option<T> attend{};  ///< 1 by default
-  detail::option<T> ignore{};  ///< 0 by default
+  detail::option<T> attend{};
+  detail::option<T> ignore{};
 };
 
 namespace detail {
@@ -27,24 +27,54 @@ struct additive_values {
   }
 };
 
+/// A mask's options with their defaults filled in.
+template <class T>
+struct mask_values {
+  T attend;
+  T ignore;
+  const char* problem = nullptr;
+
+  constexpr explicit mask_values(const mask_options<T>& given, const mask_options<T>& usual = {})
+      : attend(given.attend.value_or(usual.attend.value_or(cast_to<T>(1)))),
+        ignore(given.ignore.value_or(*usual.ignore)) {
+    if constexpr (numeric<T>) {
+      if (given.attend.stated() != given.ignore.stated() && cast_to<double>(attend) == cast_to<double>(ignore))
+        problem = "the mask's two values are equal; state both attend and ignore";
+    }
+    if (!given.attend.valid() || !given.ignore.valid()) problem = "a value in the options doesn't fit the element type";
+  }
+
+  constexpr status validate() const { return problem == nullptr ? status() : bad_option(problem); }
+};
+
+/// Models add a numeric mask of pairs to their scores, where 1 and 0 would hide nothing.
+template <class T>
+constexpr mask_values<T> pair_mask_values(const mask_options<T>& given) {
+  mask_options<T> usual;
+  if constexpr (any_float<T>) usual = additive_values{};
+  mask_values<T> made(given, usual);
+  const bool ambiguous = any_float<T> ? given.attend.stated() && !given.ignore.stated()
+                                      : !std::same_as<T, bool> && !(given.attend.stated() && given.ignore.stated());
+  if (ambiguous) made.problem = "state both attend and ignore; or use floats, which are added to scores, or bool";
+  return made;
+}
+
 template <class To, class T, class Along>
 struct mask_output : sequence_output<To, T, Along> {
   using painted = any_on_axis;
 
-  mask_options<T> options;
-
-  [[nodiscard]] constexpr T attend() const { return options.attend.value_or(static_cast<T>(1)); }
-  constexpr status validate(const auto& /*job*/) const { return validate_values(options.attend, options.ignore); }
+  mask_values<T> values;
+  constexpr status validate(const auto& /*job*/) const { return values.validate(); }
 
   UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, *options.ignore, uniform<T>{attend()});
+    canvas.paint(runs, values.ignore, uniform<T>{values.attend});
   }
 
   /// Turns on one cell of each row from `first` on.
   template <form Form>
   void keep_alive(std::size_t first, const layout<Form>& shape, const auto& canvas) const {
     for (std::size_t row = first; row < shape.rows && shape.width != 0; ++row) {
-      canvas.dab(row, row * shape.width + (shape.side == side::left ? shape.width - 1 : 0), attend());
+      canvas.dab(row, row * shape.width + (shape.side == side::left ? shape.width - 1 : 0), values.attend);
     }
   }
 };
@@ -65,23 +95,22 @@ struct key_ranges {
 
 template <class To, class T, class Along, bool Causal>
 struct pair_mask_output : sequence_output<To, T, Along> {
-  mask_options<T> options;
+  mask_values<T> values;
 
   static constexpr auto shape(const auto& layout) {
     const std::size_t tokens = layout.per_token().back();
     return std::array<std::size_t, 4>{layout.flat ? 1 : layout.lines(), 1, tokens, tokens};
   }
 
-  constexpr status validate(const auto& /*job*/) const { return validate_values(options.attend, options.ignore); }
+  constexpr status validate(const auto& /*job*/) const { return values.validate(); }
 
   void write(const auto& job, T* out) const {
     const std::size_t width = shape(job.layout)[3];
-    const T attend = options.attend.value_or(static_cast<T>(1));
     const auto let_see = [&](consecutive queries, std::size_t keys, consecutive growth) {
       if (queries.count == 0) return;
       const std::size_t line = queries.first * width;
-      job.paint_grid(kernel::grid<T>{out, line, width, *options.ignore},
-                     key_ranges<T>{attend, queries.count, {line + queries.first % width, keys}, growth});
+      job.paint_grid(kernel::grid<T>{out, line, width, values.ignore},
+                     key_ranges<T>{values.attend, queries.count, {line + queries.first % width, keys}, growth});
     };
     job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) {
       let_see({at.cell, length}, Causal ? 1 : length, {width, Causal ? 1 : 0});
@@ -100,7 +129,7 @@ inline constexpr detail::additive_values additive{};
 /// 1 on the tokens of `along`, 0 on its padding.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto mask(To /*to*/, Along /*along*/, const mask_options<detail::element_for<T, To>>& options = {}) {
-  return detail::mask_output<To, detail::element_for<T, To>, Along>{{}, options};
+  return detail::mask_output<To, detail::element_for<T, To>, Along>{{}, detail::mask_values(options)};
 }
 
 template <class T = void, detail::any_field Along>
@@ -110,16 +139,20 @@ constexpr auto mask(Along along) {
   return mask<T>(named<"attention_mask">, along);
 }
 
-/// `[B, 1, L, L]`: a token sees its own document, up to itself.
+/// `[B, 1, L, L]`: a token sees its own document, up to itself. By default it is of floats, to add to scores.
 template <class T = void, detail::any_field To, detail::any_field Along>
-constexpr auto causal_mask(To /*to*/, Along /*along*/, const mask_options<detail::element_for<T, To>>& options = {}) {
-  return detail::pair_mask_output<To, detail::element_for<T, To>, Along, true>{{}, options};
+constexpr auto causal_mask(To /*to*/, Along /*along*/,
+                           const mask_options<detail::element_for<T, To, float>>& options = {}) {
+  return detail::pair_mask_output<To, detail::element_for<T, To, float>, Along, true>{
+      {}, detail::pair_mask_values(options)};
 }
 
 /// `[B, 1, L, L]`, block-diagonal: a token sees all of its own document.
 template <class T = void, detail::any_field To, detail::any_field Along>
-constexpr auto document_mask(To /*to*/, Along /*along*/, const mask_options<detail::element_for<T, To>>& options = {}) {
-  return detail::pair_mask_output<To, detail::element_for<T, To>, Along, false>{{}, options};
+constexpr auto document_mask(To /*to*/, Along /*along*/,
+                             const mask_options<detail::element_for<T, To, float>>& options = {}) {
+  return detail::pair_mask_output<To, detail::element_for<T, To, float>, Along, false>{
+      {}, detail::pair_mask_values(options)};
 }
 
 }  // namespace unjag

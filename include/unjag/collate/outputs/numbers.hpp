@@ -63,10 +63,13 @@ struct position_output : sequence_output<To, T, Along> {
 
   count_options<T> options;
 
-  constexpr status validate(const auto& job) const { return validate_counting(options, job.layout.position_end); }
+  constexpr status validate(const auto& job) const {
+    UNJAG_TRY(validate_counting(options, 0));
+    return validate_ends<Along>(job, [&](std::size_t end) { return validate_counting(options, end); });
+  }
 
   UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, *options.value, counted<T>{*options.start});
+    canvas.paint(runs, options.value.value_or(cast_to<T>(*options.start)), counted<T>{*options.start});
   }
 };
 
@@ -130,7 +133,7 @@ struct last_token_output : sequence_output<To, T, Along> {
 
 }  // namespace detail
 
-/// Counts from `start` in each document; 0 on padding by default.
+/// Counts from `start` in each document; padding has `start` too, by default.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto positions(To /*to*/, Along /*along*/, const count_options<detail::element_for<T, To>>& options = {}) {
   return detail::position_output<To, detail::element_for<T, To>, Along>{{}, options};

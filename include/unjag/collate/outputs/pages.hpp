@@ -6,7 +6,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../measure/width.hpp"
+#include "../blueprint.hpp"
 #include "cache.hpp"
 
 namespace unjag {
@@ -19,7 +19,7 @@ struct page_options {
 /// The width of a block table is the longest list's unless stated.
 template <element T>
 struct block_table_options {
-  detail::option<T> value = -1;  ///< after each row's blocks
+  detail::option<T> value{};  ///< after each row's blocks; -1 by default, but required if rows are added
   detail::size_option multiple_of{};
   detail::size_option width{};  ///< exactly this; a longer list is an error
 };
@@ -63,9 +63,38 @@ constexpr status validate_pages(std::size_t needed, std::size_t held) {
                         : fault(errc::out_of_range, "the context needs %e blocks, but the row has %a", needed, held);
 }
 
-template <class To, class T, class Along>
+constexpr error unknown_block() {
+  return bad_option("rows are added, so state the value of their blocks: 0 for vLLM, or -1 for onnxruntime-genai");
+}
+
+/// How surely an output's list of blocks is the one that an output with no list describes.
+enum class block_use : std::uint8_t { unread, slots, pages };
+
+template <class To, class T, class Along, block_use Use = block_use::unread, class Blocks = void>
 struct paged_output : cache_output<To, T, Along> {
+  static constexpr bool paged = true;
+  static constexpr block_use use = Use;
+  using block_list = Blocks;
   block_size size;
+
+  /// A list of blocks has one size. An output that reads no list must have that of one of the lists.
+  constexpr const char* conflict_with(const auto&... others) const {
+    block_use surest = block_use::unread;
+    bool matched = true;
+    const auto compare = [&]<class O>([[maybe_unused]] const O& other) {
+      if constexpr (requires { requires same_anchor<typename O::along, Along> && O::use >= block_use::unread; }) {
+        const bool same = other.size.tokens() == size.tokens();
+        if constexpr (std::same_as<typename O::block_list, Blocks>) {
+          if (surest == block_use::unread) matched &= same;
+        } else if (Use == block_use::unread && O::use >= surest) {
+          matched = same || (matched && O::use == surest);
+          surest = O::use;
+        }
+      }
+    };
+    (compare(others), ...);
+    return matched ? nullptr : "outputs for one list of blocks state different block sizes";
+  }
 
   constexpr status validate_options(const auto& job) const {
     UNJAG_TRY(size.validate());
@@ -78,7 +107,8 @@ struct paged_output : cache_output<To, T, Along> {
 };
 
 template <class To, class T, class Along, class Blocks>
-struct slot_output : paged_output<To, T, Along> {
+struct slot_output : paged_output<To, T, Along, block_use::slots, typename Blocks::key> {
+  static constexpr bool prefers_flat = true;
   static_assert(require_blocks<Blocks>());
   static_assert(about<std::signed_integral<T>, typename To::key>,
                 "unjag: a slot needs a signed integer type: it is -1 on padding");
@@ -157,14 +187,22 @@ struct block_table_output {
   static constexpr bool splits = true;
   static constexpr bool has_own_extent = true;
 
+  static constexpr bool paged = true;
   option<T> pad;
   width_rule rule;
+
+  template <class... Others>
+  constexpr const char* conflict_with(const Others&... /*others*/) const {
+    return !pad.stated() && (grows_rows<Others> || ...) ? unknown_block().reason : nullptr;
+  }
 
   static constexpr auto shape(const auto& layout) { return std::array{layout.rows, layout.own}; }
 
   result<std::size_t> own_extent(const auto& job) const {
     if (rule.problem() != nullptr) return bad_option(rule.problem());
-    UNJAG_TRY(validate_values(pad));
+    UNJAG_TRY(validate_values(pad.stated() ? pad : option<T>(-1)));
+    if (!pad.stated() && job.rows.count != 0 && job.source_row(job.rows.count - 1) == error::no_row)
+      return unknown_block();
     const auto blocks = job.column(Blocks{});
     std::size_t longest = 0;
     for (std::size_t row = 0; row < job.rows.count; ++row) longest = larger(longest, blocks[row].size());
@@ -189,7 +227,7 @@ struct block_table_output {
 
   void write(const auto& job, T* out) const {
     const std::size_t columns = job.layout.own;
-    job.paint_grid(kernel::grid<T>{out, job.rows.first * columns, columns, *pad},
+    job.paint_grid(kernel::grid<T>{out, job.rows.first * columns, columns, pad.value_or(cast_to<T>(-1))},
                    block_lists<T, decltype(job.column(Blocks{}))>{job.column(Blocks{}), job.rows, columns});
   }
 };
@@ -218,7 +256,7 @@ struct page_offset_output : paged_output<To, T, Along> {
 };
 
 template <class To, class T, class Along, class Blocks>
-struct page_index_output : paged_output<To, T, Along> {
+struct page_index_output : paged_output<To, T, Along, block_use::pages, typename Blocks::key> {
   static_assert(require_blocks<Blocks>());
 
   using reads = field_list<Blocks>;
@@ -235,6 +273,10 @@ struct page_index_output : paged_output<To, T, Along> {
     for (std::size_t row = 0; row < job.rows.count; ++row) {
       const std::size_t pages = this->pages_of(tokens, row);
       status outcome = validate_pages(pages, blocks[row].size());
+      for (std::size_t page = this->size.page_of(fed_positions(tokens, row).first); outcome && page < pages; ++page) {
+        if (!fits<std::uint64_t>(blocks[row][page]))
+          outcome = fault(errc::out_of_range, "block %a is negative", 0, blocks[row][page]);
+      }
       if constexpr (!widens_to<element_of<Blocks>, T>) {
         if (outcome) outcome = validate_elements<T>(blocks[row].data(), pages);
       }

@@ -75,18 +75,17 @@ struct source_row_output {
 
   constexpr status validate(const auto& job) const {
     for (std::size_t row = 0; row < job.rows.count; ++row) {
-      UNJAG_TRY(validate_count<T>(index_of(job.source_row(row))));
+      const std::size_t own = job.source_row(row);
+      if (own == error::no_row) continue;
+      UNJAG_TRY(validate_count<T>(own + (std::unsigned_integral<T> ? 1 : 0)).at({}, own));
     }
     return {};
   }
 
   void write(const auto& job, T* out) const {
     for (std::size_t i = 0; i < job.rows.count; ++i)
-      out[job.rows[i]] = cast_to<T>(index_of(job.source_row(job.rows[i])));
+      out[job.rows[i]] = cast_to<T>(static_cast<std::ptrdiff_t>(job.source_row(job.rows[i])));
   }
-
- private:
-  static constexpr std::size_t index_of(std::size_t row) { return row == error::no_row ? 0 : row; }
 };
 
 template <class To, class T>
@@ -114,7 +113,7 @@ constexpr auto stacked(To /*to*/, From /*from*/ = {}) {
       detail::stacked_output<To, detail::element_for<T, To, detail::element_for<void, From>>, From>{});
 }
 
-/// `[B]`: each row's index in the original source; 0 for an unused row.
+/// `[B]`: each row's index in the original source; -1 for an unused row, or the highest value of an unsigned type.
 template <class T = void, detail::any_field To>
 constexpr auto source_rows(To /*to*/) {
   return detail::source_row_output<To, detail::element_for<T, To>>{};

@@ -14,12 +14,24 @@
 namespace unjag {
 namespace detail {
 
+/// The stated pad value, or else the fill that a field declares.
+template <class To, class From, class T>
+constexpr option<T> pad_value(option<T> stated) {
+  if constexpr (From::alignment::fill != 0) {
+    return stated.stated() ? stated : option<T>(From::alignment::fill);
+  } else if constexpr (To::alignment::fill != 0) {
+    return pad_value<To, To>(stated);
+  } else {
+    return stated;
+  }
+}
+
 template <class To, class T, class From>
 struct token_output : sequence_output<To, T, From> {
   using painted = From;
   using item = leaf_of<typename From::kind>;
 
-  option<T> pad;
+  option<T> pad = pad_value<To, From, T>({});
 
   static constexpr auto shape(const auto& layout) {
     return std::apply([&](auto... inner) { return extended(layout.per_token(), inner...); }, item::extents);
@@ -58,7 +70,7 @@ struct padded_output : token_output<To, T, From> {
   std::optional<unjag::side> side;
 
   constexpr explicit padded_output(const pad_options<T>& options)
-      : token_output<To, T, From>{{}, options.value},
+      : token_output<To, T, From>{{}, pad_value<To, From>(options.value)},
         rule(options.multiple_of, options.width, options.widths, Width{}, width_words),
         side(options.side) {}
 };
@@ -76,11 +88,13 @@ struct grown_flat_output : flat_output<To, T, From> {
 
   long_rule rule;
   size_option document_multiple;
+  std::optional<unjag::filler> filler;
 
   constexpr explicit grown_flat_output(const flat_options<T>& options)
-      : flat_output<To, T, From>{{{}, options.value}},
+      : flat_output<To, T, From>{{{}, pad_value<To, From>(options.value)}},
         rule(options.multiple_of, options.size, options.sizes, Width{}, size_words),
-        document_multiple(options.document_multiple) {}
+        document_multiple(options.document_multiple),
+        filler(options.filler) {}
 };
 
 template <class O>

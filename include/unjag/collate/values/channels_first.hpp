@@ -9,19 +9,6 @@
 namespace unjag {
 namespace detail {
 
-/// One value on the same cells of every plane.
-template <class T>
-struct in_each_plane {
-  T value;
-  frame_layout planes;
-  consecutive cells;
-
-  [[nodiscard]] UNJAG_INLINE std::size_t size() const { return planes.channels; }
-  UNJAG_INLINE kernel::stroke<kernel::fill<T>> operator[](std::size_t channel) const {
-    return {{value}, cells.first + channel * planes.plane, cells.count};
-  }
-};
-
 /// Each line has a plane for each channel.
 struct planar {
   template <std::size_t Leading, class Shape>
@@ -35,10 +22,11 @@ struct planar {
     kernel::write_transposed(out + first_cell(to, frame), to.plane, from, function);
   }
 
-  template <class T, class = this_build>
-  static void pad(T* out, frame_layout to, consecutive frames, T value) {
-    const in_each_plane<T> strokes{value, to, {first_cell(to, frames.first), frames.count}};
-    kernel::overlay(out, strokes, smaller(frames.count, kernel::narrow_width));
+  template <bool ByChannel, class T, class = this_build>
+  static void pad(T* out, frame_layout to, consecutive frames, const auto& value) {
+    T* const first = out + first_cell(to, frames.first);
+    for (std::size_t channel = 0; channel < to.channels; ++channel)
+      kernel::write(first + channel * to.plane, kernel::fill<T>{value(channel)}, frames.count);
   }
 
  private:

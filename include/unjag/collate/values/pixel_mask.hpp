@@ -15,20 +15,19 @@ struct pixel_mask_output : Images {
   using field = To;
   using element_type = T;
 
-  mask_options<T> options;
+  mask_values<T> values;
 
   static constexpr auto shape(const auto& layout) { return std::array{layout.rows, layout.width, layout.own}; }
 
-  constexpr status validate(const auto& /*job*/) const { return validate_values(options.attend, options.ignore); }
+  constexpr status validate(const auto& /*job*/) const { return values.validate(); }
 
   void write(const auto& job, T* out) const {
-    const T attend = options.attend.value_or(cast_to<T>(1));
     for_each_frame<typename Images::from>(
         job, this->frames_in(job.layout),
         [&](std::size_t /*row*/, std::size_t /*line*/, std::size_t first, auto pixels) {
-          job.fill(out + first, attend, pixels.count);
+          job.fill(out + first, values.attend, pixels.count);
         },
-        [&](std::size_t first, std::size_t count) { job.fill(out + first, *options.ignore, count); });
+        [&](std::size_t first, std::size_t count) { job.fill(out + first, values.ignore, count); });
   }
 };
 
@@ -40,8 +39,8 @@ template <class T = void, detail::any_field To, detail::output_of_values Images>
 constexpr auto pixel_mask(To /*to*/, const Images& images,
                           const mask_options<detail::element_for<T, To>>& options = {}) {
   const auto sizes = detail::with_steps<typename Images::element_type>(images, detail::unchanged{});
-  return detail::pixel_mask_output<To, detail::element_for<T, To>, std::remove_const_t<decltype(sizes)>>{sizes,
-                                                                                                         options};
+  return detail::pixel_mask_output<To, detail::element_for<T, To>, std::remove_const_t<decltype(sizes)>>{
+      sizes, detail::mask_values(options)};
 }
 
 }  // namespace unjag

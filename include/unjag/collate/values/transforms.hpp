@@ -1,4 +1,4 @@
-// What can be done to each element on its way to the tensor. Padding goes through none of it, but for quantising.
+// What can be done to each element on its way to the tensor. A stated pad value goes through it too.
 #pragma once
 
 #include <bit>
@@ -34,12 +34,17 @@ constexpr bool is_finite(T value) {
 template <class Before, class Real, class Mean, class Deviation>
 struct normalize_step : Before {
   static constexpr bool by_channel = true;
+  static constexpr bool changes_padding = true;
 
   Mean mean;
   Deviation deviation;
 
   UNJAG_INLINE constexpr Real operator()(auto value, element_place at) const {
     return (cast_to<Real>(Before::operator()(value, at)) - of(mean, at.channel)) / of(deviation, at.channel);
+  }
+
+  [[nodiscard]] constexpr Real padded(auto value, std::size_t channel) const {
+    return (cast_to<Real>(Before::padded(value, channel)) - of(mean, channel)) / of(deviation, channel);
   }
 
   [[nodiscard]] constexpr status validate(std::size_t channels) const {
@@ -90,6 +95,9 @@ struct quantize_step : Before {
     return Before::validate(channels);
   }
 
+  [[nodiscard]] constexpr T padded(auto value, std::size_t channel) const {
+    return quantize(Before::padded(value, channel));
+  }
   [[nodiscard]] constexpr T padding(auto value) const { return quantize(Before::padding(value)); }
 
  private:
@@ -106,7 +114,16 @@ template <class Before, class Function, bool TakesChannel>
 struct function_step : Before {
   static constexpr bool by_channel = TakesChannel || Before::by_channel;
 
+  static constexpr bool changes_padding = true;
   Function function;
+
+  [[nodiscard]] constexpr auto padded(auto value, std::size_t channel) const {
+    if constexpr (TakesChannel) {
+      return function(Before::padded(value, channel), channel);
+    } else {
+      return function(Before::padded(value, channel));
+    }
+  }
 
   UNJAG_INLINE constexpr auto operator()(auto value, element_place at) const {
     if constexpr (TakesChannel) {

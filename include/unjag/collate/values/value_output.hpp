@@ -22,6 +22,7 @@ struct element_place {
 /// The first *step*. Every other derives from the one before it, and hides only what it changes.
 struct unchanged {
   static constexpr bool by_channel = false;  ///< it tells channels apart
+  static constexpr bool changes_padding = false;
   using counted_by = field_list<>;
 
   /// Whether it may refuse such an element.
@@ -41,6 +42,13 @@ struct unchanged {
   /// The reason why `accepts` is false.
   static constexpr status refusal(auto /*value*/, element_place /*at*/) { return {}; }
   static constexpr status validate(std::size_t /*channels*/) { return {}; }
+  /// What becomes of a stated pad value.
+  template <class In>
+  static constexpr In padded(In value, std::size_t /*channel*/) {
+    return value;
+  }
+
+  /// And of the zero that pads by default.
   template <class T>
   static constexpr T padding(T value) {
     return value;
@@ -60,9 +68,12 @@ struct channels_last {
     kernel::write_frames(out + frame * to.channels, from, function);
   }
 
-  template <class T, class = this_build>
-  static void pad(T* out, frame_layout to, consecutive frames, T value) {
-    kernel::write(out + frames.first * to.channels, kernel::fill<T>{value}, frames.count * to.channels);
+  template <bool ByChannel, class T, class = this_build>
+  static void pad(T* out, frame_layout to, consecutive frames, const auto& value) {
+    T* const first = out + frames.first * to.channels;
+    if (!ByChannel) return kernel::write(first, kernel::fill<T>{value(0)}, frames.count * to.channels);
+    for (std::size_t channel = 0; channel < to.channels; ++channel) first[channel] = value(channel);
+    for (std::size_t i = to.channels; i < frames.count * to.channels; ++i) first[i] = first[i - to.channels];
   }
 };
 
@@ -131,8 +142,11 @@ struct value_output : Plain {
 
   status validate(const auto& job) const {
     UNJAG_TRY(steps.validate(frames_in(job.layout).channels));
-    if (!plain_pad().valid() || !fits<T>(steps.padding(*plain_pad())))
-      return bad_option("the pad value doesn't fit the element type");
+    if (!plain_pad().valid()) return bad_option("the pad value doesn't fit the element type");
+    for (std::size_t channel = 0; transforms_pad() && channel < frames_in(job.layout).channels; ++channel) {
+      if (!fits<input>(*plain_pad()) || !fits<T>(steps.padded(cast_to<input>(*plain_pad()), channel)))
+        return bad_option("the pad value must fit the field's element type, and the output's once it is transformed");
+    }
     status outcome = validate_counts(job);
     if constexpr (Steps::template guards<input> || !widens_to<output, T>) {
       const auto check = [&](std::size_t row, std::size_t /*first*/, kernel::frames<input> given, element_place at) {
@@ -145,7 +159,10 @@ struct value_output : Plain {
 
   void write(const auto& job, T* out) const {
     const frame_layout to = frames_in(job.layout);
-    const T padding = cast_to<T>(steps.padding(*plain_pad()));
+    const auto padding = [&](std::size_t channel) {
+      return transforms_pad() ? cast_to<T>(steps.padded(cast_to<input>(*plain_pad()), channel))
+                              : cast_to<T>(steps.padding(*plain_pad()));
+    };
     const auto on_frames = [&](std::size_t /*row*/, std::size_t first, kernel::frames<input> given, element_place at) {
       if constexpr (std::same_as<Steps, unchanged> && std::same_as<Order, channels_last>) {
         job.copy(out + first * to.channels, given.first, given.count * to.channels);
@@ -154,7 +171,7 @@ struct value_output : Plain {
       }
     };
     visit(job, on_frames, [&](std::size_t first, std::size_t count) {
-      if (count != 0) Order::pad(out, to, {first, count}, padding);
+      if (count != 0) Order::template pad<Steps::by_channel>(out, to, {first, count}, padding);
     });
   }
 
@@ -189,6 +206,8 @@ struct value_output : Plain {
       return this->pad;
     }
   }
+
+  [[nodiscard]] constexpr bool transforms_pad() const { return Steps::changes_padding && plain_pad().stated(); }
 
   static constexpr std::int64_t count_in([[maybe_unused]] const auto& job, [[maybe_unused]] std::size_t row) {
     if constexpr (Steps::counted_by::size == 0) {

@@ -161,6 +161,10 @@ class engine : public measurer<D, Outputs...> {
     } else {
       count_runs<design::forms[Axis]>(column, rows_.size(), own, screen);
     }
+    if constexpr (design::images[Axis]) {
+      own.tokens = 0;
+      for (std::size_t row = 0; row < rows_.size(); ++row) own.add_lengths(column, row);
+    }
     if constexpr (structured_column<C>) own.identified |= own.pieces != 0 && numbering_of(rows_).branches();
   }
 
