@@ -9,7 +9,8 @@ constexpr auto used = uj::named<"used">;
 constexpr auto documents = uj::named<"documents">;
 constexpr auto decoder = uj::named<"decoder">;
 
-auto spaced(const uj::flat_options<std::int32_t>& options) {
+auto spaced(uj::flat_options<std::int32_t> options) {
+  options.filler = uj::filler::no_sequence;
   return uj::collator{uj::flat(col::ids, options),
                       uj::mask(col::mask, col::ids),
                       uj::positions(col::positions, col::ids),
@@ -24,7 +25,7 @@ auto spaced(const uj::flat_options<std::int32_t>& options) {
 void check_against_plain(const auto& rows, int each, int multiple, auto... executor) {
   const auto plain = spaced({})(rows);
   decltype(spaced({}))::batch_type batch;
-  spaced({.value = -5, .multiple_of = multiple, .document_multiple = each, .filler = uj::filler::no_sequence})
+  spaced({.value = -5, .multiple_of = multiple, .document_multiple = each})
       .into(batch, rows, executor...);
   REQUIRE(list_of(batch[starts]) == list_of(plain[starts]));
   const list from = list_of(plain[starts]);
