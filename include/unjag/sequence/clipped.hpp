@@ -37,7 +37,7 @@ UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row
     const auto rebase = [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
       const std::size_t begins = C::traits.packed ? at - part.offset : 0;
       part.offset = new_index(at) - new_index(begins);
-      if (part.resumes || part.continues || part.position != 0) {
+      if (part.in_step()) {
         const consecutive head = larger(begins, kept[0].first) < kept[0].end() ? kept[0] : kept.back();
         const std::size_t lost = larger(begins, head.first) - begins;
         part.position = saturating_add(part.position, lost);
@@ -94,7 +94,7 @@ struct clipped : ranged<C, Cuts> {
     for_each_kept_segment(this->base, row, std::array{this->kept(row)}, wanted,
                           [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
                             this->cuts.mark(row, part);
-                            if constexpr (requires(Cuts some) { some.overlap; }) {
+                            if constexpr (requires(Cuts some) { some.windows; }) {
                               this->cuts.mark_window(row, row_length(this->base, row), at, part);
                               at += part.length;
                             }
@@ -143,11 +143,17 @@ constexpr status validate_still_there(consecutive range, std::size_t length) {
                range.first + range.count, length);
 }
 
+/// What the windows of one row know of each other.
+struct window_rule {
+  std::size_t overlap = 0;
+  bool only_full = false;  ///< a short one was dropped
+};
+
 struct planned_cuts {
   shared_array<consecutive> ranges;
   shared_array<birth_order> order;  ///< among the ranges of one old row; none if each has one
   shared_array<lineage> lineages;
-  std::optional<std::size_t> overlap;  ///< if the ranges are windows
+  std::optional<window_rule> windows;
 
   UNJAG_INLINE consecutive operator()(std::size_t row, std::size_t /*length*/) const { return ranges[row]; }
   UNJAG_INLINE status validate(std::size_t row, std::size_t length) const {
@@ -160,11 +166,12 @@ struct planned_cuts {
   }
   /// For the piece at token `at` of a range, which is cut from `length` tokens.
   UNJAG_INLINE void mark_window(std::size_t row, std::size_t length, std::size_t at, piece& part) const {
-    if (!overlap) return;
-    part.precedes_window |= ranges[row].end() < length;
-    if (ranges[row].first == 0) return;
+    if (!windows) return;
+    const std::size_t least_step = windows->only_full ? ranges[row].count - windows->overlap : 1;
+    part.precedes_window |= ranges[row].end() + least_step <= length;
+    if (ranges[row].first < least_step) return;
     part.follows_window = true;
-    part.overlap = larger(part.overlap, *overlap - smaller(*overlap, at));
+    part.overlap = larger(part.overlap, windows->overlap - smaller(windows->overlap, at));
   }
 };
 
@@ -173,7 +180,7 @@ struct cut_plan {
   buffer<std::size_t> rows;
   buffer<consecutive> ranges;
   fit_report report;
-  std::optional<std::size_t> overlap;  ///< if the ranges are windows
+  std::optional<window_rule> windows;
 
   explicit cut_plan(allocator memory) : rows(memory), ranges(memory) {}
 
@@ -200,7 +207,7 @@ auto apply_cuts(const D& rows, cut_plan plan) {
   const auto lineages = order ? descend(numbering_of(rows), parents, *order, descent::cut) : order.error();
   return transform(take_descendants(rows, parents, lineages), [&](const auto& taken) {
     return clip_group<F>(
-        taken, planned_cuts{std::move(plan.ranges).share(), std::move(*order).share(), *lineages, plan.overlap});
+        taken, planned_cuts{std::move(plan.ranges).share(), std::move(*order).share(), *lineages, plan.windows});
   });
 }
 

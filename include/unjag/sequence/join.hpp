@@ -43,8 +43,7 @@ struct joined {
       own.special = true;
       pass_on(values.literal(given, range), own);
     };
-    const auto on_part = [&](auto number, const auto& column, consecutive range,
-                             std::size_t offset) UNJAG_INLINE_LAMBDA {
+    const auto on_part = [&](auto number, const auto& column, auto range, std::size_t offset) UNJAG_INLINE_LAMBDA {
       values.part(number, column, row, range, [&](const segment<T>& inner) UNJAG_INLINE_LAMBDA {
         // A field that was itself joined is one part, whose tokens are counted through.
         piece own = whole.shared;
@@ -71,11 +70,10 @@ struct joined {
     const auto on_literal = [&](const auto& given, consecutive range, std::size_t /*offset*/) UNJAG_INLINE_LAMBDA {
       if (Layout::has_spans && given.tokens != nullptr) visit(memory_of(given.tokens + range.first, range.count));
     };
-    const auto on_part = [&](auto number, const auto& column, consecutive range, std::size_t /*offset*/)
-                             UNJAG_INLINE_LAMBDA {
-                               visit(column, row, range);
-                               values.sources(number, row, range, visit);
-                             };
+    const auto on_part = [&](auto number, const auto& column, auto range, std::size_t /*offset*/) UNJAG_INLINE_LAMBDA {
+      visit(column, row, read_for(range));
+      values.sources(number, row, read_for(range), visit);
+    };
     layout.walk(row, wanted, on_literal, on_part);
   }
 };
@@ -92,8 +90,8 @@ struct pattern_values {
     return {{}, {}, single ? &given.token : given.tokens + range.first, single};
   }
 
-  template <class C, class Visit>
-  UNJAG_INLINE static constexpr void part(std::size_t /*number*/, const C& column, std::size_t row, consecutive range,
+  template <class C, class Range, class Visit>
+  UNJAG_INLINE static constexpr void part(std::size_t /*number*/, const C& column, std::size_t row, Range range,
                                           Visit visit) {
     for_each_segment(column, row, range, visit);
   }
@@ -119,8 +117,8 @@ struct values_alongside {
 
   static constexpr segment<T> literal(const auto& /*given*/, consecutive /*range*/) { return {{}, {}, &fill, true}; }
 
-  template <class Number, class Part, class Visit>
-  constexpr void part(Number /*number*/, const Part& column, std::size_t row, consecutive range, Visit visit) const {
+  template <class Number, class Part, class Range, class Visit>
+  constexpr void part(Number /*number*/, const Part& column, std::size_t row, Range range, Visit visit) const {
     if constexpr ((Own >> Number::value & 1U) != 0) {
       for_each_segment(own, row, range, visit);
     } else {

@@ -47,7 +47,8 @@ class join_layout {
       .borrows = Spans || (Parts::traits.borrows || ...),
       .structured = true,
       .defers = (Parts::traits.defers || ...),
-      .pieces = ((Parts::traits.pieces != 0) && ...) ? (literal_count + ... + Parts::traits.pieces) : 0};
+      .pieces = ((Parts::traits.pieces != 0) && ...) ? (literal_count + ... + Parts::traits.pieces) : 0,
+      .joined = true};
   using lengths = std::array<std::size_t, count>;
 
   constexpr join_layout(const std::array<literal<T>, literal_count>& literals,
@@ -96,9 +97,9 @@ class join_layout {
       });
       UNJAG_TRY(outcome);
     }
-    if (options_.cut == longest_first) return {};
+    if (options_.cut == longest_first) return validate_parts(row);
     const lengths given = whole(row);
-    if (uncut(given) < limit() || specials_ + sum(given) <= limit()) return {};
+    if (uncut(given) < limit() || specials_ + sum(given) <= limit()) return validate_parts(row);
     return fault(errc::too_long,
                  options_.cut == part_set{}
                      ? "%a tokens exceed the max_length of %e, and no part may be cut"
@@ -125,7 +126,11 @@ class join_layout {
     for_each_part([&](auto number, const auto& part) UNJAG_INLINE_LAMBDA {
       literals_before(number);
       const consecutive own = within(wanted, passed, kept[number]);
-      on_part(number, part, subrange(keep_from(options_.side, given[number], kept[number]), own), passed + own.first);
+      if constexpr (std::remove_cvref_t<decltype(part)>::traits.joined) {
+        on_part(number, part, subrange(cut_sparing(part, row, options_.side, kept[number]), own), passed + own.first);
+      } else {
+        on_part(number, part, subrange(keep_from(options_.side, given[number], kept[number]), own), passed + own.first);
+      }
       passed += kept[number];
     });
     literals_before(count);
@@ -171,6 +176,43 @@ class join_layout {
 
  private:
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t limit() const { return limit_; }
+
+  /// What the parts already are must survive: their own special tokens, and the positions of a step.
+  UNJAG_INLINE constexpr status validate_parts([[maybe_unused]] std::size_t row) const {
+    status outcome;
+    if constexpr ((structured_column<Parts> || ...)) {
+      const lengths kept = fit(whole(row));
+      for_each_part([&]<class C>(auto number, [[maybe_unused]] const C& part) UNJAG_INLINE_LAMBDA {
+        if constexpr (C::traits.joined) {
+          if (outcome) outcome = validate_sparing(part, row, options_.side, kept[number], kept[number]);
+        }
+        if constexpr (structured_column<C>) {
+          if (outcome) outcome = validate_step(part, row, number, kept);
+        }
+      });
+    }
+    return outcome;
+  }
+
+  /// A step starts where its cache ends, and one that continues ends where the next starts.
+  template <class C>
+  UNJAG_INLINE constexpr status validate_step(const C& part, std::size_t row, std::size_t number,
+                                              const lengths& kept) const {
+    const std::size_t length = row_length(part, row);
+    const consecutive last = keep_from(side::left, length, smaller<std::size_t>(length, 1));
+    UNJAG_TRY(validate_row(part, row, consecutive{0, 1}));
+    UNJAG_TRY(validate_row(part, row, last));
+    const piece tail = segment_at(part, row, last);
+    if (!tail.in_step() && !(C::traits.packed && segment_at(part, row).in_step())) return {};
+    bool moves = kept[number] != length && (tail.continues || options_.side == side::left);
+    for (std::size_t earlier = 0; earlier < number; ++earlier) moves |= kept[earlier] != 0;
+    for (std::size_t i = 0; i != literal_count; ++i) moves |= Places[i] <= number && literals_[i].length != 0;
+    moves |= tail.continues && specials_ + sum(kept) != length;
+    moves |= tail.in_step() && tail.offset != last.first;  // it would follow other documents
+    return moves ? bad_option(
+                       "this would move the tokens of a step or chunk in their sequence; join the whole rows first")
+                 : status();
+  }
 
   /// The tokens that must stay.
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t uncut(const lengths& given) const {

@@ -7,6 +7,7 @@
 
 #include "../table/column_builder.hpp"
 #include "pack_plan.hpp"
+#include "truncate.hpp"
 
 namespace unjag {
 namespace detail {
@@ -15,8 +16,12 @@ namespace detail {
 template <class C, class Numbering>
 struct packed {
   using kind = typename C::kind;
-  static constexpr column_traits traits{
-      .borrows = C::traits.borrows, .structured = true, .packed = true, .defers = true, .pieces = 0};
+  static constexpr column_traits traits{.borrows = C::traits.borrows,
+                                        .structured = true,
+                                        .packed = true,
+                                        .defers = true,
+                                        .pieces = 0,
+                                        .joined = C::traits.joined};
 
   C documents;
   Numbering source_rows;
@@ -157,19 +162,33 @@ auto merge_documents(const D& documents, const shared_array<std::size_t>& starts
   return if_valid(outcome, std::move(packs));
 }
 
+/// `report` has what the rows have lost already.
+template <class F, class D>
+auto pack_rows(const D& rows, pack_options options, fit_report report) {
+  return and_then(plan_packs<F>(rows, options), [&](pack_plan plan) {
+    report += plan.documents.report;
+    return and_then(apply_cuts<F>(rows, std::move(plan.documents)), [&](const auto& documents) {
+      return merge_documents<F>(documents, std::move(plan.starts).share(), report);
+    });
+  });
+}
+
 }  // namespace detail
 
 /// Fills rows of up to `capacity` tokens with whole rows, each a document of its pack. Empty rows are left out.
 /// Scalars, dense fields and strings become ragged, with an item for each document.
 template <detail::any_dataset D, detail::any_field F>
-auto try_pack(const D& rows, F /*field*/, pack_options options) {
+auto try_pack(const D& rows, [[maybe_unused]] F field, pack_options options) {
   using namespace detail;
-  return and_then(plan_packs<F>(rows, options), [&](pack_plan plan) {
-    const fit_report report = plan.documents.report;
-    return and_then(apply_cuts<F>(rows, std::move(plan.documents)), [&](const auto& documents) {
-      return merge_documents<F>(documents, std::move(plan.starts).share(), report);
-    });
-  });
+  if constexpr (column_in<D, F>::traits.joined) {  // a plan's ranges can't spare special tokens
+    const bool cuts =
+        options.too_long == too_long::cut && options.strategy != packing::wrapped && positive(options.capacity);
+    const auto cut = unjag::truncate(rows, field, {cuts ? *options.capacity : largest_size});
+    return and_then(cuts ? cut.try_report() : result<fit_report>(fit_report{}),
+                    [&](fit_report lost) { return pack_rows<F>(cut.unreported(), options, lost); });
+  } else {
+    return pack_rows<F>(rows, options, {});
+  }
 }
 
 /// Fills rows of up to `capacity` tokens with whole rows, whose tokens stay where they are. Throws on a bad option or a

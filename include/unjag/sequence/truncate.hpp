@@ -3,6 +3,7 @@
 #include <cstddef>
 
 #include "clipped.hpp"
+#include "spared.hpp"
 
 namespace unjag {
 
@@ -12,7 +13,7 @@ struct truncate_options {
   unjag::side side = side::right;    ///< the end that is cut
 };
 
-/// Tokens at either end that survive a cut, for rows that already have their special tokens.
+/// Tokens at either end that survive a cut, for rows that came with their special tokens. No others are spared.
 struct keep_ends {
   detail::size_option first = 0;
   detail::size_option last = 0;
@@ -25,10 +26,6 @@ constexpr status validate_max_length(size_option max_length) {
                                                    : bad_option("max_length must be given, and not negative");
 }
 
-constexpr consecutive keep_from(side cut, std::size_t length, std::size_t kept) {
-  return {cut == side::left ? length - kept : 0, kept};
-}
-
 struct end_cuts {
   truncate_options options;
 
@@ -39,6 +36,51 @@ struct end_cuts {
     return validate_max_length(options.max_length);
   }
   static constexpr void mark(std::size_t /*row*/, piece& /*part*/) {}
+};
+
+/// Rows that may hold special tokens, which stay.
+template <class C>
+struct spared {
+  using kind = typename C::kind;
+  static constexpr column_traits traits = [] {
+    column_traits own = C::traits;
+    own.hollow = true;
+    return own;
+  }();
+
+  C base;
+  truncate_options options;
+
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const {
+    return C::traits.packed ? kept(row).length : smaller(row_length(base, row), *options.max_length);
+  }
+
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    for_each_segment(base, row, subrange(kept(row), wanted), visit);
+  }
+
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void sources(std::size_t row, Wanted wanted, Visit& visit) const {
+    visit(base, row, read_for(subrange(kept(row), wanted)));
+  }
+
+  UNJAG_INLINE constexpr status validate(std::size_t row) const {
+    UNJAG_TRY(validate_max_length(options.max_length));
+    UNJAG_TRY(validate_length(base, row));
+    return validate_sparing(base, row, options.side, *options.max_length, *options.max_length == 0 ? 0 : 1);
+  }
+
+  constexpr void count(std::size_t row, fit_report& report) const {
+    const spared_cut cut = kept(row);
+    count_cut(report, row_length(base, row), cut.length);
+    if (cut.loses_tokens && misses(cut.body, target_of(base, row))) ++report.rows_without_target;
+  }
+
+ private:
+  [[nodiscard]] UNJAG_INLINE constexpr spared_cut kept(std::size_t row) const {
+    return cut_sparing(base, row, options.side, *options.max_length);
+  }
 };
 
 /// A head and a tail of each row.
@@ -96,12 +138,21 @@ struct hollowed {
 
 }  // namespace detail
 
-/// Cuts `field`, and the fields aligned with it, to `max_length`. A stateless view: errors show when it is read.
+/// Cuts `field`, and the fields aligned with it, to `max_length`. The special tokens of a `join` stay. A stateless
+/// view: errors show when it is read.
 template <detail::any_dataset D, detail::any_field F>
 constexpr auto truncate(const D& rows, F field, truncate_options options) {
-  return detail::fitted(detail::clip_group<F>(rows, detail::end_cuts{options}), field);
+  const auto cut = [&]<class C>(const C& column) {
+    if constexpr (C::traits.joined) {
+      return detail::spared<C>{column, options};
+    } else {
+      return detail::clipped<C, detail::end_cuts>{{{column}, {options}}};
+    }
+  };
+  return detail::fitted(detail::change_group<F>(rows, cut), field);
 }
 
+/// The same, but exactly the tokens that `ends` counts are spared.
 template <detail::any_dataset D, detail::any_field F>
 constexpr auto truncate(const D& rows, F field, truncate_options options, keep_ends ends) {
   const auto hollow = [&]<class C>(const C& column) { return detail::hollowed<C>{column, options, ends}; };

@@ -35,7 +35,7 @@ result<cut_plan> plan_windows(const D& rows, Fields read, window_options options
   UNJAG_TRY(validate_fields(rows, read));
   const auto& column = column_of(rows, F{});
   cut_plan plan(rows.memory());
-  plan.overlap = *options.overlap;
+  plan.windows = window_rule{*options.overlap, options.drop_short};
   UNJAG_TRY(plan.reserve(rows.size()));
   for (std::size_t row = 0; row < rows.size(); ++row) {
     const std::size_t others = taken(row);

@@ -69,6 +69,9 @@ struct piece {
   std::uint8_t next_part = 0;  ///< the part that it continues with
   std::size_t position = 0;    ///< of its first token
 
+  /// Whether its positions are those of a longer sequence, as in a chunk or a decoder's step.
+  [[nodiscard]] UNJAG_INLINE constexpr bool in_step() const { return resumes || continues || position != 0; }
+
   [[nodiscard]] constexpr token_origin origin(std::size_t token, std::size_t own_row) const {
     return {sequence.packed() ? sequence.source_row : own_row, part, special ? 0 : start + token, special};
   }

@@ -15,8 +15,8 @@ struct changed_and_unstored {
 };
 
 /// New tokens in a group that was cut, joined or packed. With the same length they keep its parts, documents and
-/// origins. With another they are a new sequence, unless that would merge several documents.
-/// `SameField` says that `old` held this field.
+/// origins. With another they are a new sequence, or the new end of a step's. That must not merge several documents,
+/// nor move the steps that follow. `SameField` says that `old` held this field.
 template <class C, class Old, bool SameField>
 struct replacing : wrapper<C> {
   static constexpr column_traits traits = Old::traits.with_pieces(Old::traits.pieces == 1 ? 1 : 0);
@@ -33,6 +33,7 @@ struct replacing : wrapper<C> {
         part.sequence.identity = part.sequence.identity.then_any(head.before + head.start);
       }
       part.member = head.member;
+      if (head.in_step()) take_place_of(head, part);
       visit(part);
     });
   }
@@ -44,18 +45,33 @@ struct replacing : wrapper<C> {
 
   status validate(std::size_t row) const {
     UNJAG_TRY(validate_length(old, row));
-    if constexpr (Old::traits.packed) {
-      const std::size_t before = row_length(old, row);
-      if (keeps_length(row) || before == 0) return {};
-      UNJAG_TRY(validate_row(old, row, consecutive{before - 1, 1}));
-      if (segment_at(old, row, {before - 1, 1}).offset != before - 1) {
-        return fault(errc::misaligned, "%a tokens can't keep the documents of a pack of %e", before, this->length(row));
-      }
+    if (keeps_length(row)) return {};
+    const std::size_t before = row_length(old, row);
+    const consecutive last{larger<std::size_t>(before, 1) - 1, 1};
+    UNJAG_TRY(validate_row(old, row, last));
+    const piece tail = segment_at(old, row, last);
+    if (Old::traits.packed && tail.offset != last.first) {
+      return fault(errc::misaligned, "%a tokens can't keep the documents of a pack of %e", before, this->length(row));
     }
-    return {};
+    if (!tail.continues) return {};
+    return fault(errc::misaligned,
+                 "%a tokens for a step or chunk of %e would move the next one; map the whole rows first", before,
+                 this->length(row));
   }
 
  private:
+  /// The new tokens follow those of the earlier steps, in the cache and on the way back.
+  static void take_place_of(const piece& head, segment_of<C>& part) {
+    part.position = head.position;
+    part.resumes = head.resumes;
+    part.knows_neighbours = false;
+    part.sequence.fragment = head.sequence.fragment;
+    part.part = head.part;
+    part.parts = head.parts;
+    part.before = head.before;
+    part.start += head.special ? head.extent : head.start;
+  }
+
   [[nodiscard]] bool keeps_length(std::size_t row) const { return this->length(row) == row_length(old, row); }
 };
 
@@ -171,6 +187,25 @@ auto share_structure(const D& rows, const Added& added, const Merged& merged) {
   });
 }
 
+/// A function that builds its dataset afresh would start a step again from position 0, over its cache.
+template <class F, class D, class Added>
+status validate_resumed([[maybe_unused]] const D& rows, [[maybe_unused]] const Added& added) {
+  using old = decltype(structured_among<D>(group_in<F>(typename D::schema{})));
+  if constexpr (old::size != 0 && decltype(structured_among<Added>(field_list<F>{}))::size != 0) {
+    const auto& before = column_of(rows, decltype(first_of(old{})){});
+    const auto& after = column_of(added, field_in<typename Added::schema, F>{});
+    for (std::size_t row = 0; row < added.size(); ++row) {
+      UNJAG_TRY(validate_row(before, row, consecutive{0, 1}).at(F::name, rows.source_row(row)));
+      if (segment_at(before, row).position != 0 && !segment_at(after, row).in_step() && row_length(after, row) != 0) {
+        return fault(errc::misaligned,
+                     "this would start a step or chunk again from position 0; map the whole rows first")
+            .at(F::name, rows.source_row(row));
+      }
+    }
+  }
+  return {};
+}
+
 template <class D, class Added>
 auto overlay(const D& rows, const Added& added) {
   const auto merged = merge_columns(rows, added);
@@ -190,6 +225,7 @@ auto overlay(const D& rows, const Added& added) {
     if (outcome) outcome = validate_fields(shared, changed{});
     schema::apply([&]<class... F>(F... /*fields*/) {
       (void)(outcome && (succeeds(outcome, validate_listed<F>(added, merged)) && ...));
+      (void)(outcome && (succeeds(outcome, validate_resumed<F>(rows, added)) && ...));
     });
     return if_valid(outcome, std::move(shared));
   } else {

@@ -165,7 +165,7 @@ TEST_CASE("any chain of truncate, windows, filter and map, then pack, equals the
       if (choice == 0) {
         const uj::truncate_options options{roll(0, 12), roll.side()};
         wanted = plain::truncate(wanted, options);
-        rows = settle(uj::truncate(rows, col::ids, options), wanted);
+        rows = settle(uj::truncate(rows, col::ids, options, uj::keep_ends{}), wanted);
       } else if (choice == 1) {
         const auto options = some_windows(roll);
         wanted = plain::windows(wanted, options);
@@ -208,7 +208,7 @@ TEST_CASE("views of borrowed rows stack: windows with a question, pack, map, win
     const auto pairs = uj::windows(given.borrowed(), col::ids, pair, col::ids, asked).drop(col::question);
     const auto packs =
         uj::pack(pairs, col::ids, wrapped(capacity)).map([](auto row) { return uj::record{copy = row[col::ids]}; });
-    const auto rows = uj::truncate(uj::windows(packs, col::ids, again), col::ids, last);
+    const auto rows = uj::truncate(uj::windows(packs, col::ids, again), col::ids, last, uj::keep_ends{});
     CHECK(describe(rows) == plain::describe(wanted));
     CHECK(lists_of(rows, copy) == lists_of(rows, col::ids));
   }
