@@ -20,18 +20,19 @@ const step& any_of(const steps& choices, dice& roll) {
   return choices[roll.size(0, static_cast<int>(choices.size()) - 1)];
 }
 
-/// Whether it came to its end.
+/// Whether it came to its end, which may be a refusal.
 bool check(trial& run, const steps& chain) {
   try {
     for (const step& one : chain) {
       if (run.history.empty()) run.history = one.source;
+      run.refused = false;
       if (!run.ended && run.fault.empty()) one.run(run);
     }
   } catch (const std::exception& thrown) {
     run.expect(false, thrown.what());
   }
   CHECK(run.fault == "");
-  return !run.ended;
+  return !run.ended || run.refused;
 }
 
 /// Runs the steps after random sources, until `times` chains have come to their end.

@@ -36,8 +36,30 @@ row cut(const row& whole, Keeps keeps) {
   return rest;
 }
 
-row cut(const row& whole, std::size_t first, std::size_t count) {
-  return cut(whole, [&](std::size_t place) { return place >= first && place - first < count; });
+row window(const row& whole, std::size_t first, std::size_t count) {
+  return for_each_token(cut(whole, [&](std::size_t place) { return place >= first && place - first < count; }),
+                        [&, split = count != whole.length()](token& each) { each.in_window |= split; });
+}
+
+/// Documents stay whole while they fit. The next keeps its special tokens, if those fit, and what others it can.
+row spare(row one, uj::side side, std::size_t room) {
+  if (one.length() <= room) return one;
+  const bool left = side == uj::side::left;
+  if (left) std::ranges::reverse(one.documents);
+  for (document& each : one.documents) {
+    const std::size_t length = each.tokens.size();
+    const auto specials = static_cast<std::size_t>(std::ranges::count(each.tokens, true, &token::special));
+    if (specials > room) each.tokens.clear();
+    if (!left) std::ranges::reverse(each.tokens);
+    while (each.tokens.size() > room) each.tokens.erase(std::ranges::find(each.tokens, false, &token::special));
+    if (!left) std::ranges::reverse(each.tokens);
+    if (left && each.is_chunk()) each.position += length - each.tokens.size();
+    each.changed |= each.is_chunk();
+    room -= std::min(room, length);
+  }
+  if (left) std::ranges::reverse(one.documents);
+  std::erase_if(one.documents, [](const document& each) { return each.tokens.empty(); });
+  return one;
 }
 
 token literal(std::int32_t id, std::size_t part) { return {.id = id, .part = part, .special = true}; }
@@ -109,7 +131,9 @@ rows slice(const rows& all, std::size_t first, std::size_t count) {
 row detached(row one) {
   const std::string sequence = new_sequence();
   return for_each_token(std::move(one), [&](token& each) {
-    if (!each.packed_row) each.sequence = sequence;
+    if (each.packed_row) return;
+    each.sequence = sequence;
+    each.in_window = false;
   });
 }
 
@@ -127,10 +151,26 @@ std::optional<row> replace(row one, const values& ids, const values& tags) {
       each.tag = tags[i++];
     });
   }
-  if (one.documents.size() > 1) return std::nullopt;
-  return for_each_token(fresh(one.source_row, ids, tags), [&](token& each) {
-    if (one.length() != 0) each.packed_row = one.documents[0].tokens[0].packed_row;
+  const document& old = one.documents[0];
+  if (one.documents.size() > 1 || old.following) return std::nullopt;
+  row made = for_each_token(fresh(one.source_row, ids, tags), [&](token& each) {
+    if (old.tokens.empty()) return;
+    each.packed_row = old.tokens[0].packed_row;
+    if (!old.is_chunk()) return;
+    each.part = old.tokens[0].part;
+    each.index += old.tokens[0].index;
+    each.through += old.tokens[0].through;
   });
+  made.documents[0] = {made.tokens(), old.position, old.preceding, std::nullopt, old.is_chunk()};
+  return made;
+}
+
+std::optional<rows> truncate(rows all, uj::truncate_options options) {
+  for (row& one : all) {
+    one = spare(one, options.side, *options.max_length);
+    if (one.documents.empty()) return std::nullopt;
+  }
+  return all;
 }
 
 rows truncate(rows all, uj::truncate_options options, uj::keep_ends ends) {
@@ -148,22 +188,19 @@ rows windows(const rows& all, uj::window_options options) {
     const std::size_t length = one.length();
     for (std::size_t passed = 0;; passed += *options.max_length - *options.overlap) {
       const std::size_t count = std::min(*options.max_length, length - passed);
-      made.push_back(cut(one, options.side == uj::side::left ? length - passed - count : passed, count));
+      made.push_back(window(one, options.side == uj::side::left ? length - passed - count : passed, count));
       if (passed + count == length) break;
     }
   }
   return made;
 }
 
-rows join(rows all, uj::join_options options) {
+std::optional<rows> join(rows all, uj::join_options options) {
   for (row& one : all) {
-    document made{one.tokens(), one.documents[0].position, one.documents[0].preceding, one.documents.back().following};
-    made.changed = made.is_chunk();
+    const std::size_t kept = std::min(one.length(), *options.max_length - 2);
+    document made{spare(one, options.side, kept).tokens()};
     auto& tokens = made.tokens;
-    const auto excess =
-        static_cast<std::ptrdiff_t>(std::max(tokens.size() + 2, *options.max_length) - *options.max_length);
-    const auto gone = options.side == uj::side::left ? tokens.begin() : tokens.end() - excess;
-    tokens.erase(gone, gone + excess);
+    if (tokens.size() != kept || one.documents[0].is_chunk() || one.documents.back().is_chunk()) return std::nullopt;
     for (token& each : tokens) {
       each.part = 0;
       each.index = each.through;
@@ -176,7 +213,12 @@ rows join(rows all, uj::join_options options) {
 }
 
 // Which tokens share a pack is tested elsewhere, so a table of their addresses is packed to find that out.
-rows pack(const rows& all, uj::pack_options options) {
+std::optional<rows> pack(rows all, uj::pack_options options) {
+  if (options.too_long == uj::too_long::cut && options.strategy != uj::packing::wrapped) {
+    const auto shortened = truncate(all, {options.capacity});
+    if (!shortened) return std::nullopt;
+    all = *shortened;
+  }
   constexpr std::size_t most = 1 << 16;
   std::vector<values> addresses;
   for (const row& one : all) {
@@ -191,7 +233,7 @@ rows pack(const rows& all, uj::pack_options options) {
       while (last < held.size() && held[last] == held[last - 1] + 1) ++last;
       const auto address = static_cast<std::size_t>(held[first]);
       const row& from = all[address / most];
-      const row piece = for_each_token(cut(from, address % most, last - first), [&](token& each) {
+      const row piece = for_each_token(window(from, address % most, last - first), [&](token& each) {
         each.packed_row = each.packed_row.value_or(from.source_row);
       });
       made.documents.insert(made.documents.end(), piece.documents.begin(), piece.documents.end());
@@ -222,6 +264,25 @@ rows chunk(const rows& all, std::size_t first, std::size_t count) {
     if (!held.documents.empty()) made.push_back(std::move(held));
   }
   return made;
+}
+
+rows after_cache(rows all, std::size_t cached) {
+  for (row& one : all) {
+    for (document& each : one.documents) {
+      if (cached != 0) each = {each.tokens, each.position + cached, each.preceding.value_or(0), each.following, true};
+    }
+  }
+  return all;
+}
+
+rows said_twice(rows all) {
+  for (row& one : all) {
+    for (token again : one.tokens()) {
+      again.part += 2;
+      one.documents.back().tokens.push_back(again);
+    }
+  }
+  return all;
 }
 
 }  // namespace plain

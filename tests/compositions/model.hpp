@@ -24,6 +24,7 @@ struct token {
   std::size_t index = 0;    ///< in its part
   std::size_t through = 0;  ///< in all parts together
   bool special = false;
+  bool in_window = false;  ///< or in a split: other rows hold more of its source row
 };
 
 struct document {
@@ -63,16 +64,21 @@ rows renumbered(rows all, std::size_t first = 0);
 row detached(row one);
 /// One of two rows made from it.
 row copy(row one, std::size_t number);
-/// Nothing if that would merge documents.
+/// Nothing if that would merge documents, or move the next chunk.
 std::optional<row> replace(row one, const values& ids, const values& tags);
 
-rows truncate(rows all, uj::truncate_options options, uj::keep_ends ends = {});
+// Those that give an optional refuse to cut special tokens, or to move a chunk.
+std::optional<rows> truncate(rows all, uj::truncate_options options);
+rows truncate(rows all, uj::truncate_options options, uj::keep_ends ends);
 rows windows(const rows& all, uj::window_options options);
 /// `cls`, the row, and `sep` as part 1.
-rows join(rows all, uj::join_options options);
-rows pack(const rows& all, uj::pack_options options);
+std::optional<rows> join(rows all, uj::join_options options);
+std::optional<rows> pack(rows all, uj::pack_options options);
 /// `count` tokens from token `first` on, counted through all rows.
 rows chunk(const rows& all, std::size_t first, std::size_t count);
+rows after_cache(rows all, std::size_t cached);
+/// Each row's tokens, and then the same again as later parts.
+rows said_twice(rows all);
 
 std::size_t count_tokens(const rows& all);
 

@@ -1,5 +1,7 @@
 #include "operations.hpp"
 
+#include <map>
+
 sample::sample(trial& run) : lines(run.roll.size(run.rows - 2, run.rows + 2)) {
   const int shortest = run.roll(0, 3) == 0 ? 0 : 1;
   for (line& one : lines) {
@@ -34,6 +36,19 @@ plain::numbers labels_of(const uj::table<col::label>& rows) {
   return labels;
 }
 
+plain::rows train_side(trial& run, const list& train) {
+  plain::rows kept;
+  std::map<std::string, bool> sides;
+  for (const plain::row& one : run.model) {
+    const bool trains = std::ranges::count(train, static_cast<std::int64_t>(one.source_row)) != 0;
+    if (trains) kept.push_back(one);
+    for (const plain::token& token : one.tokens()) {
+      if (!token.special) run.expect(sides.emplace(token.sequence, trains).first->second == trains, "a leak");
+    }
+  }
+  return kept;
+}
+
 std::vector<plain::values> variants(const plain::values& row, int how) {
   const auto middle = row.begin() + std::ssize(row) / 2;
   if (how == 0) return {row};
@@ -44,9 +59,9 @@ std::vector<plain::values> variants(const plain::values& row, int how) {
   return {longer};
 }
 
-bool make_variants(trial& run, int how) {
+std::optional<plain::rows> make_variants(const plain::rows& model, int how) {
   plain::rows made;
-  for (const plain::row& one : run.model) {
+  for (const plain::row& one : model) {
     sample::line old;
     for (const plain::token& token : one.tokens()) {
       old.ids.push_back(token.id);
@@ -56,19 +71,27 @@ bool make_variants(trial& run, int how) {
     const auto tags = variants(old.tags, how);
     for (std::size_t i = 0; i < ids.size(); ++i) {
       const auto variant = plain::replace(one, ids[i], tags[i]);
-      if (!variant) return false;
+      if (!variant) return std::nullopt;
       made.push_back(ids.size() == 1 ? *variant : plain::copy(*variant, i));
     }
   }
-  run.model = made;
-  return true;
+  return made;
 }
+
+bool has_unknown_origins(const plain::rows& model) {
+  return std::ranges::any_of(model, [](const plain::row& one) {
+    const plain::document& head = one.documents[0];
+    return head.is_chunk() && (head.tokens.empty() || head.tokens[0].special);
+  });
+}
+
+bool has_empty_row(const plain::rows& model) { return std::ranges::count(model, 0U, &plain::row::length) != 0; }
 
 std::pair<copied_rows, plain::rows> draw_others(trial& run) {
   const sample others(run);
   if (run.roll(0, 1) == 0) return {uj::concat(others.table(), copied_rows()), others.model};
   const uj::pack_options options = draw_packs(run);
-  return {uj::concat(uj::pack(others.table(), col::ids, options)), plain::pack(others.model, options)};
+  return {uj::concat(uj::pack(others.table(), col::ids, options)), plain::pack(others.model, options).value()};
 }
 
 }  // namespace op

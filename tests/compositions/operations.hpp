@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <unjag/serving.hpp>
 
 #include "outputs.hpp"
 
@@ -81,12 +82,19 @@ struct shuffle {
   }
 };
 
+/// The rows that have one of the source rows of `train`. No sequence may have tokens among the others too.
+plain::rows train_side(trial& run, const list& train);
+
 struct split {
   static constexpr const char* name = "split";
   static void apply(trial& run, const auto& rows, auto next) {
     const uj::split_options options{.seed = run.roll(0, 99)};
-    run.model = plain::take(run.model, labels_of(uj::split(numbered(rows.size()), options).train));
-    next(run, uj::split(rows, options).train);
+    const auto sides = uj::try_split(rows, options);
+    run.ended = !sides;  // all rows may be linked
+    if (run.ended) return run.expect(run.may_be_split, message_of(sides));
+    run.model = run.may_be_split ? train_side(run, source_rows_of(sides->train))
+                                 : plain::take(run.model, labels_of(uj::split(numbered(rows.size()), options).train));
+    next(run, sides->train);
   }
 };
 
@@ -104,8 +112,8 @@ struct truncate {
   static constexpr const char* name = "truncate";
   static void apply(trial& run, const auto& rows, auto next) {
     const uj::truncate_options options{run.length(), run.roll.side()};
-    run.model = plain::truncate(run.model, options);
-    next(run, uj::truncate(rows, col::ids, options));
+    const auto cut = uj::truncate(rows, col::ids, options);
+    if (run.goes_on(plain::truncate(run.model, options), message_of(cut.validate()))) next(run, cut);
   }
 };
 
@@ -119,7 +127,10 @@ struct keep_ends {
   }
 };
 
-inline uj::window_options draw_windows(trial& run) { return {run.length(3), run.roll(0, 2), run.roll.side()}; }
+inline uj::window_options draw_windows(trial& run) {
+  run.may_be_split = true;
+  return {run.length(3), run.roll(0, 2), run.roll.side()};
+}
 
 struct windows {
   static constexpr const char* name = "windows";
@@ -136,8 +147,8 @@ struct join {
   static constexpr const char* name = "join";
   static void apply(trial& run, const auto& rows, auto next) {
     const uj::join_options options{2 * run.length() + 2, uj::longest_first, run.roll.side()};
-    run.model = plain::join(run.model, options);
-    next(run, uj::join(rows, col::ids, wrapping, options));
+    const auto made = uj::join(rows, col::ids, wrapping, options);
+    if (run.goes_on(plain::join(run.model, options), message_of(made.validate()))) next(run, made);
   }
 };
 
@@ -146,13 +157,15 @@ struct joined_windows {
   static void apply(trial& run, const auto& rows, auto next) {
     uj::window_options options = draw_windows(run);
     const std::size_t with_specials = *options.max_length + 2;
-    run.model = plain::join(plain::windows(run.model, options), {with_specials});
+    const auto model = plain::join(plain::windows(run.model, options), {with_specials});
     options.max_length = with_specials;
-    next(run, uj::windows(rows, col::ids, wrapping, options));
+    const auto made = uj::windows(rows, col::ids, wrapping, options);
+    if (run.goes_on(model, message_of(made.validate()))) next(run, made);
   }
 };
 
 inline uj::pack_options draw_packs(trial& run) {
+  run.may_be_split = true;
   return {run.length() + run.length(), static_cast<uj::packing>(run.roll(0, 2)),
           run.roll(0, 2) == 0 ? uj::too_long::cut : uj::too_long::split};
 }
@@ -161,15 +174,19 @@ struct pack {
   static constexpr const char* name = "pack";
   static void apply(trial& run, const auto& rows, auto next) {
     const uj::pack_options options = draw_packs(run);
-    run.model = plain::pack(run.model, options);
-    next(run, uj::pack(rows, col::ids, options));
+    const auto packs = uj::try_pack(rows, col::ids, options);
+    if (run.goes_on(plain::pack(run.model, options), message_of(packs))) next(run, *packs);
   }
 };
+
+// Feeding a decoder
+
+bool has_empty_row(const plain::rows& model);
 
 struct chunk {
   static constexpr const char* name = "chunk";
   static void apply(trial& run, const auto& rows, auto next) {
-    run.ended = run.model.empty() || std::ranges::count(run.model, 0U, &plain::row::length) != 0;
+    run.ended = run.model.empty() || has_empty_row(run.model);
     if (run.ended) return;
     const std::size_t cells = run.length() + run.length();
     const std::size_t fed = run.roll.size(0, static_cast<int>((plain::count_tokens(run.model) - 1) / cells));
@@ -180,18 +197,72 @@ struct chunk {
   }
 };
 
+inline constexpr uj::field<"done", uj::scalar<std::size_t>> done;
+inline constexpr uj::field<"now", uj::scalar<std::size_t>> now;
+
+inline auto with_counts(const copied_rows& rows, const plain::numbers& fed, const plain::numbers& feeding) {
+  return rows.map([&](const auto& row) { return uj::record{done = fed[row.index()], now = feeding[row.index()]}; });
+}
+
+/// Feeds each row in three steps, of which the first and the last may be empty, and goes on with the second.
+struct resume {
+  static constexpr const char* name = "resume";
+  static void apply(trial& run, const copied_rows& rows, auto next) {
+    const plain::rows whole = run.model;
+    plain::numbers zeros(rows.size()), firsts, counts, ends, rests;
+    for (plain::row& one : run.model) {
+      const int length = static_cast<int>(one.length());
+      firsts.push_back(run.roll.size(0, std::max(length - 1, 0)));
+      counts.push_back(run.roll.size(std::min(length, 1), length - static_cast<int>(firsts.back())));
+      ends.push_back(firsts.back() + counts.back());
+      rests.push_back(one.length() - ends.back());
+      if (length != 0) one = plain::chunk({one}, firsts.back(), counts.back()).at(0);
+    }
+    const auto feed = [&](const plain::numbers& from, const plain::numbers& count) {
+      return uj::resume(with_counts(rows, from, count), col::ids, done, now).drop(done, now);
+    };
+    std::vector<decltype(out::tokens)::batch_type> fed;
+    for (const auto& one : {feed(ends, rests), feed(zeros, firsts), feed(firsts, counts)})
+      fed.push_back(out::tokens(one));
+    compare_steps(run, whole, fed);
+    next(run, feed(firsts, counts));
+  }
+};
+
+/// Feeds each row after a cache, and then once more after itself.
+struct after_cache {
+  static constexpr const char* name = "after_cache";
+  static void apply(trial& run, const copied_rows& rows, auto next) {
+    const std::size_t count = has_empty_row(run.model) ? 0 : run.roll.size(0, 5);
+    const plain::numbers cached(rows.size(), count);
+    const auto feed = [&](const plain::numbers& held) {
+      return uj::after_cache(with_counts(rows, held, held), col::ids, done).drop(done, now);
+    };
+    if (!run.may_be_split) {
+      plain::numbers later;
+      for (const plain::row& one : run.model) later.push_back(count + one.length());
+      std::vector<decltype(out::tokens)::batch_type> fed;
+      for (const auto& one : {feed(later), feed(cached)}) fed.push_back(out::tokens(one));
+      compare_steps(run, plain::said_twice(run.model), fed);
+    }
+    run.model = plain::after_cache(run.model, count);
+    next(run, feed(cached));
+  }
+};
+
 // Making columns
 
 /// What a function makes of a row: nothing, or one or two rows of the same or of other lengths.
 std::vector<plain::values> variants(const plain::values& row, int how);
-/// False if that would merge the documents of a pack.
-bool make_variants(trial& run, int how);
+std::optional<plain::rows> make_variants(const plain::rows& model, int how);
+/// The model numbers a chunk's new tokens from its first, which an empty one lacks, and a special token doesn't say.
+bool has_unknown_origins(const plain::rows& model);
 
 /// Replaces only the tokens, so the tags must keep their structure beside them.
 struct map {
   static constexpr const char* name = "map";
   static void apply(trial& run, const auto& rows, auto next) {
-    make_variants(run, 0);
+    run.model = make_variants(run.model, 0).value();
     next(run, rows.map([](const auto& row) { return uj::record{col::ids = values_of(row[col::ids])}; }));
   }
 };
@@ -200,14 +271,15 @@ struct flat_map {
   static constexpr const char* name = "flat_map";
   static void apply(trial& run, const auto& rows, auto next) {
     const int how = run.roll(0, 3);
-    run.ended = !make_variants(run, how);
+    const bool unknown = how > 1 && has_unknown_origins(run.model);
     const auto made = rows.try_flat_map(uj::schema<col::ids, col::tags>{}, [&](const auto& row, auto add) {
       const auto ids = variants(values_of(row[col::ids]), how);
       const auto tags = variants(values_of(row[col::tags]), how);
       for (std::size_t i = 0; i < ids.size(); ++i) add(uj::record{col::ids = ids[i], col::tags = tags[i]});
     });
-    run.expect(code_of(made) == (run.ended ? uj::errc::misaligned : uj::errc{}), message_of(made));
-    if (made && !run.ended) next(run, *made);
+    if (!run.goes_on(make_variants(run.model, how), message_of(made))) return;
+    run.ended = unknown || (how > 1 && has_unknown_origins(run.model));
+    if (!run.ended) next(run, *made);
   }
 };
 
@@ -228,9 +300,9 @@ struct map_batches {
   static constexpr const char* name = "map_batches";
   static void apply(trial& run, const auto& rows, auto next) {
     const uj::join_options options{2 * run.length() + 2, uj::longest_first, run.roll.side()};
-    run.model = plain::join(run.model, options);
-    next(run, rows.map_batches(run.roll(1, 3),
-                               [&](const auto& some) { return uj::join(some, col::ids, wrapping, options); }));
+    const auto made = rows.try_map_batches(
+        run.roll(1, 3), [&](const auto& some) { return uj::join(some, col::ids, wrapping, options); });
+    if (run.goes_on(plain::join(run.model, options), message_of(made))) next(run, *made);
   }
 };
 
@@ -278,6 +350,22 @@ struct stream_rows {
     const std::size_t number = count < rows.size() ? run.roll.size(0, 1) : 0;
     run.model = plain::slice(plain::renumbered(run.model), number * count, count);
     read_chunk(run, uj::stream(rows, {.chunk_rows = count}), number, next);
+  }
+};
+
+/// By rank, and then by worker.
+struct shards {
+  static constexpr const char* name = "stream(rows).shard.shard";
+  static void apply(trial& run, const auto& rows, auto next) {
+    const std::size_t ranks = run.roll.size(1, 2);
+    const std::size_t rank = run.roll.size(1, static_cast<int>(ranks)) - 1;
+    const std::size_t worker = run.roll.size(0, 1);
+    plain::numbers dealt;
+    for (std::size_t row = rank + ranks * worker; row < rows.size(); row += ranks * 2) dealt.push_back(row);
+    run.ended = dealt.empty();
+    if (run.ended) return;
+    run.model = plain::take(plain::renumbered(run.model), dealt);
+    read_chunk(run, uj::stream(rows, {.chunk_rows = rows.size()}).shard(rank, ranks).shard(worker, 2), 0, next);
   }
 };
 

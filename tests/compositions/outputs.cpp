@@ -128,7 +128,7 @@ bool draws_follow_identity(const layout& shape, const list& noise) {
   return distinct.size() == draws.size();
 }
 
-bool is_pair_mask(const layout& shape, uj::tensor_view<const std::int8_t, 4> mask, bool causal) {
+bool is_pair_mask(const layout& shape, uj::tensor_view<const bool, 4> mask, bool causal) {
   if (mask.size() != shape.cells.size() * shape.width) return false;
   // A large mask is sampled.
   for (std::size_t i = 0, size = mask.size(); i < size; i += size / 20'000 + 1) {
@@ -136,7 +136,7 @@ bool is_pair_mask(const layout& shape, uj::tensor_view<const std::int8_t, 4> mas
     const std::size_t key = query - query % shape.width + i % shape.width;
     const plain::document* const own = shape.cells[query].document;
     const bool sees = key == query || (own != nullptr && own == shape.cells[key].document && (key < query || !causal));
-    if (mask.data()[i] != (sees ? 1 : 0)) return false;
+    if (mask.data()[i] != sees) return false;
   }
   return true;
 }
@@ -177,7 +177,6 @@ void compare_unpadded(trial& run, const layout& shape, const uj::result<uj::ragg
 
 void compare_pooled(trial& run, const layout& shape, const auto& sequence, auto output, uj::pooling how) {
   std::vector<double> wanted;
-  std::vector<double> by_source;
   bool only_a_piece = false;
   for (const stretch& one : shape.documents) {
     const double* const first = output.data() + one.first;
@@ -188,8 +187,6 @@ void compare_pooled(trial& run, const layout& shape, const auto& sequence, auto 
       value = first[how == uj::pooling::first ? 0 : one.length - 1];
     }
     wanted.push_back(value);
-    by_source.resize(std::max(by_source.size(), one.source_row + 1));
-    by_source[one.source_row] = value;
     only_a_piece |=
         how == uj::pooling::mean ? one.document->is_chunk() : how == uj::pooling::first && one.document->preceding;
   }
@@ -197,8 +194,25 @@ void compare_pooled(trial& run, const layout& shape, const auto& sequence, auto 
   run.expect(pooled.ok() != only_a_piece, "pooling a chunk");
   if (!pooled) return;
   run.expect(std::ranges::equal(*pooled, wanted), "pool");
-  std::vector<double> all(by_source.size());
-  run.expect(uj::try_restore_order(sequence, wanted, all) && all == by_source, "restore_order");
+}
+
+/// A source row has one result: that of the document which holds its end.
+void compare_restored(trial& run, const layout& shape, const auto& sequence) {
+  list wanted;
+  bool ambiguous = false;
+  for (std::size_t i = 0; i < shape.documents.size(); ++i) {
+    const stretch& one = shape.documents[i];
+    wanted.resize(std::max(wanted.size(), one.source_row + 1), -1);
+    ambiguous |= std::ranges::any_of(one.document->tokens, &plain::token::in_window);
+    if (!one.document->following) ambiguous |= std::exchange(wanted[one.source_row], number(i)) != -1;
+  }
+  list all(wanted.size(), -1);
+  if (const uj::status outcome = uj::try_restore_order(sequence, numbers_below(shape.documents.size()), all)) {
+    run.expect(!ambiguous && all == wanted, "restore_order");
+  } else {
+    // A window may be remembered after its tokens have been replaced.
+    run.expect(code_of(outcome) == uj::errc::invalid_option && (ambiguous || run.may_be_split), message_of(outcome));
+  }
 }
 
 void compare_way_back(trial& run, const layout& shape, const auto& sequence, const list& ids) {
@@ -207,6 +221,7 @@ void compare_way_back(trial& run, const layout& shape, const auto& sequence, con
   const uj::tensor_view output(values.data(), sequence.shape());
   compare_origins(run, shape, sequence);
   compare_unpadded(run, shape, uj::try_unpad(sequence, output));
+  compare_restored(run, shape, sequence);
   for (const uj::pooling how : {uj::pooling::first, uj::pooling::last, uj::pooling::mean}) {
     compare_pooled(run, shape, sequence, output, how);
   }
@@ -255,6 +270,15 @@ void compare(trial& run, const uj::result<decltype(out::flat)::batch_type>& batc
 void compare(trial& run, const uj::result<decltype(out::tokens)::batch_type>& batch) {
   if (!batch) return run.expect(false, message_of(batch));
   compare_way_back(run, layout(run.model, std::nullopt), batch->sequence(col::ids), list_of((*batch)[col::ids]));
+}
+
+void compare_steps(trial& run, const plain::rows& whole, const std::vector<decltype(out::tokens)::batch_type>& fed) {
+  uj::row_collector<double> collector;
+  for (const auto& batch : fed) {
+    const std::vector<double> values(batch[col::ids].begin(), batch[col::ids].end());
+    collector.add(batch, uj::tensor_view(values.data(), batch.shape(col::ids)));
+  }
+  compare_unpadded(run, layout(whole, std::nullopt), collector.try_finish());
 }
 
 void keep(trial& run, const copied_rows& copy) {

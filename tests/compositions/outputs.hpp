@@ -7,7 +7,7 @@ namespace out {
 
 /// Every token becomes a random id, which shows what its draws depend on.
 inline constexpr uj::masking fingerprints{
-    .mask_id = 0, .vocab_size = 1LL << 60, .probability = 1, .mask_share = 0, .random_share = 1};
+    .mask_id = 0, .vocab_size = 1LL << 60, .special_ids = {}, .probability = 1, .mask_share = 0, .random_share = 1};
 inline constexpr int pad = -7;
 inline constexpr int start = -8;
 
@@ -23,16 +23,16 @@ constexpr auto all_along(auto ids, auto tags, auto noise) {
                       uj::type_ids(named<"parts">, col::ids),
                       uj::special_mask(named<"special">, col::tags),
                       uj::last_token_mask(named<"ends">, col::ids),
-                      uj::causal_labels(named<"labels">, col::ids),
-                      uj::causal_labels(named<"next">, col::ids, {.shift = true}),
+                      uj::causal_labels(named<"labels">, col::ids, {.ignore_first = false, .once = false}),
+                      uj::causal_labels(named<"next">, col::ids, {.shift = true, .once = false}),
                       uj::decoder_inputs(named<"previous">, col::ids, {.start = start, .value = pad}),
                       uj::lengths(named<"lengths">, col::tags),
                       uj::first_index(named<"first">, col::ids),
                       uj::last_index(named<"last">, col::ids),
                       uj::cu_seqlens<std::int64_t>(named<"offsets">, col::tags),
                       uj::max_seqlen(named<"longest">, col::ids),
-                      uj::causal_mask<std::int8_t>(named<"causal">, col::ids),
-                      uj::document_mask<std::int8_t>(named<"blocks">, col::ids),
+                      uj::causal_mask<bool>(named<"causal">, col::ids),
+                      uj::document_mask<bool>(named<"blocks">, col::ids),
                       uj::source_rows(named<"sources">)};
 }
 
@@ -50,6 +50,9 @@ inline constexpr uj::collator tokens{uj::flat<std::int64_t>(col::ids)};
 void compare(trial& run, const uj::result<decltype(out::padded({}))::batch_type>& batch, uj::side side);
 void compare(trial& run, const uj::result<decltype(out::flat)::batch_type>& batch);
 void compare(trial& run, const uj::result<decltype(out::tokens)::batch_type>& batch);
+
+/// A decoder's steps, in any order, come back as the whole rows.
+void compare_steps(trial& run, const plain::rows& whole, const std::vector<decltype(out::tokens)::batch_type>& fed);
 
 void check_all_outputs(trial& run, const auto& rows) {
   for (const uj::side side : {uj::side::left, uj::side::right}) compare(run, out::padded(side).try_collate(rows), side);

@@ -11,7 +11,7 @@ steps alone(op::each_of<Operations...> /*operations*/) {
 
 steps single_operations() {
   using namespace op;
-  return together(alone(views{}),
-                  alone(each_of<take_span, slice, filter, drop_longer, sort, shuffle, split, renumbered, joined_windows,
-                                map, flat_map_datasets, map_batches, concat, pending, stream_rows, stream_datasets>{}));
+  return together(alone(views{}), alone(each_of<take_span, slice, filter, drop_longer, sort, shuffle, split, renumbered,
+                                                joined_windows, resume, after_cache, map, flat_map_datasets,
+                                                map_batches, concat, pending, stream_rows, shards, stream_datasets>{}));
 }

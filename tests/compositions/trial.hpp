@@ -24,12 +24,21 @@ struct trial {
   std::uint64_t epoch = 0;
   copied_rows copy;    ///< what the last step made
   bool ended = false;  ///< an operation didn't apply to the rows or rightly refused them, or the model can't go on
+  bool refused = false;
+  bool may_be_split = false;  ///< into windows, or among packs
 
   std::string history;
   std::string fault;  ///< the first
 
   void expect(bool holds, std::string_view what) {
     if (!holds && fault.empty()) fault = history + ": " + std::string(what);
+  }
+  /// Takes the model's next rows. If there are none, the operation must have refused too.
+  bool goes_on(const std::optional<plain::rows>& next, const std::string& message) {
+    expect(next.has_value() == (message == "no error"), message);
+    ended = refused = !next;
+    if (next) model = *next;
+    return next && fault.empty();
   }
   std::size_t length(int least = 1) { return roll.size(std::max(least, room / 4), room); }
 };
