@@ -1,5 +1,6 @@
 // The documents of any destination, for `pool` and `restore_order`. A *listing* of them has `documents()`, the token
-// axes as `shape()`, a `validate()` and `for_each_piece(visit)`, which calls `visit(traced_piece, source row)`.
+// axes as `shape()`, a `validate()`, whether it `reads(memory)` that the caller owns, and `for_each_piece(visit)`,
+// which calls `visit(traced_piece, sequence_id)`. Of that, only the source row is known, and whether it is a fragment.
 #pragma once
 
 #include <array>
@@ -31,13 +32,15 @@ concept traced = requires(const B& whole) { detail::as_sequence(whole); };
 template <form Form>
 struct traced_listing : sequence_map<Form> {
   static constexpr status validate(part_set /*parts*/) { return {}; }
+  static constexpr bool reads(address_range /*memory*/) { return false; }
 
   void for_each_piece(auto visit) const {
     this->visit_documents([&](const traced_document& one, consecutive pieces) {
       // A list that only pads a nested row stands for nothing.
       const bool only_padding = one.cells.count == 0 && one.line % this->lines_per_row() != 0;
       for (std::size_t i = pieces.first; i < pieces.end(); ++i)
-        visit(this->piece_at(i), only_padding ? error::no_row : one.source_row);
+        visit(this->piece_at(i),
+              sequence_id{only_padding ? error::no_row : one.source_row, {}, this->id_at(i).fragment});
     });
   }
 };
@@ -46,21 +49,24 @@ struct traced_listing : sequence_map<Form> {
 struct row_listing {
   std::span<const std::size_t> source_rows;
   std::size_t rows;  ///< the unused ones included
-  bool whole_rows = true;
+  std::size_t first_mixed = overflowed;
+  std::size_t first_window = overflowed;
 
   [[nodiscard]] constexpr std::size_t documents() const { return rows; }
+  static constexpr bool reads(address_range /*memory*/) { return false; }
 
   constexpr status validate(part_set /*parts*/) const {
-    return whole_rows ? status()
-                      : bad_option("a static batch doesn't remember packs or chunks; use made_from(batch, rows)");
+    if (first_mixed >= source_rows.size()) return {};
+    return bad_option("a static batch doesn't remember packs or chunks; use made_from(batch, rows)")
+        .at({}, source_rows[first_mixed]);
   }
 
   void for_each_piece(auto visit) const {
-    for (std::size_t row = 0; row < rows; ++row) visit(traced_piece{.line = row}, source_row(row));
+    for (std::size_t row = 0; row < rows; ++row) visit(traced_piece{.line = row}, id_at(row));
   }
 
-  [[nodiscard]] constexpr std::size_t source_row(std::size_t row) const {
-    return row < source_rows.size() ? source_rows[row] : error::no_row;
+  [[nodiscard]] constexpr sequence_id id_at(std::size_t row) const {
+    return {row < source_rows.size() ? source_rows[row] : error::no_row, {}, row == first_window ? 1U : 0U};
   }
 };
 
@@ -80,7 +86,7 @@ struct static_listing : row_listing {
   void for_each_piece(auto visit) const {
     for (std::size_t row = 0; row < rows; ++row) {
       const consecutive own = row < source_rows.size() ? tokens[row] : consecutive{};
-      visit(traced_piece{.cell = row * width + own.first, .length = own.count, .line = row}, source_row(row));
+      visit(traced_piece{.cell = row * width + own.first, .length = own.count, .line = row}, id_at(row));
     }
   }
 };
@@ -103,36 +109,42 @@ class walked_listing {
   /// Only after `validate`.
   [[nodiscard]] std::size_t documents() const {
     std::size_t count = 0;
-    for_each_piece([&](const traced_piece& part, std::size_t /*row*/) { count += part.opens ? 1 : 0; });
+    for_each_piece([&](const traced_piece& part, const sequence_id& /*id*/) { count += part.opens ? 1 : 0; });
     return count;
   }
+
+  [[nodiscard]] bool reads(address_range memory) const { return numbering_of(as_dataset(*rows_)).reads(memory); }
 
   /// The rows may have changed, and must at least lie within the tensors.
   status validate(part_set /*parts*/) const {
     const auto& given = as_dataset(*rows_);
     UNJAG_TRY(validate_fields(given, field_list<F...>{}));
-    bool fit = given.size() <= layout_.rows;
+    const error changed = fault(errc::source_changed, "these aren't the rows that the batch was made from");
+    if (given.size() > layout_.rows) return changed.at({}, given.source_row(layout_.rows));
     std::size_t cells = 0;
     for (std::size_t row = 0; row < given.size() && sizeof...(F) != 0; ++row) {
       if (Form != form::flat) cells = 0;
       ((cells = saturating_add(cells, row_length(column_of(given, F{}), row) +
                                           spacing_cells(column_of(given, F{}), row, layout_.spacing))),
        ...);
-      fit = fit && cells <= layout_.width;
+      if (cells > layout_.width) return changed.at(std::string_view(F::name...), given.source_row(row));
     }
-    return fit ? status() : fault(errc::source_changed, "these aren't the rows that the batch was made from");
+    return {};
   }
 
   void for_each_piece(auto visit) const {
     const auto& given = as_dataset(*rows_);
     const auto all = with_blank_rows(given, layout_.rows);
+    const auto id_of = [&](const piece& part, std::size_t row) {
+      return part.resolved(all.source_row(row), numbering_of(all).lineage_of(row));
+    };
     if constexpr (sizeof...(F) == 0) {
-      for (std::size_t row = 0; row < all.size(); ++row) visit(traced_piece{.line = row}, all.source_row(row));
+      for (std::size_t row = 0; row < all.size(); ++row) visit(traced_piece{.line = row}, id_of({}, row));
     } else {
       const auto on_segment = [&](const piece& part, const place& at) {
         visit(traced_piece{at.cell, part.length, part.start, at.line, part.part, part.parts, part.special,
                            part.offset == 0, part.resumes, part.continues},
-              part.origin(0, all.source_row(at.line)).source_row);
+              id_of(part, at.line));
       };
       walk(layout_, column_of(all, F{}...), {0, all.size()}, on_segment, ignore_all{});
     }
@@ -165,7 +177,8 @@ auto listing_of(const batch_view<Outputs...>& whole) {
 template <class Collator, std::size_t Rows>
 auto listing_of(const static_batch<Collator, Rows>& whole) {
   const auto& memory = batch_access::storage(whole);
-  const row_listing rows{std::span(memory.source_rows).first(memory.size), Rows, memory.first_mixed >= memory.size};
+  const row_listing rows{std::span(memory.source_rows).first(memory.size), Rows, memory.first_mixed,
+                         memory.first_window};
   if constexpr (std::remove_reference_t<decltype(memory)>::notes_tokens) {
     return static_listing{rows, memory.tokens, memory.layouts[0].width};
   } else {
@@ -199,11 +212,11 @@ template <class Listing, class Visit>
 void for_each_chosen(const Listing& listed, part_set parts, Visit visit) {
   chosen_tokens one;
   bool any = false;
-  listed.for_each_piece([&](const traced_piece& part, std::size_t source_row) {
+  listed.for_each_piece([&](const traced_piece& part, const sequence_id& id) {
     if (part.opens) {
       if (std::exchange(any, true)) visit(std::as_const(one));
       one.head = part;
-      one.source_row = source_row;
+      one.source_row = id.source_row;
       one.parts = one.stretches = 0;
     }
     if (part.length == 0) return;

@@ -48,7 +48,8 @@ class ragged_rows : public detail::indexed_range<ragged_rows<T, Rank>, tensor_vi
 };
 
 /// Gathers outputs from any number of batches, in any order. Padding and the special tokens that `join` added are left
-/// out, and parts follow each other. Where windows overlap, each gives the half in which it has more context.
+/// out, and parts follow each other. Where windows overlap, each gives the half in which it has more context. The
+/// steps of a row follow each other by position, and one that goes back replaces what came from there on.
 template <element T, std::size_t Rank = 1>
 class row_collector {
  public:
@@ -76,7 +77,7 @@ class row_collector {
     });
     status outcome;
     sequence.visit_documents([&](const detail::traced_document& whole, detail::consecutive pieces) {
-      if (outcome && whole.source_row != error::no_row) outcome = add_document(sequence, pieces, output.data());
+      if (outcome && whole.source_row != error::no_row) outcome = add_document(sequence, whole, pieces, output.data());
     });
     return undo.unless(outcome);
   }
@@ -89,11 +90,23 @@ class row_collector {
 
   /// All rows so far. The collector is then empty.
   result<ragged_rows<T, Rank>> try_finish() {
+    group_steps();
     UNJAG_TRY(number_copies());
+    drop_replaced();
     std::sort(stretches_.begin(), stretches_.end(), [](const stretch& a, const stretch& b) {
-      return std::tuple(a.row(), a.part, a.index, b.length, a.first) <
-             std::tuple(b.row(), b.part, b.index, a.length, b.first);
+      return std::tuple(a.row(), a.turn, a.part, a.index, b.length, a.first) <
+             std::tuple(b.row(), b.turn, b.part, b.index, a.length, b.first);
     });
+    // Windows are merged by index, and each step of `after_cache` counts that from 0.
+    const stretch* const clash =
+        std::adjacent_find(stretches_.begin(), stretches_.end(), [](const stretch& a, const stretch& b) {
+          const bool both_windows = a.sequence.fragment != 0 && b.sequence.fragment != 0 && a.sequence != b.sequence;
+          return a.overlaps(b) && b.length != 0 && a.step != b.step && !both_windows;
+        });
+    if (clash != stretches_.end()) {
+      return detail::bad_option("windows of several steps can't be put in order; cut the steps with resume instead")
+          .at({}, clash->sequence.source_row);
+    }
     // What lies within the stretch before adds nothing.
     const auto within = [](const stretch& kept, const stretch& next) {
       return kept.same_part(next) && next.end() <= kept.end();
@@ -132,54 +145,109 @@ class row_collector {
   struct stretch {
     detail::sequence_id sequence;
     std::size_t document;  ///< in the order of adding
-    std::size_t copy;      ///< how often the same fragment had come before
+    std::size_t step;      ///< the position at which its document resumes, or 0
+    bool chunk;            ///< its document resumes or continues
+    bool idle;             ///< its document has no token
     std::size_t part;
     std::size_t index;
+    std::size_t position;
     std::size_t length;
     std::size_t first;  ///< in `values_`
 
-    /// A sequence that is whole in one document has nothing to be merged with.
-    [[nodiscard]] auto group() const {
-      return std::tuple(sequence.source_row, sequence.identity.order(), sequence.fragment == 0);
-    }
+    // Known once all have come
+    bool alone = false;    ///< a whole sequence, with nothing to be merged with
+    std::size_t turn = 0;  ///< its step, unless there are windows, whose positions start afresh
+    std::size_t copy = 0;  ///< how often the same step of the same fragment had come before
+
+    [[nodiscard]] bool whole() const { return !chunk && sequence.fragment == 0; }
+    [[nodiscard]] auto family() const { return std::pair(sequence.source_row, sequence.identity.order()); }
+    [[nodiscard]] auto group() const { return std::pair(family(), alone); }
+    [[nodiscard]] auto share() const { return std::tuple(group(), sequence.fragment, step); }
     [[nodiscard]] auto row() const { return std::pair(group(), copy); }
     [[nodiscard]] std::size_t end() const { return index + length; }
     [[nodiscard]] bool same_row(const stretch& other) const { return row() == other.row(); }
-    [[nodiscard]] bool same_part(const stretch& other) const { return same_row(other) && part == other.part; }
+    [[nodiscard]] bool same_part(const stretch& other) const {
+      return same_row(other) && turn == other.turn && part == other.part;
+    }
     [[nodiscard]] bool overlaps(const stretch& next) const { return same_part(next) && next.index < end(); }
     [[nodiscard]] std::size_t handover(const stretch& next) const { return (next.index + end()) / 2; }
   };
 
   template <class Sequence>
-  status add_document(const Sequence& sequence, detail::consecutive pieces, const T* output) {
-    const std::size_t document = stretches_.size();
+  status add_document(const Sequence& sequence, const detail::traced_document& whole, detail::consecutive pieces,
+                      const T* output) {
+    const std::size_t before = stretches_.size();
+    const std::size_t document = documents_++;
+    const std::size_t step = whole.resumes ? sequence.position_at(pieces.first) : 0;
     for (std::size_t i = pieces.first; i < pieces.end(); ++i) {
       const detail::traced_piece at = sequence.piece_at(i);
       // Left-out tokens still leave an empty stretch, so that their row appears.
-      if (at.special && (i + 1 != pieces.end() || stretches_.size() != document)) continue;
+      if (at.special && (i + 1 != pieces.end() || stretches_.size() != before)) continue;
       const std::size_t length = !at.special && parts_.contains(at.part) ? at.length : 0;
       const detail::sequence_id id = sequence.id_at(i);
       if (at.length != 0) {
         UNJAG_TRY(detail::validate_present(parts_, at.parts).at({}, id.source_row));
       }
-      UNJAG_TRY(stretches_.push_back({id, document, 0, at.part, at.special ? 0 : at.start, length, values_.size()}));
+      UNJAG_TRY(
+          stretches_.push_back({id, document, step, whole.resumes || whole.continues, whole.cells.count == 0, at.part,
+                                at.special ? 0 : at.start, sequence.position_at(i), length, values_.size()}));
       UNJAG_TRY(values_.append(output + at.cell * stride(), length * stride()));
     }
     return {};
   }
 
-  /// A sequence that came several times gives as many rows. If only some of its fragments did, there is no telling
-  /// which belong together.
+  /// A step that fed all that its row had so far looks like a whole row. It is a first step if later ones have no
+  /// other.
+  void group_steps() {
+    std::sort(stretches_.begin(), stretches_.end(),
+              [](const stretch& a, const stretch& b) { return a.family() < b.family(); });
+    stretch* kept = stretches_.begin();
+    for (stretch *first = kept, *last = kept; first != stretches_.end(); first = last) {
+      bool stepped = false;
+      bool begun = false;
+      bool windowed = false;
+      bool fed = false;
+      for (; last != stretches_.end() && last->family() == first->family(); ++last) {
+        stepped |= last->chunk;
+        begun |= !last->whole() && last->step == 0 && !last->idle;
+        windowed |= last->sequence.fragment != 0;
+        fed |= !last->idle;
+      }
+      for (stretch* at = first; at != last; ++at) {
+        if (stepped && at->idle && std::exchange(fed, true)) continue;  // one is enough for the row to appear
+        at->alone = at->whole() && (begun || !stepped);
+        at->turn = windowed ? 0 : at->step;
+        *kept++ = *at;
+      }
+    }
+    stretches_.shrink_to(static_cast<std::size_t>(kept - stretches_.begin()));
+  }
+
+  /// A step ends where the next one starts, as in the cache: its rejected draft tokens go. Only after `number_copies`.
+  void drop_replaced() {
+    std::size_t limit = detail::overflowed;
+    for (stretch* at = stretches_.end(); at != stretches_.begin();) {
+      const stretch* const next = at--;
+      if (next == stretches_.end() || next->sequence != at->sequence || next->alone != at->alone) {
+        limit = detail::overflowed;
+      } else if (next->step != at->step) {
+        limit = next->step;
+      }
+      at->length = detail::smaller(at->length, limit - detail::smaller(limit, at->position));
+    }
+  }
+
+  /// A sequence that came several times gives as many rows. If only some of its windows or steps did, there is no
+  /// telling which belong together.
   status number_copies() {
     std::sort(stretches_.begin(), stretches_.end(), [](const stretch& a, const stretch& b) {
-      return std::tuple(a.group(), a.sequence.fragment, a.document) <
-             std::tuple(b.group(), b.sequence.fragment, b.document);
+      return std::pair(a.share(), a.document) < std::pair(b.share(), b.document);
     });
-    const stretch* previous = nullptr;  // the end of the fragment before
+    const stretch* previous = nullptr;  // the end of the share before
     for (stretch* at = stretches_.begin(); at != stretches_.end(); ++at) {
-      const bool goes_on = at != stretches_.begin() && at[-1].sequence == at->sequence;
+      const bool goes_on = at != stretches_.begin() && at[-1].share() == at->share();
       at->copy = goes_on ? at[-1].copy + (at[-1].document != at->document ? 1 : 0) : 0;
-      if (at + 1 != stretches_.end() && at[1].sequence == at->sequence) continue;
+      if (at + 1 != stretches_.end() && at[1].share() == at->share()) continue;
       if (previous != nullptr && previous->group() == at->group() && previous->copy != at->copy) {
         return detail::fault(errc::wrong_row_count, "some pieces of this row came more often than others")
             .at({}, at->sequence.source_row);
@@ -192,6 +260,7 @@ class row_collector {
   [[nodiscard]] std::size_t stride() const { return detail::element_count(detail::trailing<1>(shape_)); }
 
   part_set parts_;
+  std::size_t documents_ = 0;
   std::array<std::size_t, Rank> shape_{};
   detail::buffer<T> values_;
   detail::buffer<stretch> stretches_;

@@ -57,13 +57,15 @@ struct trace {
   std::size_t* ends;
   std::size_t* cells;
   std::size_t* starts;
+  std::size_t* positions;
 
   UNJAG_INLINE trace(void* memory, std::size_t pieces, bool identified)
       : tags(pieces == 0 ? static_cast<run_tag*>(memory) : aligned(memory)),
         ids(reinterpret_cast<sequence_id*>(tags + pieces)),
         ends(reinterpret_cast<std::size_t*>(ids + (identified ? pieces : 0))),
         cells(ends + pieces),
-        starts(cells + pieces) {}
+        starts(cells + pieces),
+        positions(starts + pieces) {}
 
   UNJAG_INLINE static run_tag* aligned(void* memory) {
     return reinterpret_cast<run_tag*>(static_cast<std::byte*>(memory) +
@@ -74,7 +76,7 @@ struct trace {
   UNJAG_INLINE static constexpr std::size_t bytes(const layout<Form>& shape) {
     if (shape.pieces == 0) return saturating_multiply(shape.lines(), sizeof(std::size_t));
     if (!fits<std::uint32_t>(shape.lines())) return overflowed;
-    const std::size_t each = sizeof(run_tag) + 3 * sizeof(std::size_t) + (shape.identified ? sizeof(sequence_id) : 0);
+    const std::size_t each = sizeof(run_tag) + 4 * sizeof(std::size_t) + (shape.identified ? sizeof(sequence_id) : 0);
     return saturating_add(saturating_multiply(shape.pieces, each), slack);
   }
 
@@ -88,6 +90,7 @@ struct trace {
       copy_numbers(tags + runs.first(), runs.tags(), runs.size());
       copy_numbers(cells + runs.first(), runs.first_cells(), runs.size());
       copy_numbers(starts + runs.first(), runs.starts(), runs.size());
+      copy_numbers(positions + runs.first(), runs.positions(), runs.size());
     }
   }
 
@@ -180,6 +183,10 @@ class sequence_map {
     }
     const std::size_t lead = layout_.side == side::left ? layout_.width - length : 0;
     return {Form == form::flat ? before : index * layout_.width + lead, length, 0, index};
+  }
+
+  [[nodiscard]] std::size_t position_at(std::size_t index) const {
+    return layout_.pieces != 0 ? trace_.positions[index] : 0;
   }
 
   [[nodiscard]] sequence_id id_at(std::size_t index) const {

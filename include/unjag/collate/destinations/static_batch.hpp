@@ -79,18 +79,27 @@ struct static_memory {
   std::array<placing, design::no_axis> placings{};
   std::array<std::size_t, Rows> source_rows{};
   std::array<consecutive, notes_tokens ? Rows : 0> tokens{};
-  std::size_t first_mixed = 0;  ///< the rows before it are each one whole document
+  std::size_t first_mixed = 0;   ///< the rows before it are each one whole document
+  std::size_t first_window = 0;  ///< and none of those before this is a window
 
   /// Takes `rows`, which have just been written, into use.
   template <class D>
   UNJAG_INLINE void add(const D& rows, const batch_shape<Outputs...>& shape) {
     const auto& shapes = batch_access::layouts(shape);
-    bool plain = first_mixed >= size;
+    bool chunked = false;
     for (std::size_t axis = 0; axis < design::no_axis; ++axis) {
       placings[axis] = {shapes[axis].side, shapes[axis].spacing};
-      plain = plain && !shapes[axis].chunked;
+      chunked = chunked || shapes[axis].chunked;
     }
-    for (std::size_t row = 0; row < rows.size(); ++row) plain = plain && !holds_documents(rows, row);
+    find_first(first_mixed, rows.size(), [&](std::size_t row) {
+      const auto is_chunk = [](const piece& part) { return part.resumes || part.continues; };
+      return holds_documents(rows, row) || (chunked && any_piece(rows, row, is_chunk));
+    });
+    find_first(first_window, rows.size(), [&](std::size_t row) {
+      const auto& numbers = numbering_of(rows);
+      const auto is_window = [&](const piece& part) { return part.resolved(0, numbers.lineage_of(row)).fragment != 0; };
+      return numbers.branches() && (is_window({}) || any_piece(rows, row, is_window));
+    });
     design::leaders::apply([&](auto... along) {
       for (std::size_t row = 0; notes_tokens && row < rows.size(); ++row) {
         const std::size_t length = (row_length(column_of(rows, along), row) + ... + 0);
@@ -98,8 +107,26 @@ struct static_memory {
       }
     });
     list_source_rows(source_rows.data() + size, numbering_of(rows));
-    first_mixed = plain ? size + rows.size() : smaller(first_mixed, size);
     size += rows.size();
+  }
+
+  /// Goes on through `count` new rows, unless an earlier one was found.
+  UNJAG_INLINE void find_first(std::size_t& first, std::size_t count, auto test) {
+    if (first < size) return;
+    std::size_t row = 0;
+    while (row < count && !test(row)) ++row;
+    first = size + row;
+  }
+
+  template <class D>
+  static bool any_piece(const D& rows, std::size_t row, auto test) {
+    bool found = false;
+    [[maybe_unused]] const auto search = [&]<class C>([[maybe_unused]] const C& column) {
+      if constexpr (structured_column<C>)
+        for_each_segment(column, row, [&](const piece& part) { found |= test(part); });
+    };
+    design::leaders::apply([&](auto... along) { (search(column_of(rows, along)), ...); });
+    return found;
   }
 
   /// Where the rows after those in use go.

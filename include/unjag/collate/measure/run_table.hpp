@@ -161,6 +161,7 @@ class run_table {
   [[nodiscard]] const std::size_t* ends() const { return ends_ + 1; }
   [[nodiscard]] UNJAG_INLINE const std::size_t* first_cells() const { return flat ? flat_cells_ : cell_; }
   [[nodiscard]] const std::size_t* starts() const { return start_; }
+  [[nodiscard]] const std::size_t* positions() const { return position_; }
   [[nodiscard]] const run_tag* tags() const { return tags_; }
 
   // Filling it in
