@@ -50,7 +50,7 @@ struct row_listing {
   std::span<const std::size_t> source_rows;
   std::size_t rows;  ///< the unused ones included
   std::size_t first_mixed = overflowed;
-  std::size_t first_window = overflowed;
+  std::size_t first_window = overflowed;  ///< in place of the fragments
 
   [[nodiscard]] constexpr std::size_t documents() const { return rows; }
   static constexpr bool reads(address_range /*memory*/) { return false; }
@@ -61,12 +61,12 @@ struct row_listing {
         .at({}, source_rows[first_mixed]);
   }
 
-  void for_each_piece(auto visit) const {
-    for (std::size_t row = 0; row < rows; ++row) visit(traced_piece{.line = row}, id_at(row));
+  UNJAG_INLINE void for_each_piece(auto visit) const {
+    for (std::size_t row = 0; row < rows; ++row) visit(traced_piece{.line = row}, sequence_id{source_row(row), {}});
   }
 
-  [[nodiscard]] constexpr sequence_id id_at(std::size_t row) const {
-    return {row < source_rows.size() ? source_rows[row] : error::no_row, {}, row == first_window ? 1U : 0U};
+  [[nodiscard]] constexpr std::size_t source_row(std::size_t row) const {
+    return row < source_rows.size() ? source_rows[row] : error::no_row;
   }
 };
 
@@ -83,10 +83,11 @@ struct static_listing : row_listing {
     return row_listing::validate(parts);
   }
 
-  void for_each_piece(auto visit) const {
+  UNJAG_INLINE void for_each_piece(auto visit) const {
     for (std::size_t row = 0; row < rows; ++row) {
       const consecutive own = row < source_rows.size() ? tokens[row] : consecutive{};
-      visit(traced_piece{.cell = row * width + own.first, .length = own.count, .line = row}, id_at(row));
+      visit(traced_piece{.cell = row * width + own.first, .length = own.count, .line = row},
+            sequence_id{source_row(row), {}});
     }
   }
 };

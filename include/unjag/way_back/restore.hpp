@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <climits>
+#include <concepts>
 #include <cstddef>
 #include <memory>
 #include <ranges>
@@ -28,7 +29,7 @@ template <class Listing, class Visit>
 UNJAG_INLINE void for_each_result(const Listing& listed, Visit visit) {
   std::size_t documents = 0;
   bool due = false;
-  listed.for_each_piece([&](const traced_piece& part, const sequence_id& id) {
+  listed.for_each_piece([&](const traced_piece& part, const sequence_id& id) UNJAG_INLINE_LAMBDA {
     if (part.opens) {
       ++documents;
       due = id.source_row != error::no_row && !part.continues;
@@ -38,6 +39,20 @@ UNJAG_INLINE void for_each_result(const Listing& listed, Visit visit) {
       visit(documents - 1, id.source_row);
     }
   });
+}
+
+/// A source row of which only a window or a split is listed, or `no_row`.
+template <class Listing>
+std::size_t find_window(const Listing& listed) {
+  std::size_t row = error::no_row;
+  if constexpr (std::derived_from<Listing, row_listing>) {
+    row = listed.source_row(listed.first_window);
+  } else {
+    listed.for_each_piece([&](const traced_piece& /*part*/, const sequence_id& id) {
+      if (id.fragment != 0) row = smaller(row, id.source_row);
+    });
+  }
+  return row;
 }
 
 inline namespace UNJAG_DETAIL_BUILD {
@@ -81,11 +96,7 @@ status restore_each(const Listing& listed, tensor_view<T, Rank> results, std::si
     return fault(errc::wrong_shape, "there are %a results, but the batch needs %e: one for each document or unused row",
                  listed.documents(), given);
   }
-  std::size_t window = error::no_row;
-  listed.for_each_piece([&](const traced_piece& /*part*/, const sequence_id& id) {
-    if (id.fragment != 0) window = smaller(window, id.source_row);
-  });
-  if (window != error::no_row) {
+  if (const std::size_t window = find_window(listed); window != error::no_row) {
     return bad_option(
                "a window or split holds only some of this row; pool the rows of a row_collector, or collate "
                "windows.renumbered() for a result for each")
@@ -101,9 +112,12 @@ status restore_each(const Listing& listed, tensor_view<T, Rank> results, std::si
   std::size_t clash = error::no_row;
   for_each_result(listed, [&](std::size_t /*document*/, std::size_t row) {
     ++count;
-    monotonic &= row >= end || row < least;
+    if (row >= end) [[likely]] {
+      end = row + 1;
+    } else {
+      monotonic = monotonic && row < least;
+    }
     least = smaller(least, row);
-    end = larger(end, row + 1);
     if (row >= places) return;
     const address_range written = memory_of(place(row), stride);
     if (written.overlaps(given) || listed.reads(written)) clash = row;
