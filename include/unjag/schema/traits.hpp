@@ -7,6 +7,7 @@
 #include <ranges>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 #include "../core/result.hpp"
 #include "kinds.hpp"
@@ -31,6 +32,72 @@ struct tensor_traits<Tensor> {
   static constexpr const element_type* elements(const Tensor& value) { return value.data(); }
 };
 
+namespace detail {
+
+/// What braces don't look into, when they initialise an aggregate of `T`.
+template <class Member, class T>
+concept leaf_member = std::same_as<Member, T> || !std::is_aggregate_v<Member> || std::is_empty_v<Member>;
+
+/// A class that hides its members is taken at its word, unless it names another `value_type`.
+template <class Member, class T>
+constexpr bool holds_only() {
+  if constexpr (std::same_as<Member, T>) {
+    return true;
+  } else if constexpr (std::is_enum_v<Member>) {
+    return holds_only<std::underlying_type_t<Member>, T>();
+  } else if constexpr (!std::is_class_v<Member> || numeric<Member>) {
+    return dtype_of<Member> == dtype_of<T> && dtype_of<T> != dtype::opaque;
+  } else if constexpr (requires { requires numeric<typename Member::value_type>; }) {
+    return holds_only<typename Member::value_type, T>();
+  } else {
+    return true;
+  }
+}
+
+/// Initialises one leaf of an aggregate: any, or only one that is `Suitable` for a tensor of `T`.
+template <class T, bool Suitable>
+struct leaf_probe {
+  template <leaf_member<T> Member>
+    requires(!Suitable || holds_only<Member, T>())
+  operator Member() const;
+};
+
+template <class Struct, class Probe, std::size_t... I>
+constexpr bool takes_leaves(std::index_sequence<I...> /*count*/) {
+  return requires { Struct{(void(I), Probe{})...}; };
+}
+
+/// Finds the number of leaves, which is from `Least` to `Most`, and tries them all. Only a large range is halved, since
+/// a member with no default constructor makes too few look like too many.
+template <class Struct, class T, std::size_t Least, std::size_t Most,
+          std::size_t Guess = (Most - Least < 64 ? Most : (Least + Most) / 2)>
+constexpr bool leaves_suit() {
+  constexpr std::make_index_sequence<Guess> count;
+  if constexpr (!takes_leaves<Struct, leaf_probe<T, false>>(count)) {
+    if constexpr (Guess > Least) return leaves_suit<Struct, T, Least, Guess - 1>();
+    return true;
+  } else if constexpr (!takes_leaves<Struct, leaf_probe<T, true>>(count)) {
+    return false;
+  } else if constexpr (Guess < Most) {
+    return leaves_suit<Struct, T, Guess + 1, Most>();
+  } else {
+    return true;
+  }
+}
+
+template <class Struct, class T>
+constexpr void require_only() {
+  if constexpr (std::is_aggregate_v<Struct>) {
+    constexpr std::size_t elements = sizeof(Struct) / sizeof(T);
+    constexpr std::size_t empty_bases = 4;  // each is a leaf too
+    static_assert(leaves_suit<Struct, T, 0, elements + empty_bases, elements>(),
+                  "unjag: every member of a plain_struct must be of its element type; read this struct with a "
+                  "function that returns a std::array");
+  }
+}
+
+}  // namespace detail
+
 /// A base for the `tensor_traits` of a struct that is nothing but `[N...]` elements. Containers of it can be borrowed.
 ///
 ///     template <>
@@ -47,6 +114,7 @@ struct plain_struct {
   static const T* elements(const Struct& value) {
     static_assert(std::is_trivially_copyable_v<Struct> && sizeof(Struct) == sizeof(T) * kind::stride,
                   "unjag: a plain_struct must be trivially copyable, and exactly as large as its elements");
+    detail::require_only<Struct, T>();
     return reinterpret_cast<const T*>(&value);
   }
 };
@@ -95,6 +163,7 @@ using inner_of = decltype(peel_axis(K{}));
 template <class V>
 constexpr auto deduce_kind() {
   if constexpr (tensor_like<V>) {
+    if constexpr (plain_tensor<V>) require_only<V, typename tensor_traits<V>::element_type>();
     if constexpr (requires { typename tensor_traits<V>::kind; }) return typename tensor_traits<V>::kind{};
   } else if constexpr (text_like<V>) {
     return utf8{};
