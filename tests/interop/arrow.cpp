@@ -306,6 +306,39 @@ TEST_CASE_FIXTURE(arrow, "a null row of an optional field takes its fill, and cl
   CHECK(message_of(read<col::ids, has_ids>(holed_inside)) == "field 'input_ids', row 2: a value is null");
 }
 
+TEST_CASE_FIXTURE(arrow, "a flag's own column may be absent, but not bad") {
+  static constexpr uj::field<"has", uj::scalar<bool>, uj::presence_of<col::label>> has;
+  const node labels = int32s({5, 6, 7}).named("label");
+  const node good = bools("100").sliced(0, 3).named("has");
+  CHECK(read<col::label, has>(structs({labels, good})).ok());
+  CHECK(code_of(read<col::label, has>(structs({labels, node(good).sliced(0, 2)}))) == uj::errc::bad_offsets);
+  CHECK(code_of(read<col::label, has>(structs({labels, good, good}))) == uj::errc::wrong_type);
+  const node no_buffers = structs({labels, changed(good, [](node& it) { it.null_count = 1; })});
+  CHECK(message_of(read<col::label, has>(no_buffers)) ==
+        "field 'has': the Arrow array's count of 1 nulls can't be right");
+}
+
+TEST_CASE_FIXTURE(arrow, "16-bit floats convert as other numbers do") {
+  static constexpr uj::field<"x", uj::ragged<float>> floats;
+  static constexpr uj::field<"x", uj::ragged<uj::float16>> halves;
+  const auto narrowed = [&]<class F>(F /*field*/, const node& from) {
+    ArrowSchema type = schema(from);
+    ArrowArray data = array(from);
+    return uj::try_from_arrow<F{}>(type, data, {.narrow = true});
+  };
+  const node given = ids({0, 1, 2}, numbers<std::uint16_t>("e", {0x3c00, 0xc100}));  // 1 and -2.5
+  const auto widened = read<floats>(given).value();
+  CHECK(widened[1][floats][0] == -2.5F);
+  CHECK(code_of(read<col::ids>(given)) == uj::errc::wrong_type);
+  CHECK(narrowed(col::ids, given).error().row == 1);
+
+  const node wide = ids({0, 1, 2}, numbers<float>("f", {-2.5F, 1e6F}));
+  CHECK(code_of(read<halves>(wide)) == uj::errc::wrong_type);
+  const auto first = narrowed(halves, node(wide).sliced(0, 1)).value();
+  CHECK(first[0][halves][0].bits == 0xc100);
+  CHECK(code_of(narrowed(halves, wide)) == uj::errc::narrowing);
+}
+
 TEST_CASE_FIXTURE(arrow, "narrowing checks each value, and bytes are masks without it") {
   static constexpr uj::field<"x", uj::dense<float, 2>> point;
   const auto narrowed = [&]<class F>(F /*field*/, const node& from) {

@@ -25,6 +25,8 @@ struct from_arrow_options {
 
 namespace detail::arrow {
 
+inline constexpr char no_such_column[] = "there is no such Arrow column";
+
 /// The child called `name` or, failing that, the one that a path such as `answers.text` leads to.
 inline result<slice> find_column(const slice& parent, std::string_view name, bool nullable = false) {
   for (std::size_t cut = name.size(); cut != 0 && cut != name.npos; cut = name.rfind('.', cut - 1)) {
@@ -41,16 +43,16 @@ inline result<slice> find_column(const slice& parent, std::string_view name, boo
     if (column->format.form == form::structs)
       return find_column(*column, {name.data() + cut + 1, name.size() - cut - 1}, nullable);
   }
-  return fault(errc::missing_value, "there is no such Arrow column");
+  return fault(errc::missing_value, no_such_column);
 }
 
 /// What a null becomes. The fill that `aligned_with` has by default says nothing about missing values.
 template <class F>
 std::optional<element_of<F>> declared_fill() {
   constexpr auto fill = F::alignment::fill;
-  if constexpr (number<element_of<F>> && number<decltype(fill)>) {
+  if constexpr (numeric<element_of<F>> && number<decltype(fill)>) {
     constexpr bool is_default = std::same_as<decltype(fill), const int> && fill == 0;
-    if (!is_default && fits<element_of<F>>(fill)) return static_cast<element_of<F>>(fill);
+    if (!is_default && fits<element_of<F>>(fill)) return cast_to<element_of<F>>(fill);
   }
   return {};
 }
@@ -68,7 +70,8 @@ result<stored<typename F::kind>> read_field(const column_reader<element_of<F>>& 
   if constexpr (presence_flag<F>) {
     static_assert(about<std::same_as<kind, scalar<bool>>, typename F::key>, "unjag: presence_of needs a scalar<bool>");
     const auto own = find_column(all, F::name);
-    const auto stated = own ? read(*own) : stored<kind>{};
+    const bool absent = !own && std::string_view(own.error().reason) == no_such_column;
+    const auto stated = absent ? stored<kind>{} : and_then(own, read);
     UNJAG_TRY(stated);
     return and_then(find_column(all, F::alignment::of::text, true),
                     [&](const slice& one) { return read_presence(one, stated->rows.values, memory); });

@@ -17,7 +17,7 @@ template <class Visit>
 void with_number_type(dtype type, Visit visit) {
   [&]<class... T>(T... each) { ((type == dtype_of<T> ? visit(each) : void()), ...); }(
       bool{}, std::int8_t{}, std::int16_t{}, std::int32_t{}, std::int64_t{}, std::uint8_t{}, std::uint16_t{},
-      std::uint32_t{}, std::uint64_t{}, float{}, double{});
+      std::uint32_t{}, std::uint64_t{}, float16{}, float{}, double{});
 }
 
 class leaves {

@@ -40,7 +40,7 @@ struct number_reader {
     error refusal = type_fault(dtype_of<T>, given.type);
     result<shared_array<T>> values = refusal;
     with_number_type(given.type, [&]<class In>(In /*type*/) {
-      if constexpr (number<T>) {
+      if constexpr (numeric<T>) {
         // Masks are int8 wherever there is no bool of a byte.
         constexpr bool is_mask = std::same_as<T, bool> && std::same_as<In, std::int8_t>;
         refusal.reason = narrowing_advice<T, In>.data();
@@ -88,7 +88,7 @@ struct number_reader {
       }
       const In value = load<In>(bytes, from.place(i));
       if (!fits<T>(value) && !any_is_true) return narrowing_fault<T>(value).at({}, i);
-      values[i] = static_cast<T>(value);
+      values[i] = cast_to<T>(value);
     }
     return std::move(values).share();
   }
