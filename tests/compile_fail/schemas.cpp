@@ -43,5 +43,8 @@ void mistakes([[maybe_unused]] const uj::table<col::text, col::ids>& rows) {
   // error: makes its rows on the fly
   const auto made = std::views::iota(0, 2) | std::views::transform([](int id) { return std::vector{id}; });
   (void)uj::borrow(made, col::ids = [](const std::vector<int>& ids) { return std::span(ids); });
+#elif CASE == 13
+  // error: (?=.*a table would forget these rows' parts and documents)(?=.*"input_ids")
+  const uj::table<col::text, col::ids> cut = uj::concat(uj::truncate(rows, col::ids, {.max_length = 2}));
 #endif
 }

@@ -39,6 +39,15 @@ struct path {
 
   /// A beginning that no row's steps have, short of 65,536 rows made from one.
   static constexpr path apart() { return path().then(0xffff, 16); }
+
+  /// Its leading steps of the form `apart().then_any(dataset)`, which say whose source rows a document counts in.
+  [[nodiscard]] constexpr path source() const {
+    unsigned end = 0;
+    while (end + 22 <= depth() && bits << end >> 48U == 0xffff) {
+      end = smaller(depth(), end + 22 + static_cast<unsigned>(bits << (end + 16) >> 58U));
+    }
+    return path().then(bits >> (most_bits - end) >> 1U, end);
+  }
 };
 
 /// A row made from another is either a *copy*, with tokens of its own, or a *cut*, which shares the tokens of one

@@ -1,11 +1,19 @@
 // A pack's `per_document` lists follow its tokens through any cut.
 #pragma once
 
+#include <array>
 #include <cstddef>
+#include <utility>
 
 #include "assembly.hpp"
 
 namespace unjag::detail {
+
+/// The alignment of `per_document(field)`, which doesn't know the field that was packed.
+struct per_any_document : unaligned {};
+
+template <class F>
+concept named_per_document = std::same_as<typename F::alignment, per_any_document>;
 
 template <class C>
 constexpr auto uncut_list(const C& column, std::size_t row) {
@@ -26,23 +34,46 @@ constexpr std::size_t item_of_member(const C& column, std::size_t row, std::size
   }
 }
 
-/// Calls `visit(member)` for each document of a pack that a row still has tokens of.
+/// Calls `visit(member)` for each document of a pack that a row still has tokens of. False if the row never was a pack.
 template <class Tokens, class Visit>
-constexpr void for_each_member(const Tokens& tokens, std::size_t row, Visit visit) {
+constexpr bool for_each_member(const Tokens& tokens, std::size_t row, Visit visit) {
   std::size_t last = piece::no_member;
+  bool was_pack = false;
   for_each_segment(tokens, row, [&](const piece& part) {
-    if (part.length != 0 && part.member != piece::no_member && part.member != last) visit(last = part.member);
+    if (part.member == piece::no_member) return;
+    was_pack = true;
+    if (part.length != 0 && part.member != last) visit(last = part.member);
   });
+  return was_pack;
 }
 
-/// The same with their items in `lists`, as far as it has any.
+/// The same with their items in `lists`, as far as it has any. A row that never was a pack keeps its whole list.
 template <class Lists, class Tokens, class Visit>
 constexpr void for_each_item(const Lists& lists, const Tokens& tokens, std::size_t row, Visit visit) {
   const std::size_t count = list_length(uncut_list(lists, row));
-  for_each_member(tokens, row, [&](std::size_t member) {
-    if (const std::size_t item = item_of_member(lists, row, member); item < count) visit(item);
+  std::size_t next = piece::no_member;
+  std::size_t item = 0;
+  const bool was_pack = for_each_member(tokens, row, [&](std::size_t member) {
+    // Finding an item may take a pass over the row, but neighbouring documents have neighbouring items.
+    item = std::exchange(next, member + 1) == member ? item + 1 : item_of_member(lists, row, member);
+    if (item < count) visit(item);
   });
+  for (item = 0; !was_pack && item < count; ++item) visit(item);
 }
+
+/// The items that a row holds, as ranges. Each cut from the middle of a pack adds at most one.
+struct item_ranges {
+  std::array<consecutive, 8> first_few{};
+  std::size_t ranges = 0;
+  std::size_t items = 0;
+  std::size_t next = piece::no_member;
+
+  constexpr void add(std::size_t item) {
+    if (std::exchange(next, item + 1) != item && ranges++ < first_few.size()) first_few[ranges - 1].first = item;
+    if (ranges <= first_few.size()) ++first_few[ranges - 1].count;
+    ++items;
+  }
+};
 
 /// A new list for the documents that a cut pack, `tokens`, still held.
 template <class C, class Tokens>
@@ -65,11 +96,15 @@ struct member_strings {
   Lists lists;
   Tokens tokens;
   std::size_t row;
-  std::size_t first;  ///< `no_member` if they aren't consecutive
+  item_ranges held;
 
   constexpr auto operator[](std::size_t index) const {
     const auto all = uncut_list(lists, row);
-    if (first != piece::no_member) return all[first + index];
+    std::size_t rest = index;
+    for (const consecutive range : held.first_few) {
+      if (rest < range.count) return all[range[rest]];
+      rest -= range.count;
+    }
     std::size_t found = 0;
     for_each_item(lists, tokens, row, [&](std::size_t member) { found = index-- == 0 ? member : found; });
     return all[found];
@@ -102,18 +137,12 @@ struct members {
   constexpr auto operator[](std::size_t row) const
     requires(!gathers)
   {
-    const auto all = uncut(row);
-    consecutive held;
-    bool gaps = false;
-    for_each_item(lists, tokens, row, [&](std::size_t member) {
-      if (held.count == 0) held.first = member;
-      gaps |= held[held.count++] != member;
-    });
+    item_ranges held;
+    for_each_item(lists, tokens, row, [&](std::size_t item) { held.add(item); });
     if constexpr (token_kind<kind>) {
-      return list_row<kind>(all.data() + held.first * stride_of<members>, held.count);
+      return list_row<kind>(uncut(row).data() + held.first_few[0].first * stride_of<members>, held.items);
     } else {
-      using strings = member_strings<lent<Lists>, lent<Tokens>>;
-      return list_view(strings{lend(lists), lend(tokens), row, gaps ? piece::no_member : held.first}, 0, held.count);
+      return list_view(member_strings<lent<Lists>, lent<Tokens>>{lend(lists), lend(tokens), row, held}, 0, held.items);
     }
   }
 

@@ -11,17 +11,26 @@ namespace unjag::detail {
 template <class C>
 concept may_hold_documents = structured_column<C> && C::traits.pieces == 0;
 
-/// Whether a row has packed documents, which know their own source rows.
+/// Calls `visit(sequence)` at least once for each packed document of a row. Those know their own source rows.
+template <class D, class Visit>
+status for_each_packed_sequence(const D& rows, std::size_t row, Visit visit) {
+  status outcome;
+  const auto search = [&]<class F>([[maybe_unused]] F field) {
+    if constexpr (may_hold_documents<column_in<D, F>>) {
+      if (!outcome || !succeeds(outcome, validate_field(rows, field, row))) return;
+      for_each_segment(column_of(rows, field), row, [&](const piece& part) {
+        if (part.sequence.packed()) visit(part.sequence);
+      });
+    }
+  };
+  D::schema::apply([&](auto... fields) { (search(fields), ...); });
+  return outcome;
+}
+
 template <class D>
 bool holds_documents(const D& rows, std::size_t row) {
   bool found = false;
-  const auto search = [&]<class C>([[maybe_unused]] const C& column) {
-    if constexpr (may_hold_documents<C>) {
-      if (found || !validate_row(column, row)) return;
-      for_each_segment(column, row, [&](const piece& part) { found |= part.sequence.packed(); });
-    }
-  };
-  D::schema::apply([&](auto... fields) { (search(column_of(rows, fields)), ...); });
+  (void)for_each_packed_sequence(rows, row, [&](const sequence_id& /*document*/) { found = true; });
   return found;
 }
 

@@ -127,17 +127,32 @@ struct structured_fields {
   using type = decltype(among(Schema{}));
 };
 
+template <class... Fields>
+auto document_lists(field_list<Fields...>)
+    -> decltype((field_list<>{} + ... + only_if<lists_documents<Fields>, Fields>{}));
+
+/// These fields, declared as they are in `Lists` where it has them.
+template <class Lists, class... Fields>
+auto declared_as(Lists /*lists*/, field_list<Fields...> all) {
+  using both = decltype(Lists{} | all);
+  return field_list<with_alignment<Fields, typename field_in<both, Fields>::alignment>...>{};
+}
+
+/// A list goes on following its pack, whichever of the datasets has the packs.
 template <class First, class... Rest>
 using copier_for =
-    copier<typename First::schema, typename structured_fields<typename First::schema, First, Rest...>::type>;
+    copier<decltype(declared_as(
+               (document_lists(typename First::schema{}) | ... | document_lists(typename Rest::schema{})),
+               typename First::schema{})),
+           typename structured_fields<typename First::schema, First, Rest...>::type>;
 
 template <class First, class... Rest>
 using copy_of = decltype(std::declval<copier_for<First, Rest...>>().snapshot({}));
 
 /// The same rows, in memory of their own.
-template <class D, class Copier = copier_for<D>>
-auto copy_rows(const D& rows) -> result<decltype(std::declval<Copier>().snapshot({}))> {
-  Copier all(rows.memory());
+template <class D>
+result<copy_of<D>> copy_rows(const D& rows) {
+  copier_for<D> all(rows.memory());
   UNJAG_TRY(all.append(rows));
   return all.snapshot(context_of(rows));
 }

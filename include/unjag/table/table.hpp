@@ -73,7 +73,9 @@ result<table_of<Schema>> build_table(allocator memory, Bindings&... columns) {
 }
 
 template <class F, class G>
-concept declared_alike = std::same_as<F, G> || (lists_documents<F> && std::same_as<with_alignment<F, unaligned>, G>);
+concept declared_alike = std::same_as<F, G> || (std::same_as<typename F::kind, typename G::kind> &&
+                                                std::derived_from<typename F::alignment, unaligned> &&
+                                                std::derived_from<typename G::alignment, unaligned>);
 
 template <class D, class... Fields>
 constexpr bool owns_exactly(field_list<Fields...> /*fields*/) {
@@ -116,11 +118,13 @@ class table : public detail::table_of<schema<Fields...>> {
       : base(detail::with_columns(
             rows, detail::make_entry<std::remove_cvref_t<decltype(Fields)>>(detail::column_of(rows, Fields))...)) {}
 
-  /// Copies only the values of rows that have parts or documents, which a table can't hold.
-  template <detail::any_dataset D, class = detail::this_build>
+  /// Rows that have parts or documents are refused, since a table can't hold those.
+  template <detail::any_dataset D>
     requires(detail::owns_exactly<D>(fields{}) && detail::any_structured<D>(typename D::schema{}))
-  [[deprecated("unjag: a table forgets these rows' parts and documents; hold them with auto")]] table(const D& rows)
-      : base(detail::copy_rows<D, detail::copier<fields, unjag::schema<>>>(rows).value()) {}
+  table(const D& /*rows*/) {
+    static_assert(detail::about<false, fields, D>,
+                  "unjag: a table would forget these rows' parts and documents; hold them with auto");
+  }
 };
 
 template <detail::column_binding... Columns>

@@ -3,11 +3,13 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <cstdint>
 #include <type_traits>
 #include <utility>
 
 #include "../../core/random.hpp"
 #include "../../source/dataset.hpp"
+#include "../../source/new_source.hpp"
 
 namespace unjag {
 
@@ -51,6 +53,69 @@ constexpr bool has_nan(const Key& key) {
   } else {
     return !(key <= Key(key));
   }
+}
+
+/// For each row, the first of its group. Rows that share a source row, or whose documents do, are in one group.
+template <class D>
+result<buffer<std::size_t>> first_of_groups(const D& rows) {
+  struct link {
+    std::uint64_t source;  ///< 0 for a row's own number, which `concat` may have made unlike its documents'
+    std::size_t source_row;
+    std::size_t row;
+
+    [[nodiscard]] auto key() const { return std::pair(source, source_row); }
+  };
+  buffer<link> links(rows.memory());
+  status outcome = validate_size(rows);
+  for (std::size_t row = 0; outcome && row < rows.size(); ++row) {
+    UNJAG_TRY(links.push_back({0, rows.source_row(row), row}));
+    UNJAG_TRY(for_each_packed_sequence(rows, row, [&](const sequence_id& document) {
+      const link next{document.identity.source().bits, document.source_row, row};
+      if (outcome && next.key() != links[links.size() - 1].key()) outcome = links.push_back(next);
+    }));
+  }
+  UNJAG_TRY(outcome);
+  std::sort(links.begin(), links.end(), [](const link& a, const link& b) { return a.key() < b.key(); });
+
+  auto firsts = count_to(rows.size(), rows.memory());
+  UNJAG_TRY(firsts);
+  auto& earlier = *firsts;
+  const auto find = [&](std::size_t row) {
+    while (earlier[row] != row) row = earlier[row] = earlier[earlier[row]];
+    return row;
+  };
+  for (std::size_t i = 1; i < links.size(); ++i) {
+    if (links[i].key() != links[i - 1].key()) continue;
+    const std::size_t a = find(links[i - 1].row);
+    const std::size_t b = find(links[i].row);
+    earlier[larger(a, b)] = smaller(a, b);
+  }
+  for (std::size_t& row : earlier) row = earlier[row];
+  return firsts;
+}
+
+/// Puts whole groups first, in random order, until they have `wanted` rows. Returns how many they have.
+inline result<std::size_t> draw_groups(buffer<std::size_t>& order, const buffer<std::size_t>& first_of_group,
+                                       std::size_t wanted, random_key key) {
+  const std::size_t rows = first_of_group.size();
+  buffer<std::size_t> sizes(order.memory());
+  UNJAG_TRY(sizes.assign(rows, 0));
+  UNJAG_TRY(order.resize(rows));
+  std::size_t groups = 0;
+  for (const std::size_t first : first_of_group) {
+    if (sizes[first]++ == 0) order[groups++] = first;
+  }
+  if (groups == 1 && wanted != 0 && wanted < rows) {
+    return bad_option("all these rows are linked by their source rows; split before windows or pack");
+  }
+  permute(order.data(), groups, key);
+  if (wanted < rows) --groups;  // one is left to train on
+  std::size_t drawn = 0;
+  for (std::size_t i = 0; i < groups && drawn < wanted; ++i) drawn += std::exchange(sizes[order[i]], 0);
+  for (std::size_t row = 0, front = 0, back = drawn; row < rows; ++row) {
+    order[sizes[first_of_group[row]] == 0 ? front++ : back++] = row;
+  }
+  return drawn;
 }
 
 template <class D>
@@ -107,28 +172,31 @@ auto sort(const D& rows, KeyOf key_of) {
   return try_sort(rows, std::move(key_of)).value();
 }
 
-/// A random share of the rows and the rest, each in their present order.
+/// A random share of the rows and the rest, each in their present order. Rows with tokens of one source row stay
+/// together.
 template <detail::any_dataset D>
 result<train_test<detail::taken_from<D>>> try_split(const D& rows, split_options options = {}) {
   if (!detail::is_share(options.test)) return detail::bad_option("the test share must be from 0 to 1");
   UNJAG_TRY(detail::validate_seed(options.seed));
-  auto order = detail::permutation(rows.size(), {*options.seed, 0, detail::random_use::split}, rows.memory());
-  UNJAG_TRY(order);
+  const auto groups = detail::first_of_groups(rows);
+  UNJAG_TRY(groups);
   // In millionths, so that 0.1 of 30 rows is 3 however the product would round.
   constexpr std::uint64_t million = 1'000'000;
   const auto share = (static_cast<std::uint64_t>(options.test * (2 * million)) + 1) / 2;
-  const auto tested = static_cast<std::size_t>((rows.size() * share + million - 1) / million);
-  std::sort(order->begin(), order->begin() + tested);
-  std::sort(order->begin() + tested, order->end());
-  const auto both = std::move(*order).share();
-  auto train = detail::take_owned(rows, both.subarray(tested, both.size() - tested));
-  auto test = detail::take_owned(rows, both.subarray(0, tested));
+  const auto wanted = static_cast<std::size_t>((rows.size() * share + million - 1) / million);
+  detail::buffer<std::size_t> order(rows.memory());
+  const auto tested = detail::draw_groups(order, *groups, wanted, {*options.seed, 0, detail::random_use::split});
+  UNJAG_TRY(tested);
+  const auto both = std::move(order).share();
+  auto train = detail::take_owned(rows, both.subarray(*tested, both.size() - *tested));
+  auto test = detail::take_owned(rows, both.subarray(0, *tested));
   UNJAG_TRY(train);
   UNJAG_TRY(test);
   return train_test<detail::taken_from<D>>{std::move(*train), std::move(*test)};
 }
 
-/// A random share of the rows and the rest, with the same columns as `rows`. Throws on a bad option.
+/// A random share of the rows and the rest, with the same columns as `rows`. Rows with tokens of one source row stay
+/// together. Throws on a bad option, or if that leaves nothing to split.
 template <detail::any_dataset D, class = detail::this_build>
 auto split(const D& rows, split_options options = {}) {
   return try_split(rows, options).value();

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "../../source/members.hpp"
 #include "../../table/copier.hpp"
 #include "../plan/budget.hpp"
 
@@ -15,6 +16,19 @@ template <class... Fields>
 auto token_fields(field_list<Fields...>)
     -> decltype((field_list<>{} + ... + only_if<token_kind<typename Fields::kind>, Fields>{}));
 
+/// A collator's fields, with each `per_document` list tied to the first field of tokens, whose cuts it then follows.
+template <class... Fields>
+constexpr auto with_lists_tied(field_list<Fields...> all) {
+  using tokens = decltype((
+      field_list<>{} + ... + only_if < token_kind<typename Fields::kind> && !named_per_document<Fields>, Fields > {}));
+  if constexpr (tokens::size == 0) {
+    return all;
+  } else {
+    using tied = per_document_of<typename decltype(first_of(tokens{}))::anchor>;
+    return field_list<std::conditional_t<named_per_document<Fields>, with_alignment<Fields, tied>, Fields>...>{};
+  }
+}
+
 template <class... Outputs>
 blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
 
@@ -24,7 +38,7 @@ blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
 /// outlive the call, and keeps its memory when cleared.
 template <detail::any_collator Collator>
 class pending_batch {
-  using schema = typename Collator::schema;
+  using schema = decltype(detail::with_lists_tied(typename Collator::schema{}));
   using design = decltype(detail::blueprint_of(std::declval<Collator>()));
 
  public:

@@ -16,7 +16,8 @@ namespace unjag::detail {
 template <class Stage>
 class row_stream {
  public:
-  row_stream(Stage stage, allocator memory) : stage_{std::move(stage)}, memory_(memory) {}
+  row_stream(Stage stage, allocator memory, stream_order order = {})
+      : stage_{std::move(stage)}, memory_(memory), order_(order) {}
 
   /// The next chunk, or nothing at the end. An error or an exception ends the stream.
   next_item<item_of_stage<Stage>> try_next() { return stage_(); }
@@ -107,17 +108,17 @@ class row_stream {
     return fit(total, [=](const auto& chunk) { return try_pack(chunk, field, options); });
   }
 
-  /// Keeps the source rows `rank`, `rank + world`... For equal numbers of batches, shard the batches instead.
+  /// Keeps every `world`th of the source rows that are left, from number `rank` on. For equal numbers of batches, shard
+  /// the batches instead.
   auto shard(size_option rank, size_option world) && {
-    return std::move(*this).then([=](const auto& chunk) {
-      const status valid = validate_shard(rank, world);
-      return valid ? chunk.try_filter([&](const auto& row) { return row.source_row() % *world == *rank; })
-                   : valid.error();
-    });
+    const source_row_dealer deal{rank, world, order_};
+    if (validate_shard(rank, world)) order_.shards = saturating_multiply(order_.shards, *world);
+    return std::move(*this).then(deal);
   }
 
   /// Shuffles through a buffer of about `buffer_rows`.
   auto shuffle(size_option buffer_rows, shuffle_options options = {}) && {
+    order_.shuffled = true;
     return next_stage(shuffled_chunks<ending<Stage>>{{std::move(stage_), memory_}, buffer_rows, options});
   }
 
@@ -132,7 +133,7 @@ class row_stream {
  private:
   template <class Next>
   row_stream<Next> next_stage(Next stage) const {
-    return {std::move(stage), memory_};
+    return {std::move(stage), memory_, order_};
   }
 
   template <class Change>
@@ -168,6 +169,7 @@ class row_stream {
 
   ending<Stage> stage_;
   allocator memory_;
+  stream_order order_;
 };
 
 }  // namespace unjag::detail

@@ -1,6 +1,7 @@
 // The stages of a stream that have state. Each call gives the next chunk, nothing at the end, or an error.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <optional>
@@ -88,6 +89,40 @@ struct given_chunks {
     const auto& rows = ***at;
     UNJAG_TRY(validate_size(rows));
     return std::optional(placed(rows, std::exchange(place, place.after(rows))));
+  }
+};
+
+/// What the stages so far did to the source rows, as far as a shard must know.
+struct stream_order {
+  bool shuffled = false;
+  std::size_t shards = 1;  ///< that they were dealt into
+};
+
+/// Deals out the source rows that reach it, so that the gaps which earlier stages left can't starve a rank. A shuffle
+/// spreads a source row over several chunks, and may differ by rank, so after one only their numbers can decide.
+struct source_row_dealer {
+  size_option rank;
+  size_option world;
+  stream_order before;
+  std::uint64_t dealt = 0;
+
+  template <class D>
+  result<taken_from<D>> operator()(const D& chunk) {
+    UNJAG_TRY(validate_shard(rank, world));
+    buffer<std::size_t> seen(chunk.memory());
+    if (!before.shuffled) {
+      UNJAG_TRY(validate_size(chunk));
+      UNJAG_TRY(seen.resize(chunk.size()));
+      for (std::size_t row = 0; row < chunk.size(); ++row) seen[row] = chunk.source_row(row);
+      std::sort(seen.begin(), seen.end());
+      seen.shrink_to(static_cast<std::size_t>(std::unique(seen.begin(), seen.end()) - seen.begin()));
+    }
+    const std::uint64_t first = std::exchange(dealt, dealt + seen.size());
+    const auto turn_of = [&](std::size_t number) -> std::uint64_t {
+      if (before.shuffled) return number / before.shards;
+      return first + static_cast<std::size_t>(std::lower_bound(seen.begin(), seen.end(), number) - seen.begin());
+    };
+    return chunk.try_filter([&](const auto& row) { return turn_of(row.source_row()) % *world == *rank; });
   }
 };
 
