@@ -91,12 +91,18 @@ struct parallel_ranges {
 };
 
 /// The rows of a range without random access, by address.
-template <class Row>
+template <class Range, class Row>
 struct row_addresses {
+  const Range* range;
   shared_array<const Row*> rows;
 
   [[nodiscard]] std::size_t size() const { return rows.size(); }
   const Row& operator()(std::size_t index) const { return *rows[index]; }
+  status validate() const
+    requires std::ranges::sized_range<const Range>
+  {
+    return validate_rows_left(static_cast<std::size_t>(std::ranges::size(*range)), size());
+  }
 };
 
 template <class Rows, class Projection>
@@ -225,7 +231,8 @@ auto try_borrow(Range& rows, Members&&... members) {
   for (const auto& one : rows) {
     if (!detail::succeeds(outcome, addresses.push_back(&one))) break;
   }
-  auto made = detail::borrow_members(detail::row_addresses<row>{std::move(addresses).share()}, members...);
+  auto made =
+      detail::borrow_members(detail::row_addresses<Range, row>{&rows, std::move(addresses).share()}, members...);
   return detail::if_valid(outcome, std::move(made));
 }
 

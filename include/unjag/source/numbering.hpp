@@ -99,6 +99,11 @@ class stored_numbering : public fixed_numbering {
   owner lineage_owner_;
 };
 
+UNJAG_INLINE constexpr status validate_rows_left(std::size_t left, std::size_t needed) {
+  if (left >= needed) return {};
+  return fault(errc::source_changed, "this view was made of %e rows, but only %a are left", needed, left);
+}
+
 /// Row `i` is row `rows[i]` of `base`. Every other wrapper derives from it.
 template <class Base, class Rows>
 struct selected_numbering {
@@ -120,8 +125,7 @@ struct selected_numbering {
     return base.reads(memory);
   }
   UNJAG_INLINE constexpr status validate() const {
-    if (base.size() >= needed) return base.validate();
-    return fault(errc::source_changed, "this view was made of %e rows, but only %a are left", needed, base.size());
+    return base.size() >= needed ? base.validate() : validate_rows_left(base.size(), needed);
   }
 };
 

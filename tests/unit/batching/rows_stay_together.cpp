@@ -109,6 +109,7 @@ TEST_CASE("per_document lists follow their packs through a concat with plain row
       uj::concat(uj::table{col::ids = {{7, 8}}, plain = {{1, 2}}}, three_documents().drop(uj::named<"text">));
   CHECK(lists_of(uj::truncate(both, col::ids, {.max_length = 1}), labels) == lists{{1, 2}, {10}});
   CHECK(lists_of(uj::truncate(both, col::ids, {.max_length = 0}), labels) == lists{{1, 2}, {}});
-  CHECK(lists_of(uj::join(both, col::ids, uj::pattern{99, col::ids}, {.max_length = 1, .cut = {0}}), labels) ==
-        lists{{1, 2}, {}});
+  const auto marked = uj::join(both.slice(1), col::ids, uj::pattern{99, col::ids, 98});
+  CHECK(lists_of(uj::windows(marked, col::ids, {.max_length = 1}), labels) ==
+        lists{{}, {10}, {10}, {10}, {20}, {20}, {30}, {}});
 }

@@ -204,3 +204,10 @@ TEST_CASE("rings keep their aligned fields through packing and copying") {
   CHECK(results(uj::borrow(col::ids = rings, col::tags = tags)) == wanted);
   CHECK(results(uj::borrow(col::ids = rings, col::tags = tag_rings)) == wanted);
 }
+
+TEST_CASE("a borrowed list that has lost rows is refused") {
+  std::list<std::vector<std::int32_t>> queue{{1}, {2}};
+  const auto rows = uj::borrow(queue, col::ids = [](const auto& one) { return std::span(one); });
+  queue.pop_front();
+  CHECK(code_of(rows.validate()) == uj::errc::source_changed);
+}
