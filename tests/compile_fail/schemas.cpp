@@ -46,5 +46,10 @@ void mistakes([[maybe_unused]] const uj::table<col::text, col::ids>& rows) {
 #elif CASE == 13
   // error: (?=.*a table would forget these rows' parts and documents)(?=.*"input_ids")
   const uj::table<col::text, col::ids> cut = uj::concat(uj::truncate(rows, col::ids, {.max_length = 2}));
+#elif CASE == 14
+  // error: (?=.*name a pack's list with per_document)(?=.*"label")
+  const uj::collator collate{uj::padded(col::ids), uj::padded(uj::field<"label", uj::ragged<std::int64_t>>{})};
+  uj::pending_batch pending(collate, {.cells = 8});
+  (void)pending.add(uj::pack(uj::table<col::ids, col::label>{}, col::ids, {.capacity = 8}));
 #endif
 }

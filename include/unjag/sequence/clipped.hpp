@@ -8,6 +8,7 @@
 
 #include "../source/dataset.hpp"
 #include "../source/members.hpp"
+#include "../table/recorded.hpp"
 #include "report.hpp"
 
 namespace unjag::detail {
@@ -198,6 +199,20 @@ struct cut_plan {
   }
 };
 
+/// Copies the linked lists of `F`'s group, which every range of a row would otherwise walk from the start.
+template <class F, class D>
+auto without_links(const D& rows, status& outcome) {
+  return with_entries(rows, [&]<class G, class C>(G /*field*/, const C& column) {
+    if constexpr (C::traits.linked && same_anchor<G, field_in<typename D::schema, F>>) {
+      recorder<typename C::kind> copy(rows.memory());
+      for (std::size_t row = 0; outcome && row < rows.size(); ++row) outcome = copy.copy(column, row, ignore_all{});
+      return make_entry<G>(copy.snapshot());
+    } else {
+      return make_entry<G>(column);
+    }
+  });
+}
+
 /// Carries the other columns along by reference.
 template <class F, class D>
 auto apply_cuts(const D& rows, cut_plan plan) {
@@ -205,7 +220,9 @@ auto apply_cuts(const D& rows, cut_plan plan) {
   auto order =
       plan.report.rows_split == 0 ? buffer<birth_order>(rows.memory()) : count_siblings(parents, rows.memory());
   const auto lineages = order ? descend(numbering_of(rows), parents, *order, descent::cut) : order.error();
-  return transform(take_descendants(rows, parents, lineages), [&](const auto& taken) {
+  status outcome = lineages ? status() : lineages.error();
+  const auto whole = without_links<F>(rows, outcome);
+  return transform(outcome ? take_descendants(whole, parents, lineages) : outcome.error(), [&](const auto& taken) {
     return clip_group<F>(
         taken, planned_cuts{std::move(plan.ranges).share(), std::move(*order).share(), *lineages, plan.windows});
   });

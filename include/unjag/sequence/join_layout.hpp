@@ -48,6 +48,7 @@ class join_layout {
       .structured = true,
       .defers = (Parts::traits.defers || ...),
       .pieces = ((Parts::traits.pieces != 0) && ...) ? (literal_count + ... + Parts::traits.pieces) : 0,
+      .linked = (Parts::traits.linked || ...),
       .joined = true};
   using lengths = std::array<std::size_t, count>;
 

@@ -202,7 +202,7 @@ auto pack(const D& rows, F field, pack_options options) {
 template <detail::any_field F>
   requires(detail::fixed_kind<typename F::kind> || std::same_as<typename F::kind, utf8>)
 constexpr auto per_document(F /*field*/) {
-  return detail::with_kind<F, detail::list_of<typename F::kind>>{};
+  return field<F::key::letters, detail::list_of<typename F::kind>, detail::per_any_document>{};
 }
 
 }  // namespace unjag

@@ -33,14 +33,12 @@ struct resumed : ranged<C, Cuts> {
       if constexpr (Cuts::start_is_cached) {
         part.resumes |= this->cuts.start(row) != 0;
         part.knows_neighbours = part.knows_neighbours && this->cuts.start(row) == 0;
-        if (this->cuts.start(row) != 0) part.fragment_from(this->cuts.start(row));
       }
       if (!ends && (!C::traits.packed || range.end() - after.offset == begins)) {
         part.continues = true;
         part.following = after[0];
         part.next_part = after.part;
       }
-      if (range.first != 0 || !ends) part.fragment_from(range.first);
       at += part.length;
       visit(part);
     });

@@ -23,15 +23,17 @@ struct column_traits {
   std::size_t pieces = 1;   ///< in every row, if need be empty ones; 0 if their number varies
   bool hollow = false;      ///< a row may have lost tokens from its middle
   bool opaque = false;      ///< its items can't be found by address, so only `column[row]` gives them
+  bool linked = false;      ///< finding an item takes a step for each one before it
   bool joined = packed;     ///< a row may hold the special tokens of a join
 
   [[nodiscard]] constexpr column_traits with_pieces(std::size_t count) const {
-    return {borrows, true, packed, defers, count, hollow, opaque, joined};
+    return {borrows, true, packed, defers, count, hollow, opaque, linked, joined};
   }
   /// Of a column that also reads `other`.
   [[nodiscard]] constexpr column_traits reading(column_traits other) const {
-    return {borrows || other.borrows, structured, packed, defers || other.defers, pieces, hollow,
-            opaque || other.opaque,   joined};
+    return {
+        borrows || other.borrows, structured, packed, defers || other.defers, pieces, hollow, opaque || other.opaque,
+        linked || other.linked,   joined};
   }
 };
 

@@ -74,6 +74,10 @@ class lineage {
 
   [[nodiscard]] constexpr bool at_root() const { return steps_.at_root(); }
 
+  /// Whether other rows were made from its source row, and whether any was by a cut.
+  [[nodiscard]] constexpr bool has_siblings() const { return steps_.depth() > floor_; }
+  [[nodiscard]] constexpr bool is_cut() const { return (cuts_ & from_depth(floor_)) != 0; }
+
   /// The depth at which the last step starts.
   [[nodiscard]] constexpr std::uint8_t last_step() const { return last_; }
 

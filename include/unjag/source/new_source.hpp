@@ -43,6 +43,7 @@ struct new_source {
 
   /// A sequence that can't be taken for another stays at the root, and so keeps its random draws.
   constexpr void claim(sequence_id& sequence) const {
+    sequence.stand_alone();
     if (sequence.identity.at_root() && (datasets_before == 0 || !(sequence.packed() || after_documents))) return;
     sequence.identity = path::apart().then_any(datasets_before).then(sequence.identity);
   }

@@ -29,7 +29,10 @@ struct scattered {
   using kind = Kind;
   using reference = std::invoke_result_t<const Read&, std::size_t>;
   using value = std::remove_cvref_t<reference>;
-  static constexpr column_traits traits{.borrows = true, .structured = true, .pieces = is_ring<value> ? 2 : 0};
+  static constexpr column_traits traits{.borrows = true,
+                                        .structured = true,
+                                        .pieces = is_ring<value> ? 2 : 0,
+                                        .linked = !is_ring<value> && !std::ranges::random_access_range<const value>};
 
   Read read;
 

@@ -29,11 +29,16 @@ struct sequence_id {
 
   std::size_t source_row = this_row;
   path identity;               ///< which of the sequences made from that row
-  std::uint64_t fragment = 0;  ///< which window or chunk of it; 0 unless other rows hold the rest
+  std::uint64_t fragment = 0;  ///< which window or split of it, or 0; chunks differ in position instead
 
   [[nodiscard]] constexpr bool packed() const { return source_row != this_row; }
   UNJAG_INLINE constexpr bool operator==(const sequence_id& other) const {
     return ((source_row ^ other.source_row) | (identity.bits ^ other.identity.bits) | (fragment ^ other.fragment)) == 0;
+  }
+
+  /// Its row is the only one with that source row, so a window that was renumbered is all of it.
+  constexpr void stand_alone() {
+    if (!packed() && identity.at_root()) fragment = 0;
   }
 
   /// A polynomial hash, which keeps 0 at 0.
@@ -79,8 +84,14 @@ struct piece {
 
   /// Its sequence, with what it leaves to its row filled in.
   [[nodiscard]] constexpr sequence_id resolved(std::size_t own_row, const lineage& own_lineage) const {
-    return {sequence.packed() ? sequence.source_row : own_row,
-            sequence.identity.then(own_lineage.identity(since, sequence.packed())), sequence.fragment};
+    sequence_id made = sequence;
+    if (!made.packed()) {
+      if (!own_lineage.has_siblings()) made.stand_alone();
+      if (made.fragment == 0 && own_lineage.is_cut()) made.fragment = 1;  // in a field that it may know nothing of
+      made.source_row = own_row;
+    }
+    made.identity = made.identity.then(own_lineage.identity(since, sequence.packed()));
+    return made;
   }
 
   /// Makes it independent of its row, which is about to be merged or renumbered.

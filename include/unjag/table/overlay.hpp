@@ -78,7 +78,7 @@ struct replacing : wrapper<C> {
 /// A replaced list keeps its alignment unless it states another.
 template <class Old, class New>
 constexpr auto replacement() {
-  if constexpr (std::same_as<typename New::alignment, unaligned> &&
+  if constexpr ((std::same_as<typename New::alignment, unaligned> || named_per_document<New>) &&
                 (lists_documents<Old> ? list_kind<typename New::kind> : token_kind<typename New::kind>)) {
     return with_kind<Old, typename New::kind>{};
   } else {

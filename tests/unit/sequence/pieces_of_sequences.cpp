@@ -92,7 +92,7 @@ TEST_CASE("an ignored target never becomes a decoder input") {
 }
 
 TEST_CASE("a list that is only padding doesn't overwrite its row's result") {
-  const uj::table rows{col::choices = {{{1}, {2}}, {{3}}}};
+  const uj::table rows{col::choices = {{{2}, {}}, {{3}}}};
   const auto batch = uj::collator{uj::padded<float>(col::choices)}(rows);
   std::vector<float> all(2, -1);
   uj::restore_order(batch, uj::pool(batch, batch[col::choices], uj::pooling::mean), all);

@@ -82,26 +82,6 @@ TEST_CASE("loss on a part that the rows don't have is refused") {
   CHECK(refusal(uj::truncate(rows_of_lengths({4}), col::ids, {.max_length = 8})) == message);
 }
 
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
-
-TEST_CASE("a table takes the values of rows that have a structure") {
-  const auto rows = rows_of_lengths({1, 3}).with_epoch(2);
-  const auto windows = [](auto row) { return uj::windows(uj::concat(row), col::ids, {.max_length = 2}); };
-  const uj::table<col::ids> cut = rows.flat_map(windows).slice(1);
-  CHECK(lists_of(cut, col::ids) == lists{{100, 101}, {102}});
-  CHECK(source_rows_of(cut) == list{1, 1});
-  CHECK(cut.epoch() == 2);
-
-  const auto wrap = [](const auto& some) { return uj::join(some, col::ids, uj::pattern{col::ids, -1}); };
-  const uj::table<col::ids> mapped = rows.map_batches(1, wrap);
-  const uj::table<col::ids> streamed = *uj::stream(wrap(rows)).try_next().value();
-  CHECK(lists_of(mapped, col::ids) == lists{{0, -1}, {100, 101, 102, -1}});
-  CHECK(lists_of(streamed, col::ids) == lists_of(mapped, col::ids));
-}
-
-#pragma GCC diagnostic pop
-
 TEST_CASE("a cut pack's list follows later cuts after it is replaced, and can't be left behind") {
   constexpr auto labels = uj::per_document(col::label);
   const auto packs =

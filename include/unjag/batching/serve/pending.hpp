@@ -29,6 +29,20 @@ constexpr auto with_lists_tied(field_list<Fields...> all) {
   }
 }
 
+/// A request's list that `Kept` holds beside its pack's tokens must go on following them.
+template <class Kept, class... Lists>
+constexpr void require_lists_tied(field_list<Lists...> /*lists*/) {
+  [[maybe_unused]] const auto require = []<class F>(F /*list*/) {
+    using tokens = field<F::alignment::documents::letters>;
+    if constexpr (lists<Kept, F> && decltype(group_in<tokens>(Kept{}))::size != 0) {
+      static_assert(about<lists_documents_of<field_in<Kept, F>, tokens>, typename F::key>,
+                    "unjag: name a pack's list with per_document(field), and read the packed tokens before any other "
+                    "ragged field");
+    }
+  };
+  (require(Lists{}), ...);
+}
+
 template <class... Outputs>
 blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
 
@@ -53,7 +67,9 @@ class pending_batch {
   template <source Request, class = detail::this_build>
   result<bool> try_add(const Request& request) {
     const auto& given = detail::as_dataset(request);
-    constexpr auto groups = design::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema>;
+    using offered = typename std::remove_cvref_t<decltype(given)>::schema;
+    detail::require_lists_tied<schema>(decltype(detail::document_lists(offered{})){});
+    constexpr auto groups = design::template width_groups<offered>;
     static_assert(groups == design::template width_groups<schema>,
                   "unjag: declare the collator's fields aligned as they are in the request");
     UNJAG_TRY(limits_);
