@@ -148,6 +148,7 @@ class row_collector {
     std::size_t step;      ///< the position at which its document resumes, or 0
     bool chunk;            ///< its document resumes or continues
     bool idle;             ///< its document has no token
+    bool bare;             ///< it is a window of special tokens only, whose number a packed document may have too
     std::size_t part;
     std::size_t index;
     std::size_t position;
@@ -188,9 +189,10 @@ class row_collector {
       if (at.length != 0) {
         UNJAG_TRY(detail::validate_present(parts_, at.parts).at({}, id.source_row));
       }
-      UNJAG_TRY(
-          stretches_.push_back({id, document, step, whole.resumes || whole.continues, whole.cells.count == 0, at.part,
-                                at.special ? 0 : at.start, sequence.position_at(i), length, values_.size()}));
+      const bool chunk = whole.resumes || whole.continues;
+      const bool bare = at.special && id.fragment != 0 && !chunk;
+      UNJAG_TRY(stretches_.push_back({id, document, step, chunk, whole.cells.count == 0, bare, at.part,
+                                      at.special ? 0 : at.start, sequence.position_at(i), length, values_.size()}));
       UNJAG_TRY(values_.append(output + at.cell * stride(), length * stride()));
     }
     return {};
@@ -211,10 +213,11 @@ class row_collector {
         stepped |= last->chunk;
         begun |= !last->whole() && last->step == 0 && !last->idle;
         windowed |= last->sequence.fragment != 0;
-        fed |= !last->idle;
+        fed |= !last->idle && !last->bare;
       }
       for (stretch* at = first; at != last; ++at) {
-        if (stepped && at->idle && std::exchange(fed, true)) continue;  // one is enough for the row to appear
+        // One is enough for the row to appear.
+        if ((at->bare || (stepped && at->idle)) && std::exchange(fed, true)) continue;
         at->alone = at->whole() && (begun || !stepped);
         at->turn = windowed ? 0 : at->step;
         *kept++ = *at;

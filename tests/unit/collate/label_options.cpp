@@ -65,7 +65,7 @@ TEST_CASE("what a pattern adds to every window is scored in the first or the las
   CHECK(labels_of(split, {.ignore_first = false}) == lists{{1, 10, 20, 21, 22}, {no, no, no, 23, 2}});
   CHECK(labels_of(split, {.parts = {1}, .shift = true}) == lists{{no, 20, 21, 22, no}, {no, no, 23, 2, no}});
   CHECK(labels_of(uj::truncate(split, col::ids, {.max_length = 3, .side = uj::side::left}), {.ignore_first = false}) ==
-        lists{{20, 21, 22}, {no, 23, 2}});
+        lists{{1, 21, 22}, {no, 23, 2}});
 }
 
 TEST_CASE("chunks of windows are not scored once") {
