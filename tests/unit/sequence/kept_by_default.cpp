@@ -110,6 +110,13 @@ TEST_CASE("a join adds only to the end of a sequence's last step") {
   CHECK(code_of(uj::join(step(4, 2), col::ids, uj::pattern{blocks, col::ids}).validate()) == uj::errc::invalid_option);
 }
 
+TEST_CASE("a window of special tokens only isn't taken for a piece of a packed document") {
+  const auto packs = uj::pack(rows_of_lengths({3, 1}).take({1, 0}), col::ids, {3, uj::packing::in_order});
+  const auto led = uj::concat(uj::join(packs, col::ids, uj::pattern{-1, col::ids, -2, -2}));
+  const auto batch = uj::collator{uj::flat(col::ids)}(uj::windows(led, col::ids, {.max_length = 2, .overlap = 1}));
+  CHECK(lists_of(uj::unpad(batch, batch[col::ids])) == lists{{0, 1, 2}, {100}});
+}
+
 TEST_CASE("nothing is left to be scored in a window that was dropped") {
   const auto labels = [](int length, uj::side side) {
     const auto cut = uj::windows(rows_of_lengths({length}), col::ids, uj::pattern{-1, col::ids, -2},

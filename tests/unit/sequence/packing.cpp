@@ -50,7 +50,7 @@ TEST_CASE("pack keeps documents, aligned fields, and a value and a string for ea
   constexpr auto texts = uj::per_document(col::text);
   const auto batch = uj::collator{uj::padded(col::tags), uj::positions(col::positions, col::ids),
                                   uj::cu_seqlens(bounds, col::ids), uj::carried(texts)}(packs);
-  CHECK(lists_of(batch[col::tags]) == lists{{13, 14, 15, 16}, {11, 12, 0, 0}});
+  CHECK(lists_of(batch[col::tags]) == lists{{13, 14, 15, 16}, {11, 12, -100, -100}});
   CHECK(lists_of(batch[col::positions]) == lists{{0, 1, 2, 0}, {0, 1, 0, 0}});
   CHECK(list_of(batch[bounds]) == list{0, 3, 4, 6});
   CHECK(batch[texts][0][1] == "d");
