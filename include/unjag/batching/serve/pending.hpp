@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <type_traits>
 
+#include "../../source/members.hpp"
 #include "../../table/copier.hpp"
 #include "../plan/budget.hpp"
 
@@ -15,6 +16,33 @@ template <class... Fields>
 auto token_fields(field_list<Fields...>)
     -> decltype((field_list<>{} + ... + only_if<token_kind<typename Fields::kind>, Fields>{}));
 
+/// A collator's fields, with each `per_document` list tied to the first field of tokens, whose cuts it then follows.
+template <class... Fields>
+constexpr auto with_lists_tied(field_list<Fields...> all) {
+  using tokens = decltype((
+      field_list<>{} + ... + only_if < token_kind<typename Fields::kind> && !named_per_document<Fields>, Fields > {}));
+  if constexpr (tokens::size == 0) {
+    return all;
+  } else {
+    using tied = per_document_of<typename decltype(first_of(tokens{}))::anchor>;
+    return field_list<std::conditional_t<named_per_document<Fields>, with_alignment<Fields, tied>, Fields>...>{};
+  }
+}
+
+/// A request's list that `Kept` holds beside its pack's tokens must go on following them.
+template <class Kept, class... Lists>
+constexpr void require_lists_tied(field_list<Lists...> /*lists*/) {
+  [[maybe_unused]] const auto require = []<class F>(F /*list*/) {
+    using tokens = field<F::alignment::documents::letters>;
+    if constexpr (lists<Kept, F> && decltype(group_in<tokens>(Kept{}))::size != 0) {
+      static_assert(about<lists_documents_of<field_in<Kept, F>, tokens>, typename F::key>,
+                    "unjag: name a pack's list with per_document(field), and read the packed tokens before any other "
+                    "ragged field");
+    }
+  };
+  (require(Lists{}), ...);
+}
+
 template <class... Outputs>
 blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
 
@@ -24,7 +52,7 @@ blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
 /// outlive the call, and keeps its memory when cleared.
 template <detail::any_collator Collator>
 class pending_batch {
-  using schema = typename Collator::schema;
+  using schema = decltype(detail::with_lists_tied(typename Collator::schema{}));
   using design = decltype(detail::blueprint_of(std::declval<Collator>()));
 
  public:
@@ -39,7 +67,9 @@ class pending_batch {
   template <source Request, class = detail::this_build>
   result<bool> try_add(const Request& request) {
     const auto& given = detail::as_dataset(request);
-    constexpr auto groups = design::template width_groups<typename std::remove_cvref_t<decltype(given)>::schema>;
+    using offered = typename std::remove_cvref_t<decltype(given)>::schema;
+    detail::require_lists_tied<schema>(decltype(detail::document_lists(offered{})){});
+    constexpr auto groups = design::template width_groups<offered>;
     static_assert(groups == design::template width_groups<schema>,
                   "unjag: declare the collator's fields aligned as they are in the request");
     UNJAG_TRY(limits_);
