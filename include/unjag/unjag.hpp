@@ -5,7 +5,7 @@
 #include "core/version.hpp"
 #include "core/workspace.hpp"
 
-#include "kernel/screen.hpp"
+#include "kernel/copy.hpp"
 
 #include "schema/field.hpp"
 #include "schema/record.hpp"
@@ -22,10 +22,9 @@
 #include "sequence/truncate.hpp"
 #include "sequence/windows.hpp"
 
-#include "collate/output.hpp"
+#include "collate/formula.hpp"
 
-#include "collate/destinations/batch.hpp"
-#include "collate/write/engine.hpp"
+#include "collate/loop/engine.hpp"
 
 #include "collate/collator.hpp"
 #include "collate/outputs/carried.hpp"

@@ -12,15 +12,17 @@ namespace unjag {
 namespace detail {
 
 struct collator_access {
-  template <class Collator, class D>
-  UNJAG_INLINE static constexpr auto measurer_for(const Collator& collate, const D& rows) {
-    return collate.measurer_for(rows);
-  }
-  template <class Collator, class Batch, class History, class D, class = this_build>
-  static status collate_into(const Collator& collate, Batch& out, History& history, const D& rows) {
-    return collate.collate_into(out, history, rows);
+  template <class Collator>
+  UNJAG_INLINE static constexpr const auto& plan_of(const Collator& collate) {
+    return collate.plan_;
   }
 };
+
+template <class D, class... Outputs>
+UNJAG_INLINE constexpr measurer<D, Outputs...> measurer_for(const collator<Outputs...>& collate, const D& rows) {
+  static_assert(blueprint<Outputs...>::template require_inputs<typename D::schema>());
+  return {collator_access::plan_of(collate), rows};
+}
 
 }  // namespace detail
 
@@ -38,7 +40,7 @@ class collator {
   /// The fields that it reads.
   using schema = typename design::inputs;
 
-  constexpr explicit collator(Outputs... outputs) : outputs_({std::move(outputs)}...) {}
+  constexpr explicit collator(Outputs... outputs) : plan_{typename design::stored_outputs({std::move(outputs)}...)} {}
 
   /// A new batch. One row, or a record, gives a batch of one.
   template <source Rows, class = detail::this_build>
@@ -73,10 +75,8 @@ class collator {
     batch_shape<Outputs...> shape;
     const auto& given = detail::as_dataset(rows);
     if constexpr (accepts<decltype(given)>) {
-      const auto& data = grown(given);
-      using engine = detail::engine<std::remove_cvref_t<decltype(data)>, Outputs...>;
-      typename engine::kept_runs runs;
-      UNJAG_TRY(engine(outputs_, data, runs).measure(shape));
+      using engine = detail::engine<detail::no_wishes, std::remove_cvref_t<decltype(given)>, Outputs...>;
+      UNJAG_TRY(engine(plan_, given).template measure<true>(shape));
     }
     return shape;
   }
@@ -124,7 +124,7 @@ class collator {
   status try_into(Static& out, const Rows& rows, finish_options options = {}) const {
     auto& memory = detail::batch_access::storage(detail::destination_of(out));
     if constexpr (accepts<decltype(detail::as_dataset(rows))>) {
-      return detail::write_whole_static(memory, detail::history_of(out), outputs_, detail::as_dataset(rows), options);
+      return detail::write_whole_static(memory, detail::history_of(out), plan_, detail::as_dataset(rows), options);
     }
     return {};
   }
@@ -158,7 +158,7 @@ class collator {
   status try_push(Static& out, const Rows& rows) const {
     auto& memory = detail::batch_access::storage(detail::destination_of(out));
     if constexpr (accepts<decltype(detail::as_dataset(rows))>) {
-      return detail::push_static(memory, detail::history_of(out), outputs_, detail::as_dataset(rows));
+      return detail::push_static(memory, detail::history_of(out), plan_, detail::as_dataset(rows));
     }
     return {};
   }
@@ -173,7 +173,7 @@ class collator {
   template <detail::static_destination Static, class = detail::this_build>
   status try_finish(Static& out, finish_options options = {}) const {
     return detail::finish_static(detail::batch_access::storage(detail::destination_of(out)), detail::history_of(out),
-                                 outputs_, options);
+                                 plan_, options);
   }
 
   /// Pads and marks a static batch's unused rows. Throws on a bad option.
@@ -189,39 +189,16 @@ class collator {
   template <class D>
   static constexpr bool accepts = design::template require_inputs<typename std::remove_cvref_t<D>::schema>();
 
-  template <class D>
-  UNJAG_INLINE constexpr detail::measurer<D, Outputs...> measurer_for(const D& rows) const {
-    static_assert(accepts<D>);
-    return {outputs_, rows};
-  }
-
-  /// With the blank rows that `row_mask` asks for. The engine reports a bad rule.
-  template <class D>
-  [[nodiscard]] UNJAG_INLINE constexpr decltype(auto) grown(const D& rows) const {
-    if constexpr (design::grows_batch) {
-      auto sizes = measurer_for(rows);
-      return detail::with_blank_rows(rows, sizes.agree_on_widths() ? sizes.batch_size(rows.size()) : rows.size());
-    } else {
-      return (rows);
-    }
-  }
-
-  template <class Destination, class History, class D, class... Executor, class = detail::this_build>
-  UNJAG_INLINE auto collate_into(Destination& out, History&& history, const D& rows, Executor&... run) const {
-    typename detail::engine<D, Outputs...>::kept_runs runs;
-    return detail::collate_into(out, history, detail::engine<D, Outputs...>(outputs_, rows, runs), run...);
-  }
-
   template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
   Result fill(Destination& out, const D& rows, Executor&... run) const {
     if constexpr (accepts<D>) {
-      return collate_into(detail::destination_of(out), detail::history_of(out), grown(rows), run...);
+      return detail::collate_into(detail::destination_of(out), detail::history_of(out), detail::engine<detail::no_wishes, D, Outputs...>(plan_, rows), run...);
     } else {
       return error{};
     }
   }
 
-  typename design::stored_outputs outputs_;
+  detail::prepared<Outputs...> plan_;
 };
 
 /// Never chosen: it only explains an argument that is no output.

@@ -1,3 +1,4 @@
+// What an output is, and how the loop tells the forms apart.
 #pragma once
 
 #include <concepts>
@@ -5,13 +6,13 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "../kernel/screen.hpp"
 #include "../schema/schema.hpp"
 #include "job.hpp"
 
 namespace unjag {
 
-/// One tensor of a batch.
+/// One tensor of a batch. `per_token`, `per_sequence` and `running_total` make one from a formula. For a whole tensor,
+/// write a struct with:
 ///
 ///     using field = ...;                         // its name
 ///     using element_type = ...;
@@ -28,6 +29,40 @@ concept output =
 
 namespace detail {
 
+/// What the loop asks of an output. Its `write`, if it has one, comes after that.
+enum class per : std::uint8_t {
+  tensor,    ///< nothing
+  token,     ///< `formula(token, fields...)`, or with `copies` the tokens themselves, and `pad`
+  sequence,  ///< `write_sequence` for each padded line or flat document, and `write_added` for those that grow the batch
+  document,  ///< the same for each document
+  row,       ///< `write_row` and `write_added`
+};
+
+template <class O>
+inline constexpr per written_per = per::tensor;
+template <class O>
+  requires std::same_as<decltype(O::written), const per>
+inline constexpr per written_per<O> = O::written;
+
+/// A sequence, as `measure_sequence` and `write_sequence` see it. Its place is known only to the second.
+struct sequence_place {
+  std::size_t number = 0;
+  std::size_t cell = 0;
+  std::size_t column = 0;
+  std::size_t length = 0;
+  std::size_t position = 0;
+  std::size_t gap = 0;  ///< the cells that bring a flat document to a multiple
+  bool ends = true;
+
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t end() const { return saturating_add(position, length); }
+};
+
+/// What an output has counted so far while it writes, and what it counted in all when it was measured.
+struct counter {
+  std::size_t at;
+  std::size_t end;
+};
+
 /// Says why `O` is no `output`, unless it is a collator that is being copied.
 template <class O>
 constexpr bool require_output() {
@@ -42,6 +77,8 @@ constexpr bool require_output() {
   return true;
 }
 
+// What any output may have
+
 template <class O>
 concept follows_field = requires { typename O::along; };
 
@@ -51,14 +88,6 @@ concept shapes_itself = !requires(const layout<form::padded>& laid_out) { O::sha
 
 template <class O>
 concept splittable = requires { requires O::splits; };
-
-/// A built-in output can be written from a table of runs: `paint_runs(runs, canvas)` gets each block of the field
-/// `painted`, before any `write`.
-template <class O>
-concept painted = requires { requires !std::is_void_v<typename O::painted>; };
-
-/// For `painted`: the output needs no values, so any field of its axis will do.
-struct any_on_axis {};
 
 template <class O, class Job>
 concept writes = requires(const O& one, const Job& job, typename O::element_type* out) { one.write(job, out); };
@@ -89,24 +118,96 @@ template <class O>
 using along_of = std::remove_const_t<typename O::along>;
 
 template <class O>
-constexpr auto fields_read() {
-  constexpr auto others = [] {
-    if constexpr (requires { typename O::reads; }) {
-      return typename O::reads{};
-    } else {
-      return field_list<>{};
-    }
-  }();
-  if constexpr (follows_field<O>) {
-    return decltype(field_list<along_of<O>>{} +
-                    without<std::remove_const_t<decltype(others)>, field_list<along_of<O>>>{}){};
+constexpr auto other_fields() {
+  if constexpr (requires { typename O::reads; }) {
+    return typename O::reads{};
   } else {
-    return others;
+    return field_list<>{};
   }
 }
 
 template <class O>
+using reads_of = decltype(other_fields<O>());
+
+template <class O>
+constexpr auto fields_read() {
+  if constexpr (follows_field<O>) {
+    return decltype(field_list<along_of<O>>{} | reads_of<O>{}){};
+  } else {
+    return decltype(field_list<>{} | reads_of<O>{}){};
+  }
+}
+
+// What built-in outputs may have, besides `check_options(outputs)`, which runs once for a collator.
+
+/// It states the width and the side of its padded axis.
+template <class O>
 concept pads = requires { typename O::width_spec; };
+
+/// It states how its flat axis grows.
+template <class O>
+concept grows_flat = requires { typename O::size_spec; };
+
+/// It states how the batch axis grows.
+template <class O>
+concept grows_rows = requires { O::row_rule; };
+
+template <class O>
+concept needs_padding = pads<O> || requires { O::needs_padding; };
+
+template <class O>
+concept flattens = requires { O::flattens; };
+
+template <class O>
+concept prefers_flat = requires { O::prefers_flat; };
+
+/// It has an entry for each row of a paged cache.
+template <class O>
+concept pages_cache = requires { O::paged; };
+
+template <class O>
+concept in_planes = requires { requires O::planar; };
+
+template <class O>
+concept copies_tokens = requires { requires O::copies; };
+
+template <class O>
+concept calls_user = requires { requires O::calls_user; };
+
+/// Measuring counts a number for it, which it gets as `layout.own`.
+template <class O>
+concept keeps_count = requires { requires O::counts; };
+
+/// `own_extent(axis, count)` makes that number into another.
+template <class O>
+concept sizes_itself = keeps_count<O> && requires(const O& one) { one.own_extent(extents{}, 0); };
+
+/// That number is the bytes of its strings.
+template <class O>
+concept holds_text = requires(const typename O::element_type* first) { O::view(first, 0); };
+
+/// `measure_row(rows, row, count)` checks and counts each row.
+template <class O>
+concept measures_rows = requires(const O& one, std::size_t count) { one.measure_row(0, 0, count); };
+
+template <class O, class... Fields>
+constexpr bool takes_sequences(field_list<Fields...> /*fields*/) {
+  return requires(const O& one, std::size_t count) { one.measure_sequence({}, count, Fields{}...); };
+}
+
+/// `measure_sequence(place, count, fields...)` checks and counts each document.
+template <class O>
+concept measures_sequences = takes_sequences<O>(reads_of<O>{});
+
+template <class O, class Outputs>
+UNJAG_INLINE constexpr const O& output_in(const Outputs& outputs) {
+  return value_at<typename O::field::key>(outputs);
+}
+
+template <class... Entries, class Visit>
+constexpr void for_each_output(const by_field<Entries...>& outputs, Visit visit) {
+  (visit(static_cast<const Entries&>(outputs).value), ...);
+}
 
 /// `T` if given, else the element type that `To` declares, else `Default`.
 template <class T, any_field To, class Default = std::int64_t>
@@ -123,8 +224,9 @@ constexpr auto choose_element() {
 template <class T, class To, class Default = std::int64_t>
 using element_for = typename decltype(choose_element<T, To, Default>())::type;
 
+/// The base of an output that follows a field of tokens.
 template <class To, class T, class Along>
-struct sequence_output {
+struct token_shaped {
   static_assert(
       about<(token_kind<typename Along::kind> || nested_token_kind<typename Along::kind>), typename Along::key>,
       "unjag: this output needs a field declared ragged; use stacked for fixed shapes and carried for text");
@@ -136,75 +238,6 @@ struct sequence_output {
 
   static constexpr auto shape(const auto& layout) { return layout.per_token(); }
 };
-
-template <class F>
-constexpr bool require_single_values() {
-  static_assert(about<(leaf_of<typename F::kind>::stride == 1), typename F::key>,
-                "unjag: this output needs one value per token");
-  return true;
-}
-
-/// `join` gives the tokens of other parts the fill, which must not pass for a word.
-template <class F, bool Needed>
-constexpr bool require_negative_fill() {
-  static_assert(about<(!Needed || F::alignment::fill < 0), typename F::key>,
-                "unjag: word ids need a negative fill: aligned_with<tokens, -1>");
-  return true;
-}
-
-template <class... T>
-constexpr status validate_values(const option<T>&... values) {
-  return (values.valid() && ...) ? status() : bad_option("a value in the options doesn't fit the element type");
-}
-
-/// For outputs that count: `highest` is the most they will write.
-template <class T, number Count>
-constexpr status validate_count(Count most) {
-  return fits<T>(most) ? status() : narrowing_fault<T>(most);
-}
-
-/// `check(one past a position)` for the highest in the batch. An error names the first row that fails it.
-template <class Along>
-constexpr status validate_ends(const auto& job, auto check) {
-  if (check(job.layout.position_end)) return {};
-  status outcome;
-  job.for_each_segment(Along{}, [&](const piece& part, const place& at) {
-    if (outcome) outcome = job.blame(check(saturating_add(at.position, part.length)), {}, part, at.line);
-  });
-  return outcome;
-}
-
-template <class T, class In>
-constexpr status validate_elements(const In* values, std::size_t count) {
-  bool all_fit = true;
-  for (std::size_t i = 0; i < count; ++i) all_fit &= fits<T>(values[i]);
-  for (std::size_t i = 0; !all_fit; ++i) {
-    if (!fits<T>(values[i])) return narrowing_fault<T>(values[i]);
-  }
-  return {};
-}
-
-/// The read pass that only a narrowing output needs.
-template <class T, class Job, class F>
-UNJAG_INLINE constexpr status validate_tokens([[maybe_unused]] const Job& job, [[maybe_unused]] F field) {
-  if constexpr (!widens_to<element_of<F>, T> && numeric<T>) {
-    bool sure = true;
-    job.for_each_block(field, [&]<class Table>(const Table& runs) {
-      using style = copied<T, element_of<F>>;
-      sure = sure && kernel::surely_fit(run_strokes<Table, style, leaf_of<typename F::kind>::stride>(runs, {}));
-    });
-    if (sure) return {};
-    status outcome;
-    job.for_each_segment(field, [&](const auto& part, const place& at) {
-      if (!outcome) return;
-      const std::size_t count =
-          part.repeats ? smaller<std::size_t>(part.length, 1) : part.length * leaf_of<typename F::kind>::stride;
-      outcome = job.blame(validate_elements<T>(part.data, count), F::name, part, at.line);
-    });
-    return outcome;
-  }
-  return {};
-}
 
 }  // namespace detail
 }  // namespace unjag

@@ -52,7 +52,7 @@ UNJAG_INLINE constexpr T saturating_multiply(T a, std::type_identity_t<T> b) {
 
 UNJAG_INLINE constexpr std::size_t round_up(std::size_t size, std::size_t multiple) {
   if (multiple == 1) return size;
-  const std::size_t excess = size % multiple;
+  const std::size_t excess = (multiple & (multiple - 1)) == 0 ? size & (multiple - 1) : size % multiple;
   return excess == 0 ? size : saturating_add(size, multiple - excess);
 }
 
@@ -89,6 +89,11 @@ inline constexpr Bits infinite_bits = static_cast<Bits>(sizeof(Bits) == 4 ? 0x7f
 template <std::floating_point T>
 constexpr bool is_nan(const T& value) {
   return magnitude_bits(value) > infinite_bits<decltype(magnitude_bits(value))>;
+}
+
+template <std::floating_point T>
+constexpr bool is_finite(T value) {
+  return magnitude_bits(value) < infinite_bits<decltype(magnitude_bits(value))>;
 }
 
 /// From 0 to 1.
@@ -130,9 +135,7 @@ constexpr bool fits(const From& value) {
     return !is_nan(value) && value >= static_cast<From>(lowest<To>) && value < end &&
            static_cast<From>(static_cast<To>(value)) == value;
   } else {
-    const bool finite = sizeof(From) > sizeof(double)
-                            ? value >= lowest<From> && value <= highest<From>
-                            : magnitude_bits(value) < infinite_bits<decltype(magnitude_bits(value))>;
+    const bool finite = sizeof(From) > sizeof(double) ? value >= lowest<From> && value <= highest<From> : is_finite(value);
     return !finite || (value >= static_cast<From>(lowest<To>) && value <= static_cast<From>(highest<To>));
   }
 }

@@ -76,6 +76,13 @@
 #define UNJAG_INLINE_LAMBDA
 #endif
 
+/// The next loop has a constant count, and must stay a loop for the vectoriser to see it.
+#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+#define UNJAG_EACH_LANE UNJAG_NO_ALIASING _Pragma("GCC unroll 1")
+#else
+#define UNJAG_EACH_LANE
+#endif
+
 /// The next loop's stores don't change what it reads.
 #if defined(__GNUC__) && !defined(__clang__)
 #define UNJAG_NO_ALIASING _Pragma("GCC ivdep")
@@ -102,6 +109,13 @@ inline namespace UNJAG_DETAIL_BUILD {
 inline constexpr bool for_speed = false;
 #else
 inline constexpr bool for_speed = true;
+#endif
+
+/// Without the optimiser, a step of several lanes is slower than a plain loop.
+#if defined(__OPTIMIZE__) || defined(_MSC_VER)
+inline constexpr bool optimised_for_speed = for_speed;
+#else
+inline constexpr bool optimised_for_speed = false;
 #endif
 
 /// The linker keeps one copy of an inline function, so link order could choose between throwing and aborting, or

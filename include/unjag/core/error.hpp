@@ -25,7 +25,7 @@ enum class errc : std::uint8_t {
   overflow,            ///< a size doesn't fit `size_t`
   no_room,             ///< the destination is too small
   bad_destination,     ///< the destination is misaligned or overlaps the source
-  source_changed,      ///< borrowed rows shrank after a view of them was made
+  source_changed,      ///< borrowed rows changed after a view of them was made, or while they were read
   source_failed,       ///< an outside producer reported an error
   out_of_memory,
 };
@@ -113,6 +113,8 @@ constexpr error fault(errc code, const char* reason, Expected expected = 0, Actu
 constexpr error bad_option(const char* reason) { return {errc::invalid_option, reason}; }
 
 constexpr error size_overflow() { return {errc::overflow, "the size in bytes overflows"}; }
+
+constexpr error rows_changed() { return {errc::source_changed, "a row changed while it was being collated"}; }
 
 template <class To, class From>
 constexpr error narrowing_fault(From value) {

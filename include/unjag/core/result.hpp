@@ -166,14 +166,14 @@ UNJAG_INLINE constexpr bool succeeds(status& outcome, const status& step) {
 template <class Undo>
 class rollback {
  public:
-  explicit rollback(Undo undo) : undo_(std::move(undo)) {}
+  UNJAG_INLINE explicit rollback(Undo undo) : undo_(std::move(undo)) {}
   rollback(const rollback&) = delete;
   rollback& operator=(const rollback&) = delete;
-  ~rollback() {
-    if (!kept_) undo_();
+  UNJAG_INLINE ~rollback() {
+    if (!kept_) [[unlikely]] undo_();
   }
 
-  status unless(const status& outcome) {
+  UNJAG_INLINE status unless(const status& outcome) {
     kept_ = outcome.ok();
     return outcome;
   }

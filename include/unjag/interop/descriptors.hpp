@@ -65,7 +65,7 @@ namespace detail {
 
 /// Not carried strings.
 template <class O>
-concept tensor_output = !requires(const typename O::element_type* first) { O::view(first, 0); };
+concept tensor_output = !holds_text<O>;
 
 template <class... Outputs>
 auto tensor_fields(const batch_tensors<Outputs...>&)

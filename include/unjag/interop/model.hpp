@@ -74,11 +74,10 @@ class model_collator {
   status try_into(batch_type& out, const Rows& rows) const {
     const auto& given = detail::as_dataset(rows);
     auto& next = out.next_;
-    auto sizes = detail::collator_access::measurer_for(collate_, given);
-    UNJAG_TRY(sizes.agree_on_widths());
-    const std::size_t count = binding_->fixed.back().value_or(sizes.batch_size(given.size()));
-    UNJAG_TRY(detail::collator_access::collate_into(collate_, next.tensors, *binding_,
-                                                    detail::with_blank_rows(given, count)));
+    using engine = detail::engine<decltype(binding::wishes), std::remove_cvref_t<decltype(given)>, Outputs...>;
+    if constexpr (engine::design::template require_inputs<typename std::remove_cvref_t<decltype(given)>::schema>()) {
+      UNJAG_TRY(detail::collate_into(next.tensors, *binding_, engine(detail::collator_access::plan_of(collate_), given, binding_->wishes)));
+    }
     UNJAG_TRY(binding_->describe(next.tensors, next.inputs));
     if (next.names != binding_) next.names = binding_;
     std::swap(out.current_, next);

@@ -40,15 +40,6 @@ constexpr bool with_built_in(dtype type, Visit visit) {
          std::type_identity<float>{}, std::type_identity<double>{});
 }
 
-template <class To, class From>
-struct one_stroke {
-  const From* values;
-  std::size_t count;
-
-  static constexpr std::size_t size() { return 1; }
-  kernel::stroke<kernel::convert<To, From>> operator[](std::size_t /*index*/) const { return {{values}, 0, count}; }
-};
-
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// Returns how many values fit, and converts them only if all do. With eleven types to convert to, it keeps to the
@@ -57,34 +48,56 @@ template <class To, class From>
 std::size_t convert_all(To* out, const From* values, std::size_t count) {
   constexpr auto path = kernel::path::portable;
   if constexpr (!widens_to<From, To>) {
-    if (!kernel::surely_fit<path>(one_stroke<To, From>{values, count})) {
+    if (!kernel::surely_fit<To, path>(values, count)) {
       const From* const misfit = std::find_if_not(values, values + count, fits<To, From>);
       if (misfit != values + count) return static_cast<std::size_t>(misfit - values);
     }
   }
-  kernel::write<path>(out, kernel::convert<To, From>{values}, count);
+  kernel::copy<path>(out, values, count);
   return count;
 }
 
 }  // namespace UNJAG_DETAIL_BUILD
 
-/// It is also the history of the batch that is written, so the engine skips what the model doesn't take, and leaves
-/// room after a tensor for its conversions.
+/// As the engine's wishes, it skips what the model doesn't take, and imposes the model's sizes.
+template <class Design>
+struct model_wishes {
+  static constexpr bool wants_all = false;
+  static constexpr bool adds_rows = true;
+
+  /// The width of each axis, and then the batch's size.
+  typename Design::template for_each_axis<std::optional<std::size_t>> widths{};
+  typename Design::template for_each_axis<std::optional<std::size_t>> breadths{};
+  std::array<bool, Design::tensors::size> wanted{};
+
+  [[nodiscard]] bool wants(std::size_t section) const { return wanted[section]; }
+  [[nodiscard]] std::size_t rows(std::size_t own) const { return widths.back().value_or(own); }
+
+  bool impose(auto& shapes) const {
+    bool all_fit = true;
+    for (std::size_t axis = 0; axis != Design::no_axis; ++axis) {
+      extents& own = shapes[axis];
+      own.width = widths[axis].value_or(own.width);
+      own.breadth = breadths[axis].value_or(own.breadth);
+      all_fit &= own.width >= (Design::forms[axis] == form::flat ? own.tokens + own.gaps : own.longest) && own.breadth >= own.widest;
+    }
+    return all_fit;
+  }
+};
+
+/// As the history of the batch that is written, it leaves room after a tensor for its conversions.
 template <class... Outputs>
 class model_binding : public no_history {
   using design = blueprint<Outputs...>;
   static constexpr std::size_t outputs = sizeof...(Outputs);
 
  public:
-  /// The width of each axis, and then the batch's size.
-  std::array<std::optional<std::size_t>, design::no_axis + 1> fixed{};
+  model_wishes<design> wishes;
 
   template <class Collator, class = this_build>
   status bind(const Collator& collate, std::span<const model_input> signature, std::span<const alias> aliases) {
-    const auto no_rows = blank_rows(typename design::inputs{}, 0);
-    UNJAG_TRY(collate.try_measure(no_rows));
-    auto sizes = collator_access::measurer_for(collate, no_rows);
-    UNJAG_TRY(sizes.agree_on_widths());
+    UNJAG_TRY(collate.try_measure(no_rows(typename design::inputs{})));
+    const prepared<Outputs...>& plan = collator_access::plan_of(collate);
     for (const alias& other : aliases) {
       if (section_named(other.output) == outputs)
         return bad_option("an alias names this output, which the collator lacks").at(other.output);
@@ -95,32 +108,19 @@ class model_binding : public no_history {
       if (section == outputs && !input.required) continue;
       status outcome =
           fault(errc::missing_value, "the model takes this input, but the collator has no such output; give an alias");
-      with_output(section, [&]<class O>(std::type_identity<O> /*output*/) { outcome = match<O>(input, sizes); });
+      with_output(section, [&]<class O>(std::type_identity<O> /*output*/) { outcome = match(output_in<O>(plan.outputs), input, plan.sizes); });
       UNJAG_TRY(outcome.at(input.name));
       feeds_.push_back({input, section});
-      wanted_[section] = true;
+      wishes.wanted[section] = true;
     }
     return {};
-  }
-
-  [[nodiscard]] bool wants(std::size_t section) const { return wanted_[section]; }
-
-  template <class Layouts>
-  bool impose(Layouts& shapes) const {
-    bool all_fit = true;
-    for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
-      extents& own = shapes[axis];
-      own.width = fixed[axis].value_or(own.width);
-      all_fit &= own.width >= (design::forms[axis] == form::flat ? own.tokens + own.gaps : own.longest);
-    }
-    return all_fit;
   }
 
   [[nodiscard]] batch_shape<Outputs...> spacing(const batch_shape<Outputs...>& shape) const {
     batch_shape<Outputs...> spaced = shape;
     auto& rooms = batch_access::sizes(spaced);
     for (std::size_t section = 0; section < outputs; ++section)
-      rooms[section] = wanted_[section] ? aligned_bytes(rooms[section]) : 0;
+      rooms[section] = wishes.wanted[section] ? aligned_bytes(rooms[section]) : 0;
     for (const feed& one : feeds_) {
       if (one.input.type == types[one.section]) continue;
       const std::size_t count = batch_access::sizes(shape)[one.section] / facts_of(types[one.section]).bytes;
@@ -130,11 +130,6 @@ class model_binding : public no_history {
     std::size_t& total = batch_access::storage(spaced) = 0;
     for (const std::size_t room : rooms) total = saturating_add(total, aligned_bytes(smaller(room, largest_size)));
     return spaced;
-  }
-
-  template <class Addresses>
-  void begin(const batch_shape<Outputs...>& /*shape*/, Addresses& to) const {
-    for (std::size_t section = 0; section < outputs; ++section) to[section] = wanted_[section] ? to[section] : nullptr;
   }
 
   /// Converts a written batch, and lists its tensors as the model takes them.
@@ -177,7 +172,7 @@ class model_binding : public no_history {
 
   /// The shape of a layout with unlikely sizes shows which extent is which.
   template <class O, class Sizes>
-  status match(const model_input& input, const Sizes& sizes) {
+  status match(const O& one, const model_input& input, const Sizes& sizes) {
     constexpr dtype own = dtype_of<typename O::element_type>;
     UNJAG_TRY(validate_known_type(input));
     if (input.type != own && !(kernel::built_in<typename O::element_type> && with_built_in(input.type, ignore_all{}))) {
@@ -189,12 +184,8 @@ class model_binding : public no_history {
     probe.documents = probe.rows = unlikely;
     probe.width = unlikely + 2;
     probe.own = probe.lists = unlikely + 3;
-    decltype(std::declval<const O&>().shape(probe)) shape{};
-    if constexpr (shapes_itself<O>) {
-      shape.fill(probe.own);  // each batch is checked instead
-    } else {
-      shape = O::shape(probe);
-    }
+    probe.breadth = unlikely + 4;
+    const auto shape = one.shape(probe);
     UNJAG_TRY(validate_rank(input, shape.size()));
     for (std::size_t i = 0; input.shape && i < input.shape->size(); ++i) {
       const std::int64_t wanted = (*input.shape)[i];
@@ -207,6 +198,7 @@ class model_binding : public no_history {
       if (extent == probe.rows) outcome = fix(design::no_axis, size, sizes);
       if (extent == probe.rows + 1) outcome = fix(design::no_axis, larger<std::size_t>(size, 1) - 1, sizes);
       if (extent == probe.width) outcome = fix(axis, size, sizes);
+      if (extent == probe.breadth) wishes.breadths[axis] = size;
       UNJAG_TRY(outcome);
     }
     return {};
@@ -214,11 +206,11 @@ class model_binding : public no_history {
 
   template <class Sizes>
   status fix(std::size_t axis, std::size_t size, const Sizes& sizes) {
-    if (fixed[axis].value_or(size) != size) {
+    if (wishes.widths[axis].value_or(size) != size) {
       return fault(errc::wrong_shape, "the model takes %a elements on an axis where another input takes %e",
-                   *fixed[axis], size);
+                   *wishes.widths[axis], size);
     }
-    fixed[axis] = size;
+    wishes.widths[axis] = size;
     typename Sizes::layouts shapes{};
     shapes[axis].tokens = shapes[axis].longest = shapes[axis].rows = size;
     sizes.choose_widths(shapes);
@@ -252,19 +244,18 @@ class model_binding : public no_history {
   template <class O>
   static std::size_t row_at(const batch<Outputs...>& written, std::size_t index) {
     const std::size_t count = written[field_of<O>{}].size();
-    if constexpr (design::forms[design::template axis_of<O>()] == form::flat) {
+    if constexpr (follows_field<O>) {
       const auto tokens = written.sequence(along_of<O>{});
-      const auto origin = count == tokens.shape()[0] ? tokens.origin(index) : std::nullopt;
-      return origin ? origin->source_row : error::no_row;
-    } else {
-      return written.size() != 0 && count % written.size() == 0
-                 ? written.source_rows()[index / (count / written.size())]
-                 : error::no_row;
+      const std::size_t cells = element_count(tokens.shape());
+      if (cells != 0 && count % cells == 0 && !ignores<O, design::template form_of<O>, &extents::width> && !requires { requires O::planar; }) {
+        if (const auto origin = tokens.origin_of_cell(index / (count / cells))) return origin->source_row;
+      }
     }
+    const bool by_row = design::template form_of<O> != form::flat && written.size() != 0 && count % written.size() == 0;
+    return by_row ? written.source_rows()[index / (count / written.size())] : error::no_row;
   }
 
   std::vector<feed> feeds_;
-  std::array<bool, outputs> wanted_{};
 };
 
 }  // namespace detail

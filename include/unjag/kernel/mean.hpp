@@ -1,12 +1,13 @@
 // The mean of some vectors. Each element is summed in order, so every path gives the same bits.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstring>
 #include <span>
 
 #include "../core/ranges.hpp"
-#include "write.hpp"
+#include "copy.hpp"
 
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
@@ -75,21 +76,46 @@ struct half_mean_loop {
       float next[block] = {};
       for (const consecutive range : tokens) {
         for (std::size_t token = range.first; token < range.end(); ++token) {
-          write<Path>(next, convert<float, T>{first + token * size + done}, columns);
+          copy<Path>(next, first + token * size + done, columns);
           for (std::size_t i = 0; i < block; ++i) sums[i] += next[i];
         }
       }
       for (float& sum : sums) sum /= count;
-      write<Path>(out + done, convert<T, float>{sums}, columns);
+      copy<Path>(out + done, static_cast<const float*>(sums), columns);
     }
   }
 };
+
+/// A sum can overflow though its mean doesn't. Such a column is summed again, with each term divided first.
+template <class T>
+void mend_overflows(T* out, const T* first, token_ranges tokens, std::size_t size) {
+  using real = std::conditional_t<half_float<T>, float, T>;
+  const auto finite = [out](std::size_t i) UNJAG_INLINE_LAMBDA { return is_finite(cast_to<real>(out[i])); };
+  unsigned overflows[most_lanes] = {};
+  if (size >= most_lanes) {
+    in_blocks<most_lanes>(size, [&](std::size_t at) UNJAG_INLINE_LAMBDA {
+      for (std::size_t i = 0; i < most_lanes; ++i) overflows[i] |= finite(at + i) ? 0U : 1U;
+    });
+    if (std::ranges::count(overflows, 1U) == 0) return;
+  }
+  using wide_real = std::common_type_t<real, double>;
+  const auto count = static_cast<wide_real>(divisor(tokens));
+  for (std::size_t i = 0; i < size; ++i) {
+    if (finite(i)) continue;
+    wide_real mean = 0;
+    for (const consecutive range : tokens) {
+      for (std::size_t token = range.first; token < range.end(); ++token) mean += cast_to<wide_real>(first[token * size + i]) / count;
+    }
+    out[i] = cast_to<T>(mean);
+  }
+}
 
 /// Of some vectors of `size` elements; zeros for none.
 template <path Path = path::UNJAG_KERNEL, class T>
 UNJAG_INLINE void write_mean(T* out, const T* first, token_ranges tokens, std::size_t size) {
   using loop = std::conditional_t<half_float<T>, half_mean_loop<Path>, mean_loop>;
-  dispatch<Path, loop, built_in<T> || half_float<T>>(chosen_path<Path>(), out, first, tokens, size);
+  dispatch<Path, loop, widest_if(built_in<T> || half_float<T>)>(out, first, tokens, size);
+  mend_overflows(out, first, tokens, size);
 }
 
 }  // namespace UNJAG_DETAIL_BUILD

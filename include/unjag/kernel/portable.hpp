@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <cstring>
 
-#include "brushes.hpp"
+#include "lanes.hpp"
 
 #if __has_include(<xsimd/xsimd.hpp>)  // without it, `portable` is `scalar`
 // xsimd declares functions with these names, which engines and Windows define as macros.
@@ -43,60 +43,65 @@
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
 
+// An instruction set has these members:
+//
+//     bytes, vector<T>               its vectors
+//     lanes                          the tokens in one step
+//     convert<Count>(out, from)      `Count` elements, which must fit
+//     load_first(to, from, count)    fewer than `lanes` elements, then copies of the last; false if it can't
+
 /// The reference: one cell at a time.
 struct scalar {
   static constexpr std::size_t bytes = 0;
+  static constexpr std::size_t lanes = 1;
 
   template <class T>
   using vector = T;
-  template <class Brush>
-  static constexpr std::size_t lanes = 1;
 
-  template <class Out, class Brush>
-  UNJAG_INLINE static void store(Out* out, const Brush& brush, std::size_t index) {
-    *out = brush[index];
+  template <std::size_t Count, class Out, class In>
+  UNJAG_INLINE static void convert(Out* out, const In* from) {
+    // A local array can't alias the source, which lets -O2 vectorise the loop.
+    Out cells[Count];
+    for (std::size_t i = 0; i < Count; ++i) cells[i] = cast_to<Out>(from[i]);
+    std::memcpy(static_cast<void*>(out), cells, sizeof cells);
+  }
+
+  template <class In, std::size_t Lanes>
+  UNJAG_INLINE static bool load_first(In (&to)[Lanes], const In* from, std::size_t count) {
+    UNJAG_UNROLL
+    for (std::size_t i = 0; i < Lanes; ++i) to[i] = from[smaller(i, count - 1)];
+    return true;
   }
 };
 
 #ifdef UNJAG_DETAIL_XSIMD_ARCH
 
-struct portable {
+struct portable : scalar {
   static constexpr std::size_t bytes = 16;
+  static constexpr std::size_t lanes = 8;
 
   /// 32-bit NEON has no doubles.
   template <class T>
   using vector =
       std::conditional_t<std::same_as<T, double> && sizeof(void*) == 4, T, xsimd::batch<T, UNJAG_DETAIL_XSIMD_ARCH>>;
 
-  template <class Brush, class Out = typename Brush::output>
-  static constexpr std::size_t lanes =
-      !lane<Out>             ? 1
-      : fills_vectors<Brush> ? bytes / sizeof(Out)
-                             : bytes / smaller(sizeof(Out), sizeof(typename Brush::input));
-
-  /// Writes `lanes` cells of `brush`, from `index` on.
-  template <class Out, class Brush>
-  UNJAG_INLINE static void store(Out* out, const Brush& brush, std::size_t index) {
-    if constexpr (fills_vectors<Brush>) {
-      const auto values = load(brush, index);
-      std::memcpy(static_cast<void*>(out), &values.data, bytes);
-    } else if constexpr (std::same_as<Out, bool> && vectorised<Brush>) {
-      store(reinterpret_cast<std::uint8_t*>(out), convert<std::uint8_t, typename Brush::input>{brush.from}, index);
+  template <std::size_t Count, class Out, class In>
+  UNJAG_INLINE static void convert(Out* out, const In* from) {
+    if constexpr (same_bits<Out, In>) {
+      std::memcpy(static_cast<void*>(out), from, Count * sizeof(Out));
+    } else if constexpr (integer<Out> && std::integral<In> && sizeof(Out) > sizeof(In)) {
+      constexpr std::size_t step = bytes / sizeof(Out);
+      UNJAG_UNROLL
+      for (std::size_t i = 0; i < Count; i += step) {
+        const auto values = extend<Out, std::is_signed_v<In>>(read<signed_bits<In>, step * sizeof(In)>(from + i));
+        std::memcpy(static_cast<void*>(out + i), &values.data, bytes);
+      }
+    } else if constexpr (std::same_as<Out, bool> && built_in<In>) {
+      scalar::convert<Count>(reinterpret_cast<std::uint8_t*>(out), from);
     } else {
-      // A local array can't alias the source, which lets -O2 vectorise the loop.
-      Out cells[lanes<Brush>];
-      for (std::size_t i = 0; i < lanes<Brush>; ++i) cells[i] = brush[index + i];
-      std::memcpy(static_cast<void*>(out), cells, sizeof cells);
+      scalar::convert<Count>(out, from);
     }
   }
-
-#if XSIMD_WITH_SSE2
-  /// `store`, past the cache.
-  template <class Brush>
-  UNJAG_INLINE static void stream(void* out, const Brush& brush, std::size_t index) {
-    _mm_stream_si128(static_cast<__m128i*>(out), load(brush, index).data);
-  }
-#endif
 
  private:
   template <class T>
@@ -129,27 +134,13 @@ struct portable {
       return extend<Out, Signed>(read<signed_bits<T[2]>>(&pairs.data));
     }
   }
-
-  template <class Out, class In>
-  UNJAG_INLINE static auto load(convert<Out, In> brush, std::size_t index) {
-    return extend<Out, std::is_signed_v<In>>(
-        read<signed_bits<In>, bytes / sizeof(Out) * sizeof(In)>(brush.from + index));
-  }
-
-  template <class Out>
-  UNJAG_INLINE static auto load(fill<Out> brush, std::size_t /*index*/) {
-    return batch<signed_bits<Out>>(std::bit_cast<signed_bits<Out>>(brush.value));
-  }
-
-  template <class Out>
-  UNJAG_INLINE static auto load(count_up<Out> brush, std::size_t index) {
-    constexpr signed_bits<Out> steps[bytes] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15};
-    return read<signed_bits<Out>>(steps) + load(fill<Out>{brush[index]}, 0);
-  }
 };
 
 #else
-using portable = scalar;
+/// The compiler may still vectorise its steps.
+struct portable : scalar {
+  static constexpr std::size_t lanes = 8;
+};
 #endif
 
 }  // namespace UNJAG_DETAIL_BUILD

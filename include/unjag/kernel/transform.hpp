@@ -22,12 +22,6 @@ inline namespace UNJAG_DETAIL_BUILD {
 
 inline constexpr std::size_t least_block = 16;
 
-/// Calls `step(first)` for blocks that cover `count` indices, which must fill one. The last may overlap.
-template <std::size_t Block, class Step>
-UNJAG_INLINE void in_blocks(std::size_t count, Step step) {
-  for (std::size_t done = 0; done < count; done += Block) step(smaller(done, count - Block));
-}
-
 /// Enough for a whole vector of the narrowest element.
 template <class Vectors, class Out, class In>
 inline constexpr std::size_t block_for = larger(least_block, Vectors::bytes / smaller(sizeof(Out), sizeof(In)));
@@ -81,7 +75,7 @@ struct transform_loop {
 /// `out[frame][channel] = function(element, channel)`. It may be called twice for an element.
 template <path Path = path::UNJAG_KERNEL, class Out, class In, class Function>
 UNJAG_INLINE void write_frames(Out* out, frames<In> from, const Function& function) {
-  dispatch<Path, transform_loop>(chosen_path<Path>(), out, from, function);
+  dispatch<Path, transform_loop, widest_for_users>(out, from, function);
 }
 
 struct search_loop {
@@ -107,7 +101,7 @@ struct search_loop {
 /// Whether `test(element, channel)` holds for them all.
 template <path Path = path::UNJAG_KERNEL, class In, class Test>
 UNJAG_INLINE bool all_pass(frames<In> from, const Test& test) {
-  return dispatch<Path, search_loop>(chosen_path<Path>(), from, test);
+  return dispatch<Path, search_loop, widest_for_users>(from, test);
 }
 
 }  // namespace UNJAG_DETAIL_BUILD

@@ -123,7 +123,7 @@ struct transpose_loop {
 /// `out[channel * plane + frame] = function(element, channel)`. It may be called twice for an element.
 template <path Path = path::UNJAG_KERNEL, class Out, class In, class Function>
 UNJAG_INLINE void write_transposed(Out* out, std::size_t plane, frames<In> from, const Function& function) {
-  dispatch<Path, transpose_loop>(chosen_path<Path>(), out, plane, from, function);
+  dispatch<Path, transpose_loop, widest_for_users>(out, plane, from, function);
 }
 
 }  // namespace UNJAG_DETAIL_BUILD

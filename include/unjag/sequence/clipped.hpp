@@ -62,7 +62,7 @@ struct ranged : wrapper<C> {
   Cuts cuts;
 
   UNJAG_INLINE constexpr auto operator[](std::size_t row) const
-    requires(contiguous_column<C> && !opaque_column<C>)
+    requires(contiguous_column<C> && !opaque_column<C> && !requires(const C& own) { own[row].viewed(); })
   {
     const auto whole = this->base[row];
     const consecutive range = cuts(row, list_length(whole));

@@ -49,7 +49,8 @@ class join_layout {
       .defers = (Parts::traits.defers || ...),
       .pieces = ((Parts::traits.pieces != 0) && ...) ? (literal_count + ... + Parts::traits.pieces) : 0,
       .linked = (Parts::traits.linked || ...),
-      .joined = true};
+      .joined = true,
+      .calls_user = (Parts::traits.calls_user || ...)};
   using lengths = std::array<std::size_t, count>;
 
   constexpr join_layout(const std::array<literal<T>, literal_count>& literals,

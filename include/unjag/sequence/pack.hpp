@@ -21,7 +21,8 @@ struct packed {
                                         .packed = true,
                                         .defers = true,
                                         .pieces = 0,
-                                        .joined = C::traits.joined};
+                                        .joined = C::traits.joined,
+ .calls_user = C::traits.calls_user};
 
   C documents;
   Numbering source_rows;

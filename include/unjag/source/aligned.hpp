@@ -15,6 +15,9 @@ constexpr status compare_lengths(std::size_t actual, std::size_t expected) {
 template <class C, class Leader>
 constexpr status validate_alignment(const C& column, const Leader& leader, std::size_t row) {
   UNJAG_TRY(compare_lengths(row_length(column, row), row_length(leader, row)));
+  if constexpr (image_kind<typename C::kind> && image_kind<typename Leader::kind>) {
+    UNJAG_TRY(compare_lengths(column[row].shape()[1], leader[row].shape()[1]));
+  }
   if constexpr (nested_token_kind<typename C::kind> && nested_token_kind<typename Leader::kind>) {
     const auto own = column[row];
     const auto theirs = leader[row];

@@ -107,6 +107,8 @@ struct row_addresses {
 
 template <class Rows, class Projection>
 struct member_reader {
+  static constexpr bool calls_user = user_reader<Rows> || !std::is_member_object_pointer_v<Projection>;
+
   Rows rows;
   Projection projection;
 
@@ -125,6 +127,13 @@ struct member_reader {
     }
   }
 
+  /// What `value_or` reads through a pointer.
+  [[nodiscard]] UNJAG_INLINE address_range pointee(std::size_t index) const
+    requires requires { projection.pointee(rows(index)); }
+  {
+    return projection.pointee(rows(index));
+  }
+
   [[nodiscard]] UNJAG_INLINE address_range container() const
     requires std::is_member_object_pointer_v<Projection> && requires {
       rows.container();
@@ -137,6 +146,8 @@ struct member_reader {
 
 template <class Source, class F>
 struct source_reader {
+  static constexpr bool calls_user = !record_like<Source>;
+
   const Source* rows;
 
   [[nodiscard]] constexpr std::size_t size() const { return rows->size(); }

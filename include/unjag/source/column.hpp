@@ -25,15 +25,25 @@ struct column_traits {
   bool opaque = false;      ///< its items can't be found by address, so only `column[row]` gives them
   bool linked = false;      ///< finding an item takes a step for each one before it
   bool joined = packed;     ///< a row may hold the special tokens of a join
+  bool calls_user = false;  ///< reading it runs a user's function
+  std::size_t most_items = overflowed;  ///< that the type of a whole row can hold
 
   [[nodiscard]] constexpr column_traits with_pieces(std::size_t count) const {
-    return {borrows, true, packed, defers, count, hollow, opaque, linked, joined};
+    column_traits made = *this;
+    made.structured = true;
+    made.pieces = count;
+    made.most_items = overflowed;
+    return made;
   }
   /// Of a column that also reads `other`.
   [[nodiscard]] constexpr column_traits reading(column_traits other) const {
-    return {
-        borrows || other.borrows, structured, packed, defers || other.defers, pieces, hollow, opaque || other.opaque,
-        linked || other.linked,   joined};
+    column_traits made = *this;
+    made.borrows |= other.borrows;
+    made.defers |= other.defers;
+    made.opaque |= other.opaque;
+    made.linked |= other.linked;
+    made.calls_user |= other.calls_user;
+    return made;
   }
 };
 
@@ -49,6 +59,10 @@ concept structured_column = C::traits.structured;
 /// `column.validate(row)` must pass before the row's length is read.
 template <class C>
 concept validated_column = requires(const C& column, std::size_t row) { column.validate(row); };
+
+/// A reader of the caller's rows that runs a function of theirs.
+template <class Read>
+concept user_reader = requires { requires Read::calls_user; };
 
 struct ignore_all {
   constexpr void operator()(const auto&... /*anything*/) const {}

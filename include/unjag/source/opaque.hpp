@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstring>
 #include <memory>
 #include <optional>
 #include <ranges>
@@ -45,7 +46,7 @@ struct opaque_rows {
   using kind = Kind;
   using reference = std::invoke_result_t<const Read&, std::size_t>;
   using value = std::remove_cvref_t<reference>;
-  static constexpr column_traits traits{.borrows = true, .opaque = true};
+  static constexpr column_traits traits{.borrows = true, .opaque = true, .calls_user = user_reader<Read> || std::ranges::view<value>};
 
   Read read;
 
@@ -96,25 +97,38 @@ struct items_or_none : std::optional<Row> {
   [[nodiscard]] constexpr std::size_t size() const { return this->has_value() ? list_length(**this) : 0; }
 };
 
-/// Calls `visit(number of the first item, elements, items)` on up to `most` items of an opaque row. The elements last
+/// 1 for single values.
+template <class Kind>
+inline constexpr std::size_t channels_of = leaf_of<Kind>::extents.empty() ? 1 : leaf_of<Kind>::extents.back();
+
+/// Stores one item of a lazy range.
+template <class Kind, class Item>
+UNJAG_INLINE constexpr void store_item(typename Kind::element_type* out, const Item& item) {
+  if constexpr (scalar_kind<typename Kind::item>) {
+    *out = cast_to<typename Kind::element_type>(item);
+  } else {
+    std::memcpy(static_cast<void*>(out), elements_at<typename Kind::item>(&item), sizeof item);
+  }
+}
+
+/// Calls `visit(number of the first item, elements, items, their last extent)` on up to `most` items of an opaque row. The elements last
 /// only for the call.
 template <class Kind, class Row, class Visit>
-UNJAG_INLINE constexpr void for_each_stretch(Row row, std::size_t most, Visit visit) {
+UNJAG_INLINE constexpr void for_each_item(Row row, std::size_t most, Visit visit) {
   if constexpr (requires { row.has_value(); }) {
-    if (row.has_value()) for_each_stretch<Kind>(std::move(*row), most, visit);
+    if (row.has_value()) for_each_item<Kind>(std::move(*row), most, visit);
   } else if constexpr (tensor_like<Row>) {
-    visit(std::size_t{0}, row.data(), smaller(list_length(row), most));
+    visit(std::size_t{0}, row.data(), smaller(list_length(row), most), row.shape().back());
   } else {
     auto next = std::ranges::begin(row);
     for (std::size_t index = 0; index < most && next != std::ranges::end(row); ++index, ++next) {
       const std::ranges::range_value_t<Row>& item = *next;
       if constexpr (run_time_kind<Kind>) {
-        visit(index, std::ranges::data(item), std::size_t{1});
-      } else if constexpr (scalar_kind<typename Kind::item>) {
-        const auto element = cast_to<typename Kind::element_type>(item);
-        visit(index, &element, std::size_t{1});
+        visit(index, std::ranges::data(item), std::size_t{1}, static_cast<std::size_t>(std::ranges::size(item)));
       } else {
-        visit(index, elements_at<typename Kind::item>(&item), std::size_t{1});
+        std::array<typename Kind::element_type, Kind::item::stride> elements;
+        store_item<Kind>(elements.data(), item);
+        visit(index, std::as_const(elements).data(), std::size_t{1}, channels_of<Kind>);
       }
     }
   }

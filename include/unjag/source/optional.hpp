@@ -2,10 +2,11 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <type_traits>
 #include <utility>
 
-#include "../core/arithmetic.hpp"
+#include "../core/ranges.hpp"
 
 namespace unjag {
 namespace detail {
@@ -40,6 +41,14 @@ struct filled {
       static_assert(std::same_as<Fill, value>, "unjag: give the fill the type of the value that it stands for");
       return static_cast<given>(found ? *found : fill);
     }
+  }
+
+  /// Where its value lies, unless that is made on the fly.
+  template <class Row>
+    requires std::is_lvalue_reference_v<maybe_of<Projection, Row>> || std::is_pointer_v<maybe_of<Projection, Row>>
+  [[nodiscard]] UNJAG_INLINE address_range pointee(const Row& row) const {
+    const auto& found = std::invoke(projection, row);
+    return found ? memory_of(std::addressof(*found)) : address_range();
   }
 
  private:

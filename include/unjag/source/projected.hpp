@@ -24,6 +24,8 @@ class range_ref {
   static constexpr bool by_value = std::ranges::view<Range> || non_owning<Range>;
 
  public:
+  static constexpr bool calls_user = std::ranges::view<Range> && !std::ranges::contiguous_range<Range>;
+
   constexpr explicit range_ref(const Range& range) : held_(hold(range)) {}
 
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const {
@@ -101,7 +103,40 @@ UNJAG_INLINE address_range memory_of_row(const Row& row, Wanted wanted) {
 template <fixed_kind Kind>
 struct computed_row : std::array<typename Kind::element_type, Kind::stride> {
   static constexpr auto shape() { return Kind::extents; }
+  [[nodiscard]] UNJAG_INLINE constexpr auto viewed() const { return fixed_view<Kind>(this->data()); }
 };
+
+/// A list that a projection returned by value, such as a small inline vector.
+template <flat_list_kind Kind, class List>
+struct held_list {
+  List list;
+  bool given;  ///< false in a row that only grows a batch
+
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return given ? static_cast<std::size_t>(std::ranges::size(list)) : 0; }
+  [[nodiscard]] UNJAG_INLINE constexpr auto* data() const { return elements_at<typename Kind::item>(std::ranges::data(list)); }
+  [[nodiscard]] UNJAG_INLINE constexpr auto viewed() const { return list_row<Kind>(data(), size()); }
+  [[nodiscard]] constexpr auto* begin() const { return data(); }
+  [[nodiscard]] constexpr auto* end() const { return data() + size() * Kind::item::stride; }
+  constexpr decltype(auto) operator[](std::size_t index) const { return viewed()[index]; }
+};
+
+/// The most items that a list's type can hold. A `std::vector` says 0 while it is empty, so only a list with no heap is asked.
+template <class List>
+constexpr std::size_t capacity_of() {
+  if constexpr (requires { std::integral_constant<std::size_t, List::capacity()>{}; }) {
+    return List::capacity();
+  } else if constexpr (requires { std::integral_constant<std::size_t, List::static_capacity>{}; }) {
+    return List::static_capacity;
+  } else if constexpr (array_size<List> != unknown_size) {
+    return array_size<List>;
+  } else if constexpr (requires { requires std::is_trivially_copyable_v<List>; std::integral_constant<std::size_t, List{}.capacity()>{}; }) {
+    return List{}.capacity();
+  } else if constexpr (requires { std::integral_constant<std::size_t, List::max_size()>{}; }) {
+    return List::max_size();
+  } else {
+    return overflowed;
+  }
+}
 
 }  // namespace unjag::detail
 
@@ -125,11 +160,18 @@ struct projected {
   using kind = Kind;
   using value = std::remove_cvref_t<std::invoke_result_t<const Read&, std::size_t>>;
   using element_type = typename Kind::element_type;
-  static constexpr column_traits traits{.borrows = true};
-  static constexpr bool computed =
-      fixed_kind<Kind> && !scalar_kind<Kind> && short_lived<std::invoke_result_t<const Read&, std::size_t>>;
+  static constexpr bool computed = !scalar_kind<Kind> && short_lived<std::invoke_result_t<const Read&, std::size_t>>;
+  static constexpr column_traits traits{.borrows = true,
+                                        .calls_user = user_reader<Read>,
+                                        .most_items = computed && list_kind<Kind> ? capacity_of<value>() : overflowed};
 
   Read read;
+
+  UNJAG_INLINE constexpr auto operator[](std::size_t row) const
+    requires(computed && list_kind<Kind>)
+  {
+    return held_list<Kind, value>{read(row), true};
+  }
 
   UNJAG_INLINE constexpr auto operator[](std::size_t row) const {
     const value& given = read(row);
@@ -161,12 +203,15 @@ struct projected {
     } else if constexpr (std::is_lvalue_reference_v<decltype(read(row))>) {
       visit(memory_of(std::addressof(read(row))));
     }
-    if constexpr (flat_list_kind<Kind>) {
+    if constexpr (requires { read.pointee(row); }) visit(read.pointee(row));
+    if constexpr (computed) {
+      return;
+    } else if constexpr (flat_list_kind<Kind>) {
       visit(memory_of_row<Kind>((*this)[row], wanted));
     } else if constexpr (list_kind<Kind>) {
       const value& given = read(row);
       for (std::size_t item = 0; item < item_count(given); ++item) visit(items(given), item, everything{});
-    } else if constexpr (!scalar_kind<Kind> && !computed && !plain_tensor<value> &&
+    } else if constexpr (!scalar_kind<Kind> && !plain_tensor<value> &&
                          (non_owning<value> || array_size<value> == unknown_size)) {
       visit(memory_of((*this)[row].data(), Kind::stride));
     }
@@ -212,10 +257,15 @@ struct projected {
   }
 };
 
-/// A list that makes its items as it goes, or a computed array that stands for a list.
+/// A list whose items are the field's, back to back.
+template <class V, class K>
+concept plain_list = token_kind<K> && !run_time_kind<K> && !tensor_like<V> && std::ranges::contiguous_range<const V> &&
+                     laid_out_as<item_of<V>, typename K::item>;
+
+/// A list that makes its items as it goes, or a computed array whose items must be converted.
 template <class Reference, class K, class V = std::remove_cvref_t<Reference>>
 concept lazy_list = token_kind<K> && ((std::ranges::view<V> && !std::ranges::contiguous_range<V>) ||
-                                      (short_lived<Reference> && array_size<V> != unknown_size));
+                                      (short_lived<Reference> && array_size<V> != unknown_size && !plain_list<V, K>));
 
 /// `F` with its kind. A lazy range may not be readable while it is const, so `can_walk` judges it instead.
 template <class F, class Reference>
@@ -234,10 +284,10 @@ constexpr auto project(Read read) {
   using value = std::remove_cvref_t<reference>;
   using known = decltype(settle_borrowed<F, reference>());
   using kind = typename known::kind;
-  static_assert(about<(!short_lived<reference> || scalar_kind<kind> || is_ring<value> || lazy_list<reference, kind> ||
+  static_assert(about<(!short_lived<reference> || scalar_kind<kind> || is_ring<value> || lazy_list<reference, kind> || plain_list<value, kind> ||
                        (fixed_kind<kind> && !run_time_kind<kind> && fixed_kind<kind_of<value>>)),
                       typename F::key>,
-                "unjag: view of a temporary: return a reference or a span, not a container by value");
+                "unjag: view of a temporary: return a reference or a view; only a contiguous list of tokens may come by value");
   if constexpr (run_time_kind<kind> || lazy_list<reference, kind>) {
     static_assert(
         about<can_walk<value, kind>(), typename F::key>,

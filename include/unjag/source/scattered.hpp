@@ -32,7 +32,8 @@ struct scattered {
   static constexpr column_traits traits{.borrows = true,
                                         .structured = true,
                                         .pieces = is_ring<value> ? 2 : 0,
-                                        .linked = !is_ring<value> && !std::ranges::random_access_range<const value>};
+                                        .linked = !is_ring<value> && !std::ranges::random_access_range<const value>,
+ .calls_user = user_reader<Read>};
 
   Read read;
 

@@ -72,8 +72,9 @@ struct row_listing {
 
 /// From the lengths that a static batch keeps.
 struct static_listing : row_listing {
-  std::span<const consecutive> tokens;  ///< in each line
+  std::span<const std::size_t> lengths;
   std::size_t width;
+  unjag::side side;
 
   [[nodiscard]] constexpr std::array<std::size_t, 2> shape() const { return {rows, width}; }
 
@@ -85,8 +86,8 @@ struct static_listing : row_listing {
 
   UNJAG_INLINE void for_each_piece(auto visit) const {
     for (std::size_t row = 0; row < rows; ++row) {
-      const consecutive own = row < source_rows.size() ? tokens[row] : consecutive{};
-      visit(traced_piece{.cell = row * width + own.first, .length = own.count, .line = row},
+      const std::size_t length = row < source_rows.size() ? lengths[row] : 0;
+      visit(traced_piece{.cell = row * width + (side == side::left ? width - length : 0), .length = length, .line = row},
             sequence_id{source_row(row), {}});
     }
   }
@@ -147,7 +148,7 @@ class walked_listing {
                            part.offset == 0, part.resumes, part.continues},
               id_of(part, at.line));
       };
-      walk(layout_, column_of(all, F{}...), {0, all.size()}, on_segment, ignore_all{});
+      walk(layout_, column_of(all, F{}...), {0, all.size()}, {}, on_segment, ignore_all{});
     }
   }
 
@@ -181,7 +182,7 @@ auto listing_of(const static_batch<Collator, Rows>& whole) {
   const row_listing rows{std::span(memory.source_rows).first(memory.size), Rows, memory.first_mixed,
                          memory.first_window};
   if constexpr (std::remove_reference_t<decltype(memory)>::notes_tokens) {
-    return static_listing{rows, memory.tokens, memory.layouts[0].width};
+    return static_listing{rows, memory.lengths, memory.layouts[0].width, memory.placings[0].side};
   } else {
     return rows;
   }

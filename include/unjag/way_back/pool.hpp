@@ -9,7 +9,6 @@
 #include <tuple>
 #include <type_traits>
 
-#include "../collate/measure/overlap.hpp"
 #include "../core/tensor.hpp"
 #include "../kernel/mean.hpp"
 #include "../schema/traits.hpp"

@@ -179,7 +179,8 @@ class row_collector {
                       const T* output) {
     const std::size_t before = stretches_.size();
     const std::size_t document = documents_++;
-    const std::size_t step = whole.resumes ? sequence.position_at(pieces.first) : 0;
+    const std::size_t position = sequence.position_at(pieces.first);
+    const std::size_t step = whole.resumes ? position : 0;
     for (std::size_t i = pieces.first; i < pieces.end(); ++i) {
       const detail::traced_piece at = sequence.piece_at(i);
       // Left-out tokens still leave an empty stretch, so that their row appears.
@@ -192,7 +193,7 @@ class row_collector {
       const bool chunk = whole.resumes || whole.continues;
       const bool bare = at.special && id.fragment != 0 && !chunk;
       UNJAG_TRY(stretches_.push_back({id, document, step, chunk, whole.cells.count == 0, bare, at.part,
-                                      at.special ? 0 : at.start, sequence.position_at(i), length, values_.size()}));
+                                      at.special ? 0 : at.start, position + at.cell - whole.cells.first, length, values_.size()}));
       UNJAG_TRY(values_.append(output + at.cell * stride(), length * stride()));
     }
     return {};

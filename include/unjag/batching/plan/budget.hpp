@@ -31,10 +31,10 @@ constexpr result<batch_limits> limits_from(size_option rows, size_option cells, 
 template <class Measurer>
 UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer::layouts shapes) {
   planned_batch cost{.rows = shapes.back().rows};
-  if (!work.choose_widths(shapes)) {
+  if (!work.sizes.choose_widths(shapes)) {
     // Rows that each fit their width but outgrow a size together are over any budget.
     bool too_many = cost.rows > 1;
-    for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) too_many &= shapes[axis].width >= shapes[axis].longest;
+    for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) too_many &= shapes[axis].width >= shapes[axis].longest && shapes[axis].breadth >= shapes[axis].widest;
     cost.cells = beyond_sizes;
     if (too_many) return cost;
     // The search covers all rows, and others may well exceed a width that these rows only chose.
@@ -42,6 +42,7 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
       const bool wide_enough =
           Measurer::design::forms[axis] != form::flat && shapes[axis].width >= shapes[axis].longest;
       if (wide_enough) shapes[axis].width = overflowed;
+      if (shapes[axis].breadth >= shapes[axis].widest) shapes[axis].breadth = overflowed;
     }
     return work.too_long(shapes);
   }
@@ -56,7 +57,7 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
 template <class Measurer>
 constexpr error over_budget(std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
   return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells)
-      .at(Measurer::axis_names[0], source_row);
+      .at(Measurer::design::axis_names[0], source_row);
 }
 
 }  // namespace unjag::detail

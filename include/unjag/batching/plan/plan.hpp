@@ -15,7 +15,7 @@ concept plan_policy = std::same_as<P, fixed_rows> || std::same_as<P, token_budge
 
 template <class D, class Collator, class Policy, class = this_build>
 result<plan_parts> plan_batches(const D& rows, const Collator& collate, const Policy& policy, std::uint64_t salt = 0) {
-  return planner(rows, collator_access::measurer_for(collate, rows), salt).run(policy);
+  return planner(rows, measurer_for(collate, rows), salt).run(policy);
 }
 
 template <class Policy>

@@ -139,7 +139,7 @@ class planner {
   [[nodiscard]] layouts widths_of(std::size_t row) const {
     layouts alone{};
     work_.add_row(alone, row);
-    work_.choose_widths(alone);
+    work_.sizes.choose_widths(alone);
     for (std::size_t axis = 0; axis < alone.size(); ++axis) {
       if (!Measurer::design::written[axis]) alone[axis].width = 0;
       if (Measurer::design::images[axis])
@@ -198,7 +198,7 @@ class planner {
         return fault(errc::too_long,
                      "a batch of %a rows from this one on doesn't fit the collator's sizes; use a token_budget", 0,
                      candidates.count)
-            .at(Measurer::axis_names[0], rows_.source_row(order_[candidates.first]));
+            .at(Measurer::design::axis_names[0], rows_.source_row(order_[candidates.first]));
       } else if (step == 1) {
         if (fitting.rows != 0) break;
         return over_budget<Measurer>(cost->cells, limits.cells, rows_.source_row(order_[candidates.first]));
@@ -211,7 +211,7 @@ class planner {
   /// What attention would cost: it sees the whole of a padded line, but each flat document apart.
   template <class... Axes>
   [[nodiscard]] std::uint64_t squares_of(consecutive batch, layouts shapes, field_list<Axes...> /*axes*/) const {
-    work_.choose_widths(shapes);
+    work_.sizes.choose_widths(shapes);
     std::uint64_t sum = 0;
     [[maybe_unused]] const auto add_axis = [&]<class Axis>(Axis /*axis*/) {
       const auto add = [&](std::uint64_t a, std::uint64_t b) { sum = saturating_add(sum, saturating_multiply(a, b)); };

@@ -76,7 +76,7 @@ class pending_batch {
     const auto measured = collate_.try_measure(given);
     UNJAG_TRY(measured);
     const auto& alone = *measured;
-    auto work = detail::collator_access::measurer_for(collate_, given);
+    auto work = detail::measurer_for(collate_, given);
     UNJAG_TRY(work.prepare());
     if (alone.cells() > limits_->cells) {
       return detail::over_budget<decltype(work)>(alone.cells(), limits_->cells, given.source_row(0));

@@ -5,11 +5,12 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <ranges>
 #include <span>
 
-#include "../write/engine.hpp"
-#include "../write/history.hpp"
+#include "batch.hpp"
+#include "history.hpp"
 
 namespace unjag {
 
@@ -101,29 +102,46 @@ inline status validate_address(const void* memory, std::size_t alignment) {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// Points `view` at one section after another from `memory`, as far apart as in `spacing`, and writes them.
-template <class D, class... Outputs, class History, class... Executor>
-UNJAG_INLINE void write_block(const engine<D, Outputs...>& work, const batch_shape<Outputs...>& shape,
-                              const batch_shape<Outputs...>& spacing, void* memory, batch_view<Outputs...>& view,
-                              History& history, Executor&... run) {
+/// If a user's function throws, or gives another row than before, the tensors are left as zeros.
+template <tracing Traces, class Engine, class... Outputs, class History, class... Executor>
+UNJAG_INLINE status write_tensors(const Engine& work, batch_shape<Outputs...>& shape, void* const* sections, History& history, Executor&... run) {
+  rollback wipe([&] {
+    history.forget();
+    for (std::size_t section = 0; section < sizeof...(Outputs); ++section) {
+      if (sections[section] != nullptr) std::memset(sections[section], 0, batch_access::sizes(shape)[section]);
+    }
+  });
+  return wipe.unless(work.template write<Traces>(shape, sections, history, run...));
+}
+
+/// Points `view` at one section after another from `memory`, as far apart as in `spacing`, and writes them. Until that
+/// has succeeded, it has no rows.
+template <class Engine, class... Outputs, class History, class... Executor>
+UNJAG_INLINE status write_block(const Engine& work, batch_shape<Outputs...>& shape, const batch_shape<Outputs...>& spacing,
+                                void* memory, batch_view<Outputs...>& view, History& history, Executor&... run) {
   auto* next = static_cast<std::byte*>(memory);
   auto& starts = batch_access::starts(view);
   UNJAG_UNROLL
-  for (std::size_t section = 0; section < starts.size(); ++section) {
-    starts[section] = next;
+  for (std::size_t place = 0; place < starts.size(); ++place) {
+    const std::size_t section = work.sizes().section_at(place);
+    starts[section] = section >= sizeof...(Outputs) || work.wants(section) ? next : nullptr;
     next += aligned_bytes(batch_access::sizes(spacing)[section]);
   }
+  rollback empty([&] { batch_access::copy_layouts(batch_shape<Outputs...>(), view); });
+  UNJAG_TRY(empty.unless(write_tensors<tracing::pieces>(work, shape, starts.data(), history, run...)));
   batch_access::copy_layouts(shape, view);
-  history.begin(shape, starts);
-  work.template write<true>(shape, starts, history, run...);
+  auto* const source_rows = static_cast<std::size_t*>(starts.back());
+  list_source_rows(source_rows, numbering_of(work.rows()));
+  if constexpr (Engine::adds_rows) std::fill(source_rows + work.rows().size(), source_rows + shape.size(), error::no_row);
+  return {};
 }
 
-template <class D, class... Outputs, class History, class... Executor>
-UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engine<D, Outputs...>&& work,
+template <class Wishes, class D, class... Outputs, class History, class... Executor>
+UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engine<Wishes, D, Outputs...>&& work,
                                  Executor&... run) {
   batch_shape<Outputs...> shape;
   auto& [block, memory] = batch_access::storage(out);
-  UNJAG_TRY(work.measure(shape, {block.data(), block.bytes()}, history));
+  UNJAG_TRY(work.measure(shape, {block.data(), block.bytes()}));
   UNJAG_TRY(work.validate_apart({block.data(), block.bytes()}));
   UNJAG_TRY(history.reserve(shape));
   const auto& spacing = history.spacing(shape);
@@ -134,13 +152,12 @@ UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engi
     old = std::exchange(block, std::move(*grown));
     history.forget();
   }
-  write_block(work, shape, spacing, block.data(), out, history, run...);
-  return {};
+  return write_block(work, shape, spacing, block.data(), out, history, run...);
 }
 
 template <class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, no_history history,
-                                                         engine<D, Outputs...>&& work, Executor&... run) {
+                                                         engine<no_wishes, D, Outputs...>&& work, Executor&... run) {
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
@@ -148,13 +165,13 @@ UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> ar
       validate_address(arena.data(), (std::max)({alignof(std::size_t), alignof(typename Outputs::element_type)...})));
   UNJAG_TRY(work.validate_apart({arena.data(), shape.bytes()}));
   batch_view<Outputs...> view;
-  write_block(work, shape, shape, arena.data(), view, history, run...);
+  UNJAG_TRY(write_block(work, shape, shape, arena.data(), view, history, run...));
   return view;
 }
 
 template <class... Entries, class History, class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, History&& history,
-                                                            engine<D, Outputs...>&& work, Executor&... run) {
+                                                            engine<no_wishes, D, Outputs...>&& work, Executor&... run) {
   using design = blueprint<Outputs...>;
   static_assert((require_field<typename design::tensors, field<Entries::field::key::letters>>() && ...));
   batch_shape<Outputs...> shape;
@@ -188,9 +205,8 @@ UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entrie
     return outcome.error();
   }
   UNJAG_TRY(history.reserve(shape));
+  UNJAG_TRY(write_tensors<tracing::nothing>(work, shape, batch_access::starts(tensors).data(), history, run...));
   batch_access::copy_layouts(shape, tensors);
-  history.begin(shape, batch_access::starts(tensors));
-  work.template write<false>(shape, batch_access::starts(tensors), history, run...);
   return tensors;
 }
 

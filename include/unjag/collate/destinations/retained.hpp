@@ -35,7 +35,7 @@ class retained {
   explicit retained(allocator memory)
     requires std::constructible_from<Destination, allocator>
       : storage_(memory), history_(memory) {}
-  /// Takes a batch or buffers over. What it remembers, 80 bytes for a row of an output, comes from `memory`.
+  /// Takes a batch or buffers over. What it remembers, 32 bytes for a row of each axis, comes from `memory`.
   explicit retained(Destination destination, allocator memory = {})
     requires std::constructible_from<detail::history_type<Destination>, allocator>
       : storage_(std::move(destination)), history_(memory) {}

@@ -7,8 +7,7 @@
 #include <type_traits>
 
 #include "../../source/new_source.hpp"
-#include "../write/engine.hpp"
-#include "../write/history.hpp"
+#include "memory.hpp"
 
 namespace unjag {
 
@@ -54,7 +53,7 @@ struct static_memory {
   struct cells {
     static constexpr std::size_t axis = design::template axis_of<O>();
     static_assert(about<((splittable<O> || (whole && follows_field<O>)) && design::forms[axis] != form::nested &&
-                         !sizes_itself<O> && !shapes_itself<O> && !grows_rows<O> &&
+                         ignores<O, design::forms[axis], &layout<design::forms[axis]>::own> && !holds_text<O> && !grows_rows<O> &&
                          (axis == design::no_axis || layouts[axis].width != 0)),
                         typename O::field::key>,
                   "unjag: a static batch needs a fixed size per row: give padded and flat a width<N>, and leave out "
@@ -72,13 +71,13 @@ struct static_memory {
 
   // For the way back
   struct placing {
-    unjag::side side;
-    std::size_t spacing;
+    unjag::side side = side::right;
+    std::size_t spacing = 1;
   };
   static constexpr bool notes_tokens = design::no_axis == 1 && !whole;
   std::array<placing, design::no_axis> placings{};
   std::array<std::size_t, Rows> source_rows{};
-  std::array<consecutive, notes_tokens ? Rows : 0> tokens{};
+  std::array<std::size_t, notes_tokens ? Rows : 0> lengths{};
   std::size_t first_mixed = 0;   ///< the rows before it are each one whole document
   std::size_t first_window = 0;  ///< and none of those before this is a window
 
@@ -99,12 +98,6 @@ struct static_memory {
       const auto& numbers = numbering_of(rows);
       const auto is_window = [&](const piece& part) { return part.resolved(0, numbers.lineage_of(row)).fragment != 0; };
       return numbers.branches() && (is_window({}) || any_piece(rows, row, is_window));
-    });
-    design::leaders::apply([&](auto... along) {
-      for (std::size_t row = 0; notes_tokens && row < rows.size(); ++row) {
-        const std::size_t length = (row_length(column_of(rows, along), row) + ... + 0);
-        tokens[size + row] = {shapes[0].side == side::left ? shapes[0].width - length : 0, length};
-      }
     });
     list_source_rows(source_rows.data() + size, numbering_of(rows));
     size += rows.size();
@@ -131,42 +124,50 @@ struct static_memory {
 
   /// Where the rows after those in use go.
   std::array<void*, section_count<Outputs...>> free_sections() {
-    return {value_at<typename Outputs::field::key>(tensors).values.data() + size * cells<Outputs>::per_row...};
+    return {value_at<typename Outputs::field::key>(tensors).values.data() + size * cells<Outputs>::per_row...,
+            notes_tokens ? lengths.data() + size : nullptr};
   }
 };
 
-/// The lines of a static batch stay where they are, so each record is replaced as its line is.
+/// The lines of a static batch stay where they are, so the margins of each are replaced as it is written.
 template <class Memory>
 class static_history;
 
 template <std::size_t Rows, class... Outputs>
-class static_history<static_memory<Rows, Outputs...>> : public no_wishes {
+class static_history<static_memory<Rows, Outputs...>> {
   using memory = static_memory<Rows, Outputs...>;
+  using design = blueprint<Outputs...>;
 
  public:
-  constexpr void begin(std::size_t first_row) { first_row_ = first_row; }
-  constexpr void forget() { records_ = {}; }
+  constexpr void start_at(std::size_t row) { first_row_ = row; }
+  constexpr void forget() { margins_ = {}; }
 
-  template <class T, class = this_build>
-  retained_canvas<T> operator()(std::size_t section, T* cells, bool bypass_cache) const {
-    trail own = trails[section];
-    own.records = records_.data() + lines_before(section);
-    return {{cells, bypass_cache}, own, own, first_row_};
+  const axis_history* begin(const auto& outputs, const auto& /*shape*/, void* const* /*sections*/) {
+    const decltype(prints_) prints{print_of<design>(output_in<Outputs>(outputs), nullptr)...};
+    if (std::exchange(prints_, prints) != prints) forget();
+    for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
+      const line_margins own{margins_[axis].data() + first_row_, Rows - first_row_, memory::layouts[axis].width};
+      if (remembered_lines<Outputs...>(axis, memory::layouts[axis]) != 0) axes_[axis] = {own, own};
+    }
+    return axes_.data();
   }
 
+  /// A token has been written into padding.
+  constexpr void narrow(std::size_t axis, std::size_t row, margins left) { margins_[axis][row] = left; }
+
  private:
-  static constexpr std::array<trail, sizeof...(Outputs)> trails{
-      trail_for<Outputs>(layout<memory::design::forms[memory::design::template axis_of<Outputs>()]>{
-          memory::layouts[memory::design::template axis_of<Outputs>()]})...};
-
-  static constexpr auto lines_before = [](std::size_t section) {
-    std::size_t lines = 0;
-    while (section != 0) lines += trails[--section].lines;
-    return lines;
-  };
-
-  mutable std::array<line_record, lines_before(sizeof...(Outputs))> records_{};
+  std::array<std::array<margins, Rows>, design::no_axis> margins_{};
+  std::array<padding_print, sizeof...(Outputs)> prints_{};
+  std::array<axis_history, design::no_axis> axes_{};
   std::size_t first_row_ = 0;
+};
+
+/// The batch axis has this size.
+struct fixed_rows_wish : no_wishes {
+  static constexpr bool adds_rows = true;
+  std::size_t size;
+
+  [[nodiscard]] constexpr std::size_t rows(std::size_t /*own*/) const { return size; }
 };
 
 template <std::size_t Rows, class... Outputs>
@@ -189,66 +190,80 @@ constexpr status validate_room(std::size_t rows, std::size_t room) {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
+/// Writes the rows after those in use.
+template <std::size_t Rows, class... Outputs, class History, class Engine>
+UNJAG_INLINE status write_static(static_memory<Rows, Outputs...>& out, History& history, const Engine& work, batch_shape<Outputs...>& shape) {
+  if constexpr (requires { history.start_at(0); }) history.start_at(out.size);
+  constexpr tracing traces = static_memory<Rows, Outputs...>::notes_tokens ? tracing::lines : tracing::nothing;
+  return write_tensors<traces>(work, shape, out.free_sections().data(), history);
+}
+
+/// Marks the rows in use. A live token is one cell of each mask in the others.
+template <std::size_t Rows, class... Outputs, class History>
+void mark_used(static_memory<Rows, Outputs...>& out, [[maybe_unused]] History& history, const auto& outputs,
+               const batch_shape<Outputs...>& shape, finish_options options) {
+  for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
+  for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& one) {
+    if constexpr (requires { one.live_token(); }) {
+      constexpr std::size_t axis = blueprint<Outputs...>::template axis_of<O>();
+      const extents& own = batch_access::layouts(shape)[axis];
+      const margins padding = own.side == side::left ? margins{own.width - 1, 0} : margins{0, own.width - 1};
+      for (std::size_t row = out.size; options.live_token && row < Rows; ++row) {
+        value_at<typename O::field::key>(out.tensors).values[row * own.width + padding.left] = one.live_token();
+        if constexpr (requires { history.start_at(0); }) history.narrow(axis, row, padding);
+      }
+    }
+  });
+}
+
 template <std::size_t Rows, class History, class D, class... Outputs>
-status push_static(static_memory<Rows, Outputs...>& out, History&& history,
-                   const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows) {
+status push_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan, const D& rows) {
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
   UNJAG_TRY(validate_room(rows.size(), Rows - out.size));
   const auto& numbered = numbered_from(out.size, rows);
-  typename engine<D, Outputs...>::kept_runs runs;
-  engine<D, Outputs...> work(outputs, numbered, runs);
+  engine<no_wishes, D, Outputs...> work(plan, numbered);
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, memory_of(&out)));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
-  history.begin(out.size);
-  work.template write<false>(shape, out.free_sections(), history);
+  UNJAG_TRY(write_static(out, history, work, shape));
   out.add(numbered, shape);
   return {};
 }
 
 template <std::size_t Rows, class History, class... Outputs>
-status finish_static(static_memory<Rows, Outputs...>& out, History&& history,
-                     const typename blueprint<Outputs...>::stored_outputs& outputs, finish_options options) {
+status finish_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan, finish_options options) {
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
-  const auto blanks = blank_rows(typename blueprint<Outputs...>::inputs{}, Rows - out.size);
-  using blank_engine = engine<std::remove_const_t<decltype(blanks)>, Outputs...>;
-  typename blank_engine::kept_runs runs;
-  blank_engine work(outputs, blanks, runs);
+  const auto none = no_rows(typename blueprint<Outputs...>::inputs{});
+  engine<fixed_rows_wish, std::remove_const_t<decltype(none)>, Outputs...> work(plan, none, {{}, Rows - out.size});
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
-  history.begin(out.size);
-  work.template write<false>(shape, out.free_sections(), history);
-  if (options.live_token) work.keep_alive(0, shape, out.free_sections(), history);
-  for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
+  UNJAG_TRY(write_static(out, history, work, shape));
+  mark_used(out, history, plan.outputs, shape, options);
   return {};
 }
 
 /// Writes `rows` and the unused ones at once, which takes one engine where pushing and finishing take two.
 template <std::size_t Rows, class History, class D, class... Outputs>
-status write_whole_static(static_memory<Rows, Outputs...>& out, History&& history,
-                          const typename blueprint<Outputs...>::stored_outputs& outputs, const D& rows,
-                          finish_options options) {
+status write_whole_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
+                          const D& rows, finish_options options) {
   using memory = static_memory<Rows, Outputs...>;
   if (memory::whole && options.live_token)
     return bad_option("the unused rows of a flat batch have no token to keep alive");
   UNJAG_TRY(validate_room(rows.size(), Rows));
-  const auto all = with_blank_rows(rows, Rows);
-  using whole_engine = engine<std::remove_const_t<decltype(all)>, Outputs...>;
-  typename whole_engine::kept_runs runs;
-  whole_engine work(outputs, all, runs);
+  engine<fixed_rows_wish, D, Outputs...> work(plan, rows, {{}, Rows});
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, memory_of(&out)));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
   if (memory::whole && ((shape.shape(field_of<Outputs>{}) != memory::template cells<Outputs>::shape) || ...)) {
     return fault(errc::no_room, "a static batch has room for one document in each row");
   }
-  history.begin(out.size = 0);
-  work.template write<false>(shape, out.free_sections(), history);
-  if (options.live_token) work.keep_alive(rows.size(), shape, out.free_sections(), history);
+  out.size = 0;
+  out.used = {};
+  UNJAG_TRY(write_static(out, history, work, shape));
   out.add(rows, shape);
-  for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
+  mark_used(out, history, plan.outputs, shape, options);
   return {};
 }
 

@@ -5,92 +5,78 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../output.hpp"
+#include "../formula.hpp"
 
 namespace unjag {
 namespace detail {
 
-/// The positions that a row feeds: `first` tokens are cached, and its context ends at `end()`.
-template <class C>
-UNJAG_INLINE constexpr consecutive fed_positions(const C& column, std::size_t row) {
-  return {segment_at(column, row).position, row_length(column, row)};
-}
-
-/// An output with a value for each row's cache.
-template <class To, class T, class Along>
-struct cache_output : sequence_output<To, T, Along> {
-  static_assert(about<token_kind<typename Along::kind>, typename Along::key>,
+/// Makes an output one of a cache, which holds one sequence for each row.
+template <class Base>
+struct of_cache : Base {
+  static_assert(about<token_kind<typename Base::along::kind>, typename Base::along::key>,
                 "unjag: a cache holds one list of tokens for each row");
 
-  static constexpr auto shape(const auto& layout) { return layout.per_row(); }
+  using Base::Base;
 
-  static constexpr status validate_rows(const auto& job) {
-    if (job.layout.documents == job.layout.rows) return {};
+  UNJAG_INLINE static constexpr status validate_rows(const extents& shape) {
+    if (shape.documents == shape.rows) return {};
     return bad_option("a cache holds one sequence for each row, but these rows are packs");
   }
+};
 
-  /// `out[row] = value(its fed positions)`
-  UNJAG_INLINE static void write_each(const auto& job, T* __restrict out, auto value) {
-    const auto column = job.column(Along{});
-    for (std::size_t row = job.rows.first, end = job.rows.end(); row < end; ++row) {
-      out[row] = static_cast<T>(value(fed_positions(column, row)));
-    }
-  }
+template <bool WithNew>
+struct cache_length_formula {
+  UNJAG_INLINE constexpr std::size_t operator()(const sequence_place& at) const { return at.position + (WithNew ? at.length : 0); }
 };
 
 template <class To, class T, class Along, bool WithNew>
-struct cache_length_output : cache_output<To, T, Along> {
-  constexpr status validate(const auto& job) const {
-    UNJAG_TRY(this->validate_rows(job));
-    return validate_ends<Along>(job, validate_count<T, std::size_t>);
-  }
+struct cache_length_output : of_cache<sequence_formula<To, T, Along, cache_length_formula<WithNew>>> {
+  static constexpr auto shape(const auto& layout) { return layout.per_row(); }
 
-  UNJAG_FLATTEN void write(const auto& job, T* out) const {
-    this->write_each(job, out, [](consecutive fed) { return WithNew ? fed.end() : fed.first; });
+  UNJAG_INLINE status validate(const auto& job) const {
+    UNJAG_TRY(this->validate_rows(job.layout));
+    return validate_ends<T, Along>(job);
   }
 };
 
 template <class To, class T, class Along>
-struct longest_context_output : sequence_output<To, T, Along> {
+struct longest_context_output : token_shaped<To, T, Along> {
   static constexpr bool splits = false;
 
   static constexpr std::array<std::size_t, 0> shape(const auto& /*layout*/) { return {}; }
-  constexpr status validate(const auto& job) const { return validate_ends<Along>(job, validate_count<T, std::size_t>); }
-  void write(const auto& job, T* out) const { *out = static_cast<T>(job.layout.position_end); }
+  UNJAG_INLINE static status validate(const auto& job) { return validate_ends<T, Along>(job); }
+  UNJAG_INLINE static void write(const auto& job, T* out) { *out = cast_to<T>(job.layout.position_end); }
+};
+
+/// The base of a list to which each document adds some entries.
+template <class To, class T, class Along>
+struct list_output : token_shaped<To, T, Along> {
+  static constexpr per written = per::document;
+  static constexpr bool counts = true;
+  static constexpr bool splits = false;
+
+  static constexpr auto shape(const auto& layout) { return std::array{layout.own}; }
+  static constexpr void write_added(consecutive /*documents*/, std::size_t /*count*/, T* /*out*/) {}
 };
 
 template <class To, class T, class Along>
-struct logits_output : sequence_output<To, T, Along> {
-  static constexpr bool splits = false;
-  static constexpr bool has_own_extent = true;
+struct logits_output : list_output<To, T, Along> {
   static constexpr bool prefers_flat = true;
 
-  static constexpr auto shape(const auto& layout) { return std::array{layout.own}; }
+  UNJAG_INLINE static status measure_sequence(const sequence_place& at, std::size_t& count) {
+    count += at.ends && at.length != 0 ? 1 : 0;
+    return {};
+  }
 
-  result<std::size_t> own_extent(const auto& job) const { return count_endings(job, ignore_all{}); }
-
-  constexpr status validate(const auto& job) const {
+  UNJAG_INLINE static status validate(const auto& job) {
     return validate_count<T>(larger<std::size_t>(element_count(job.layout.per_token()), 1) - 1);
   }
 
-  void write(const auto& job, T* out) const {
-    count_endings(job, [out](std::size_t index, std::size_t cell) { out[index] = static_cast<T>(cell); });
-  }
-
- private:
-  /// Calls `visit(the number of its sequence, its last cell)` for each run of a sequence that ends.
-  static std::size_t count_endings(const auto& job, auto visit) {
-    std::size_t found = 0;
-    job.for_each_block(Along{}, [&](const auto& runs) {
-      std::size_t count = found;
-      for (std::size_t run = 0, size = runs.size(); run < size; ++run) {
-        if (runs.length(run) == 0 || runs.tag(run).continues()) continue;
-        count += runs.membership(run).offset == 0 ? 1U : 0U;
-        visit(count - 1, runs.cell(run) + runs.length(run) - 1);
-      }
-      found = count;
-    });
-    return found;
+  UNJAG_INLINE static bool write_sequence(const sequence_place& at, counter& count, T* out) {
+    if (!at.ends || at.length == 0) return true;
+    if (count.at == count.end) return false;
+    out[count.at++] = cast_to<T>(at.cell + at.length - 1);
+    return true;
   }
 };
 
@@ -99,13 +85,13 @@ struct logits_output : sequence_output<To, T, Along> {
 /// `[B]`: the tokens of each row that were cached before this step.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto past_lengths(To /*to*/, Along /*along*/) {
-  return detail::cache_length_output<To, detail::element_for<T, To, std::int32_t>, Along, false>{};
+  return detail::cache_length_output<To, detail::element_for<T, To, std::int32_t>, Along, false>();
 }
 
 /// `[B]`: the cached tokens of each row, and those of this step.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto context_lengths(To /*to*/, Along /*along*/) {
-  return detail::cache_length_output<To, detail::element_for<T, To, std::int32_t>, Along, true>{};
+  return detail::cache_length_output<To, detail::element_for<T, To, std::int32_t>, Along, true>();
 }
 
 /// `[]`: the greatest of `context_lengths`.

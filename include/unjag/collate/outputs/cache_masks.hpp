@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "../../source/aligned.hpp"
-#include "../measure/width.hpp"
+#include "../layout/sizes.hpp"
 #include "cache.hpp"
 #include "masks.hpp"
 
@@ -23,50 +23,54 @@ struct key_options {
 namespace detail {
 
 template <class To, class T, class Along>
-struct keyed_output : cache_output<To, T, Along> {
-  static constexpr bool has_own_extent = true;
-
+struct keyed_output : of_cache<token_shaped<To, T, Along>> {
+  static constexpr bool counts = true;
   static constexpr bool needs_padding = true;
+
   mask_values<T> values;
   key_options keys;
+  width_rule own_rule{keys.multiple_of, keys.width, {}, free_width{}, width_words};
 
-  /// They all describe one cache.
-  constexpr const char* conflict_with(const auto&... others) const {
-    const auto differs = [&]<class O>([[maybe_unused]] const O& other) {
-      if constexpr (requires { requires same_anchor<typename O::along, Along> && O::needs_padding; }) {
-        return *keys.width != *other.keys.width || keys.multiple_of.value_or(1) != other.keys.multiple_of.value_or(1);
-      } else {
-        return false;
-      }
-    };
-    return (differs(others) || ...) ? "masks over one cache state different widths or multiples" : nullptr;
+  constexpr status check_options(const auto& outputs) const {
+    bool differs = false;
+    for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& other) {
+      if constexpr (requires { requires same_anchor<typename O::along, Along> && O::needs_padding; })
+        differs |= *keys.width != *other.keys.width || keys.multiple_of.value_or(1) != other.keys.multiple_of.value_or(1);
+    });
+    if (differs) return bad_option("masks over one cache state different widths or multiples");
+    UNJAG_TRY(own_rule.validate());
+    if (!positive_if_stated(keys.window) || !positive_if_stated(keys.width)) return bad_option("width and window must be at least 1");
+    return values.validate();
   }
 
-  result<std::size_t> own_extent(const auto& job) const {
-    static_assert(about<!std::remove_cvref_t<decltype(job.layout)>::flat, typename To::key>,
-                  "unjag: a mask over the cache needs padded rows");
-    const width_rule rule(keys.multiple_of, keys.width, {}, free_width{}, width_words);
-    if (rule.problem() != nullptr) return bad_option(rule.problem());
-    if (!positive_if_stated(keys.window) || !positive_if_stated(keys.width))
-      return bad_option("width and window must be at least 1");
-    UNJAG_TRY(values.validate());
-    UNJAG_TRY(this->validate_rows(job));
-    // A padding query needs a key to see.
-    const std::size_t columns = rule(larger(job.layout.position_end, smaller<std::size_t>(job.layout.width, 1)));
-    for (std::size_t row = 0; columns < job.layout.position_end; ++row) {
-      if (const std::size_t context = fed_positions(job.column(Along{}), row).end(); context > columns) {
-        return fault(errc::too_long, "%a keys don't fit a width of %e", columns, context)
-            .at(Along::name, job.source_row(row));
-      }
-    }
-    return columns;
+  /// A padding query needs a key to see.
+  [[nodiscard]] constexpr std::size_t own_extent(const extents& axis, std::size_t /*count*/) const {
+    return own_rule(larger(axis.position_end, smaller<std::size_t>(axis.width, 1)));
   }
 
-  [[nodiscard]] constexpr T attend() const { return values.attend; }
+  status validate(const auto& job) const {
+    static_assert(about<!decltype(job.layout)::flat, typename To::key>, "unjag: a mask over the cache needs padded rows");
+    UNJAG_TRY(this->validate_rows(job.layout));
+    if (job.layout.position_end <= job.layout.own) return {};
+    const error found = first_beyond<Along>(job, job.layout.own);
+    return fault(errc::too_long, "%a keys don't fit a width of %e", job.layout.own, found.actual).at(Along::name, found.row);
+  }
+
+  /// The positions that a row feeds, as far as they were measured.
+  static constexpr consecutive fed_by(const auto& job, std::size_t row) {
+    const auto column = job.column(Along{});
+    const std::size_t first = smaller(segment_at(column, row).position, job.layout.own);
+    return {first, smaller(smaller(row_length(column, row), job.layout.width), job.layout.own - first)};
+  }
 
   /// The column of the first of `count`.
   static constexpr std::size_t lead(const extents& shape, std::size_t columns, std::size_t count) {
     return shape.side == side::left ? columns - count : 0;
+  }
+
+  /// `seen` is the first query's keys, and `growth` what each later one adds to their start and count.
+  void let_see(const auto& job, T* out, consecutive queries, consecutive seen, consecutive growth = {}) const {
+    kernel::fill_band(out + queries.first * job.layout.own, {queries.count, job.layout.own, seen, growth, values.attend, values.ignore});
   }
 };
 
@@ -74,17 +78,15 @@ template <class To, class T, class Along>
 struct key_mask_output : keyed_output<To, T, Along> {
   static constexpr auto shape(const auto& layout) { return std::array{layout.rows, layout.own}; }
 
-  constexpr status validate(const auto& /*job*/) const {
+  constexpr status check_options(const auto& outputs) const {
+    UNJAG_TRY(key_mask_output::keyed_output::check_options(outputs));
     return this->keys.window.stated() ? bad_option("a window depends on the query; give it to cached_mask") : status();
   }
 
   void write(const auto& job, T* out) const {
-    const std::size_t columns = job.layout.own;
     for (std::size_t row = job.rows.first; row < job.rows.end(); ++row) {
-      const std::size_t context = fed_positions(job.column(Along{}), row).end();
-      const consecutive seen{row * columns + this->lead(job.layout, columns, context), context};
-      job.paint_grid(kernel::grid<T>{out, row * columns, columns, this->values.ignore},
-                     key_ranges<T>{this->attend(), 1, seen, {}});
+      const std::size_t context = this->fed_by(job, row).end();
+      this->let_see(job, out, {row, 1}, {this->lead(job.layout, job.layout.own, context), context});
     }
   }
 };
@@ -109,6 +111,11 @@ status validate_tree(const auto& job) {
   return {};
 }
 
+/// An earlier token or -1, even if the row is no longer what was checked.
+constexpr std::ptrdiff_t parent_of(const auto& parents, std::size_t token) {
+  return token < parents.size() && static_cast<std::uint64_t>(parents[token]) < token ? static_cast<std::ptrdiff_t>(parents[token]) : -1;
+}
+
 /// Without `Parents`, each new token follows the one before.
 template <class To, class T, class Along, class... Parents>
 struct cached_mask_output : keyed_output<To, T, Along> {
@@ -118,9 +125,9 @@ struct cached_mask_output : keyed_output<To, T, Along> {
     return std::array<std::size_t, 4>{layout.rows, 1, layout.width, layout.own};
   }
 
-  status validate([[maybe_unused]] const auto& job) const {
-    status outcome;
-    ((outcome = validate_tree<Along, Parents>(job)), ...);
+  status validate(const auto& job) const {
+    status outcome = cached_mask_output::keyed_output::validate(job);
+    (void)(outcome.ok() && ... && succeeds(outcome, validate_tree<Along, Parents>(job)));
     return outcome;
   }
 
@@ -128,26 +135,17 @@ struct cached_mask_output : keyed_output<To, T, Along> {
     const std::size_t queries = job.layout.width;
     const std::size_t columns = job.layout.own;
     const std::size_t window = this->keys.window.value_or(overflowed);
-    // `seen` is the first query's keys, and `growth` what each later one adds to their start and count.
-    const auto let_see = [&](consecutive some, consecutive seen, consecutive growth) {
-      if (some.count == 0) return;
-      const std::size_t line = some.first * columns;
-      job.paint_grid(
-          kernel::grid<T>{out, line, columns, this->values.ignore},
-          key_ranges<T>{
-              this->attend(), some.count, {line + seen.first, seen.count}, {columns + growth.first, growth.count}});
-    };
     for (std::size_t row = job.rows.first; row < job.rows.end(); ++row) {
-      const consecutive fed = fed_positions(job.column(Along{}), row);
+      const consecutive fed = this->fed_by(job, row);
       const std::size_t key = this->lead(job.layout, columns, fed.end());
       const std::size_t query = row * queries + this->lead(job.layout, queries, fed.count);
       // A query with no key makes softmax return NaN.
       const std::size_t padding = job.layout.side == side::left ? row * queries : query + fed.count;
-      let_see({padding, queries - fed.count}, {smaller(key, columns - 1), 1}, {});
+      this->let_see(job, out, {padding, queries - fed.count}, {smaller(key, columns - 1), 1}, {});
       if constexpr (sizeof...(Parents) == 0) {
         const std::size_t growing = smaller(larger(window, fed.first) - fed.first, fed.count);
-        let_see({query, growing}, {key, fed.first + 1}, {0, 1});
-        let_see({query + growing, fed.count - growing}, {key + fed.first + growing + 1 - window, window}, {1, 0});
+        this->let_see(job, out, {query, growing}, {key, fed.first + 1}, {0, 1});
+        this->let_see(job, out, {query + growing, fed.count - growing}, {key + fed.first + growing + 1 - window, window}, {1, 0});
       } else {
         const auto parents = (job.column(Parents{})[row], ...);
         for (std::size_t i = 0; i < fed.count; ++i) {
@@ -155,14 +153,14 @@ struct cached_mask_output : keyed_output<To, T, Along> {
             std::size_t seen = 0;
             for (auto at = static_cast<std::ptrdiff_t>(i); at >= 0 && seen < window; ++seen) {
               visit(static_cast<std::size_t>(at));
-              at = static_cast<std::ptrdiff_t>(parents[static_cast<std::size_t>(at)]);
+              at = parent_of(parents, static_cast<std::size_t>(at));
             }
             return seen;
           };
           const std::size_t cached = smaller(fed.first, window - for_each_ancestor(ignore_all{}));
-          let_see({query + i, 1}, {key + fed.first - cached, cached}, {});
+          this->let_see(job, out, {query + i, 1}, {key + fed.first - cached, cached}, {});
           for_each_ancestor(
-              [&](std::size_t at) { out[(query + i) * columns + key + fed.first + at] = this->attend(); });
+              [&](std::size_t at) { out[(query + i) * columns + key + fed.first + at] = this->values.attend; });
         }
       }
     }
@@ -170,14 +168,12 @@ struct cached_mask_output : keyed_output<To, T, Along> {
 };
 
 template <class To, class T, class Along, class Parents>
-struct tree_position_output : cache_output<To, T, Along> {
+struct tree_position_output : of_cache<token_shaped<To, T, Along>> {
   using reads = field_list<Parents>;
 
-  static constexpr auto shape(const auto& layout) { return layout.per_token(); }
-
   status validate(const auto& job) const {
-    UNJAG_TRY(this->validate_rows(job));
-    UNJAG_TRY(validate_count<T>(larger<std::size_t>(job.layout.position_end, 1) - 1));
+    UNJAG_TRY(this->validate_rows(job.layout));
+    UNJAG_TRY(validate_ends<T, Along>(job, -1));
     return validate_tree<Along, Parents>(job);
   }
 
@@ -186,12 +182,12 @@ struct tree_position_output : cache_output<To, T, Along> {
     const auto on_tokens = [&](const piece& part, const place& at) {
       T* const row = out + at.cell - at.token;
       for (std::size_t i = at.token; i < at.token + part.length; ++i) {
-        const auto parent = parents[at.line][i];
-        row[i] = parent < 0 ? static_cast<T>(part.position) : static_cast<T>(row[parent] + 1);
+        const std::ptrdiff_t parent = parent_of(parents[at.line], i);
+        row[i] = parent < 0 ? cast_to<T>(part.position) : cast_to<T>(cast_to<std::int64_t>(row[parent]) + 1);
       }
     };
     job.for_each_segment(Along{}, on_tokens,
-                         [&](std::size_t cell, std::size_t count) { job.fill(out + cell, T{}, count); });
+                         [&](std::size_t cell, std::size_t count) { kernel::fill(out + cell, T{}, count); });
   }
 };
 

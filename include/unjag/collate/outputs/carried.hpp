@@ -34,6 +34,7 @@ struct carried_output {
   using field = To;
   using element_type = consecutive;
   using reads = field_list<From>;
+  static constexpr bool counts = true;
   static constexpr bool lists = !std::same_as<typename From::kind, utf8>;
 
   static constexpr auto shape(const auto& layout) { return layout.per_row(); }
@@ -42,48 +43,59 @@ struct carried_output {
     return list_view(std::conditional_t<lists, carried_lists, carried_strings>{ranges}, 0, rows);
   }
 
-  static std::size_t extra_bytes(const auto& job) {
-    std::size_t bytes = 0;
-    for_each_string(job, [&](std::string_view text, bool repeated) {
-      bytes = saturating_add(bytes, (repeated ? 0 : text.size()) + (lists ? sizeof(consecutive) : 0));
-    });
-    return bytes;
+  /// Counts the bytes after the rows' own ranges.
+  static status measure_row(const auto& rows, std::size_t row, std::size_t& bytes) {
+    const auto& column = column_of(rows, From{});
+    if (repeats(column, row)) return {};
+    for_each_string(column, row, [&](std::string_view text) { bytes = saturating_add(bytes, text.size() + (lists ? sizeof(consecutive) : 0)); });
+    return {};
   }
 
-  void write(const auto& job, consecutive* ranges) const {
-    std::size_t next = lists ? job.rows.count : 0;
-    std::size_t all_ranges = job.rows.count;
-    if constexpr (lists) {
-      for (std::size_t row = 0; row < job.rows.count; ++row) {
-        ranges[row] = {all_ranges, job.column(From{})[row].size()};
-        all_ranges += ranges[row].count;
+  /// Ranges are taken from the front of those bytes and letters from the back, until they meet.
+  static void write(const auto& job, consecutive* ranges) {
+    const auto column = job.column(From{});
+    std::size_t next = job.rows.count;
+    std::size_t letters = next * sizeof(consecutive) + job.layout.own;
+    const auto keep = [&](std::string_view text) {
+      const std::size_t count = smaller(text.size(), letters - next * sizeof(consecutive));
+      std::copy_n(text.data(), count, reinterpret_cast<char*>(ranges) + (letters -= count));
+      return consecutive{letters, count};
+    };
+    for (std::size_t row = 0; row < job.rows.count; ++row) {
+      if (repeats(column, row)) {
+        ranges[row] = ranges[row - 1];
+      } else if constexpr (lists) {
+        ranges[row] = {next, 0};
+        for_each_string(column, row, [&](std::string_view text) {
+          if ((next + 1) * sizeof(consecutive) > letters) return;
+          consecutive& range = ranges[next++];
+          range = keep(text);
+          ++ranges[row].count;
+        });
+      } else {
+        ranges[row] = keep(column[row]);
       }
     }
-    consecutive last{all_ranges * sizeof(consecutive), 0};
-    for_each_string(job, [&](std::string_view text, bool repeated) {
-      if (!repeated) {
-        last = {last.first + last.count, text.size()};
-        std::copy(text.begin(), text.end(), reinterpret_cast<char*>(ranges) + last.first);
-      }
-      ranges[next++] = last;
-    });
   }
 
  private:
-  /// Neighbouring windows of a row show the same string, which is kept once.
-  static void for_each_string(const auto& job, auto visit) {
-    const auto column = job.column(From{});
-    std::string_view last;
-    const auto one = [&](std::string_view text) {
-      visit(text, !text.empty() && text.data() == last.data() && text.size() == last.size());
-      last = text;
-    };
-    for (std::size_t row = 0; row < job.rows.count; ++row) {
-      if constexpr (lists) {
-        for (const std::string_view text : column[row]) one(text);
-      } else {
-        one(column[row]);
-      }
+  static void for_each_string(const auto& column, std::size_t row, auto visit) {
+    if constexpr (lists) {
+      for (const std::string_view text : column[row]) visit(text);
+    } else {
+      visit(column[row]);
+    }
+  }
+
+  /// Neighbouring windows of a row show the same string, which is kept once. A user's function may reuse its buffer.
+  template <class C>
+  static bool repeats(const C& column, std::size_t row) {
+    if (row == 0 || C::traits.calls_user) return false;
+    const auto same = [](std::string_view a, std::string_view b) { return a.data() == b.data() && a.size() == b.size(); };
+    if constexpr (lists) {
+      return std::ranges::equal(column[row], column[row - 1], same);
+    } else {
+      return same(column[row], column[row - 1]);
     }
   }
 };

@@ -1,11 +1,13 @@
 // Training targets made from the tokens.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
 #include "../../source/parts.hpp"
-#include "../output.hpp"
+#include "../../kernel/copy.hpp"
+#include "../formula.hpp"
 
 namespace unjag {
 
@@ -39,124 +41,126 @@ namespace detail {
 /// For an output that reads the token before or after a chunk.
 template <class T, class In>
 constexpr status validate_neighbour(const segment<In>& part, const In& token) {
-  if (part.knows_neighbours) return validate_elements<T>(&token, 1);
+  if (part.knows_neighbours) return validate_each<T>(&token, 1);
   return fault(errc::missing_value, "this chunk was changed, so the tokens around it are unknown; change its prompt");
 }
 
-/// The tokens that carry loss, one cell to the left with `shift`.
-template <class T, class In>
-struct as_labels {
-  static constexpr bool skips = true;
-
+template <class T>
+struct label_formula {
   part_set parts;
-  bool shift;
+  T ignore;
   bool ignore_first;
 
-  UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
-    auto made = copied<T, In>{}(runs, run, cell, parts.contains(runs.tag(run).part()) ? length : 0);
+  UNJAG_INLINE constexpr T operator()(auto token) const {
     // A document's first token must not be learnt from the document before it.
-    const bool follows_another = runs.flat || runs.document(run) != 0;
-    const std::size_t skipped =
-        (shift || ignore_first || follows_another) && runs.membership(run).offset == 0 && made.length != 0;
-    made.brush.from += made.repeats ? 0 : skipped;
-    made.cell += skipped - (shift && made.length != 0 ? 1 : 0);
-    made.length -= skipped;
-    return made;
+    const int skipped = !parts.contains(static_cast<std::size_t>(token.part)) ? 0 : ignore_first || token.document != 0 ? -1 : 1;
+    const bool scored = ((token.offset == 0 ? larger(skipped, 0) : skipped) != 0);
+    return scored ? cast_to<T>(token.value) : ignore;
   }
 };
 
+/// The formula labels each token with itself. What depends on other tokens is put right afterwards.
 template <class To, class T, class From>
-struct causal_label_output : sequence_output<To, T, From> {
+struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
   static_assert(require_single_values<From>());
 
-  using painted = From;
+  /// The stretches that are in windows.
+  static constexpr bool counts = true;
 
   label_options<T> options;
 
-  constexpr status validate(const auto& job) const {
-    constexpr bool structured = structured_column<decltype(job.column(From{}))>;
-    UNJAG_TRY(validate_choice(options.parts, structured || job.layout.tokens == 0 ? part_set::capacity : 1));
-    UNJAG_TRY(validate_values(options.ignore));
-    status outcome = validate_tokens<T>(job, From{});
-    if constexpr (structured) {
-      if (options.parts.contains(0) && !job.layout.chunked) return outcome;
-      job.for_each_segment(From{}, [&](const auto& part, const place& at) {
-        if (!outcome || part.length == 0) return;
-        outcome = validate_present(options.parts, part.parts);
-        if (options.once && (part.resumes || part.continues) && (part.follows_window || part.precedes_window))
-          outcome = bad_option("scoring each token once needs whole windows, not chunks of them; or set once = false");
-        if (outcome && options.shift && part.continues) outcome = validate_neighbour<T>(part, part.following);
-        outcome = job.blame(outcome, {}, part, at.line);
+  constexpr explicit causal_label_output(const label_options<T>& given)
+      : causal_label_output::token_formula({given.parts, *given.ignore, given.ignore_first}, given.ignore), options(given) {}
+
+  constexpr status check_options(const auto& /*outputs*/) const {
+    UNJAG_TRY(validate_choice(options.parts));
+    return validate_values(options.ignore);
+  }
+
+  template <class D>
+  UNJAG_INLINE status measure_row([[maybe_unused]] const D& rows, [[maybe_unused]] std::size_t row, [[maybe_unused]] std::size_t& in_windows) const {
+    if constexpr (structured_column<column_in<D, From>> || !widens_to<element_of<From>, T>) {
+      return validate_stretches<From>(rows, row, [&](const segment<element_of<From>>& part) UNJAG_INLINE_LAMBDA -> status {
+        const bool in_window = part.follows_window || part.precedes_window;
+        in_windows += in_window ? 1 : 0;
+        UNJAG_TRY(validate_present(options.parts, part.parts));
+        if (options.once && in_window && (part.resumes || part.continues))
+          return bad_option("scoring each token once needs whole windows, not chunks of them; or set once = false");
+        if (options.shift && part.continues) {
+          UNJAG_TRY(validate_neighbour<T>(part, part.following));
+        }
+        return validate_tokens<T, From>(part);
       });
     }
-    return outcome;
+    return {};
   }
 
-  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, *options.ignore,
-                 as_labels<T, element_of<From>>{options.parts, options.shift, options.ignore_first});
+  UNJAG_INLINE status validate(const auto& job) const {
+    return job.layout.pieces != 0 || job.layout.tokens == 0 ? status() : options.parts.validate(1);
   }
 
-  template <class Job>
-    requires(Job::template runs_of<From>::structured)
-  void write(const Job& job, T* out) const {
-    if (options.once) ignore_repeats(job, out);
-    if (options.shift && job.layout.chunked) label_chunk_ends(job, out);
+  UNJAG_INLINE void write(const auto& job, T* out) const {
+    if constexpr (structured_column<decltype(job.column(From{}))>) {
+      if (options.once && job.layout.own != 0) ignore_repeats(job, out);
+    }
+    if (options.shift || (job.layout.flat && !options.ignore_first)) amend_documents(job, out);
   }
 
  private:
   /// An overlap is scored in the window that ends with it, where it has more context. Of what is joined to every
   /// window, the part before is scored in the first window, and the part after in the last.
-  void ignore_repeats(const auto& job, T* out) const {
+  UNJAG_NOINLINE void ignore_repeats(const auto& job, T* out) const {
     bool met_window = false;
     bool more_windows = false;
     job.for_each_segment(From{}, [&](const piece& part, const place& at) {
-      const auto ignore = [&](std::size_t first, std::size_t end) {  // tokens of the document
-        const std::size_t shift = options.shift ? 1 : 0;
-        for (std::size_t i = larger(first, shift); i < end; ++i) out[at.cell - at.offset + i - shift] = *options.ignore;
-      };
+      const auto ignore = [&](std::size_t first, std::size_t count) { std::fill(out + first, out + at.cell + count, *options.ignore); };
       if (at.offset == 0) met_window = more_windows = false;
       if (part.follows_window || part.precedes_window) {
         const bool repeats_opening = !std::exchange(met_window, true) && part.follows_window;
-        ignore(repeats_opening ? 0 : at.offset, at.offset + smaller(part.overlap, part.length));
+        ignore(at.cell - (repeats_opening ? at.offset : 0), smaller(part.overlap, part.length));
         more_windows = part.precedes_window;
       } else if (more_windows) {
-        ignore(at.offset, at.offset + part.length);
+        ignore(at.cell, part.length);
       }
     });
   }
 
-  /// The last target of a chunk is in the next one.
-  void label_chunk_ends(const auto& job, T* out) const {
+  /// Shifts each document, or else treats the first of a flat batch like the others.
+  UNJAG_NOINLINE void amend_documents(const auto& job, T* out) const {
     job.for_each_document(From{}, [&](const auto& head, const place& at, std::size_t length) {
-      if (length != 0 && head.continues && options.parts.contains(head.next_part)) {
-        out[at.cell + length - 1] = static_cast<T>(head.following);
+      if (length == 0) return;
+      T* const labels = out + at.cell;
+      if (!options.shift) return void(*labels = *options.ignore);
+      std::copy(labels + 1, labels + length, labels);
+      labels[length - 1] = *options.ignore;
+      // The last target of a chunk is in the next one.
+      if constexpr (structured_column<decltype(job.column(From{}))>) {
+        if (head.continues && options.parts.contains(head.next_part)) labels[length - 1] = cast_to<T>(head.following);
       }
     });
   }
 };
 
 template <class To, class T, class From>
-struct decoder_input_output : sequence_output<To, T, From> {
+struct decoder_input_output : token_shaped<To, T, From> {
   static_assert(require_single_values<From>());
 
   decoder_options<T> options;
 
-  constexpr status validate(const auto& job) const {
+  constexpr status check_options(const auto& /*outputs*/) const {
     if (!options.start.stated()) return bad_option("the start token must be given");
-    status outcome = validate_values(options.start, options.value, options.ignore);
-    if constexpr (structured_column<decltype(job.column(From{}))> || !widens_to<element_of<From>, T>) {
-      job.for_each_segment(From{}, [&](const auto& part, const place& at) {
-        if (!outcome || part.length == 0) return;
-        if (part.resumes)
-          outcome = validate_neighbour<T>(part, ignored(part.preceding) ? element_of<From>{} : part.preceding);
-        for (std::size_t i = 0; !widens_to<element_of<From>, T> && outcome && i < part.length; ++i) {
-          if (const auto target = part[i]; !ignored(target)) outcome = validate_elements<T>(&target, 1);
-        }
-        outcome = job.blame(outcome, From::name, part, at.line);
-      });
-    }
-    return outcome;
+    return validate_values(options.start, options.value, options.ignore);
+  }
+
+  status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/) const {
+    return validate_stretches<From>(rows, row, [&](const segment<element_of<From>>& part) {
+      status outcome;
+      if (part.resumes) outcome = validate_neighbour<T>(part, ignored(part.preceding) ? element_of<From>{} : part.preceding);
+      for (std::size_t i = 0; !widens_to<element_of<From>, T> && outcome && i < part.length; ++i) {
+        if (const auto target = part[i]; !ignored(target)) outcome = validate_each<T>(&target, 1);
+      }
+      return outcome.at(From::name);
+    });
   }
 
   void write(const auto& job, T* out) const {
@@ -166,7 +170,7 @@ struct decoder_input_output : sequence_output<To, T, From> {
       for (std::size_t i = 0; i < part.length; ++i) out[at.cell + i] = std::exchange(previous, input_for(part[i]));
     };
     job.for_each_segment(From{}, on_tokens,
-                         [&](std::size_t cell, std::size_t count) { job.fill(out + cell, *options.value, count); });
+                         [&](std::size_t cell, std::size_t count) { kernel::fill(out + cell, *options.value, count); });
   }
 
  private:
@@ -178,12 +182,12 @@ struct decoder_input_output : sequence_output<To, T, From> {
     }
   }
   [[nodiscard]] constexpr T input_for(element_of<From> target) const {
-    return ignored(target) ? *options.value : static_cast<T>(target);
+    return ignored(target) ? *options.value : cast_to<T>(target);
   }
 };
 
 template <class To, class T, class WordIds, class Tags>
-struct word_label_output : sequence_output<To, T, WordIds> {
+struct word_label_output : token_shaped<To, T, WordIds> {
   static_assert(about<(std::same_as<typename WordIds::kind, ragged<element_of<WordIds>>> &&
                        std::signed_integral<element_of<WordIds>>),
                       typename WordIds::key>,
@@ -208,7 +212,7 @@ struct word_label_output : sequence_output<To, T, WordIds> {
           const auto row = tags[at.line];
           const auto index = static_cast<std::size_t>(word);
           outcome = std::cmp_less(word, row.size())
-                        ? validate_elements<T>(&row[index], 1)
+                        ? validate_each<T>(&row[index], 1)
                         : fault(errc::out_of_range, "there is no label for word %a among %e", row.size(), word);
           outcome = outcome.at(Tags::name, job.source_row(at.line));
         },
@@ -221,11 +225,11 @@ struct word_label_output : sequence_output<To, T, WordIds> {
     for_each_token(
         job,
         [&](const place& at, std::int64_t word, bool first) {
-          out[at.cell] = word >= 0 && (first || options.every_token)
-                             ? static_cast<T>(tags[at.line][static_cast<std::size_t>(word)])
-                             : *options.ignore;
+          const auto row = tags[at.line];
+          const bool scored = static_cast<std::uint64_t>(word) < row.size() && (first || options.every_token);
+          out[at.cell] = scored ? cast_to<T>(row[static_cast<std::size_t>(word)]) : *options.ignore;
         },
-        [&](std::size_t cell, std::size_t count) { job.fill(out + cell, *options.ignore, count); });
+        [&](std::size_t cell, std::size_t count) { kernel::fill(out + cell, *options.ignore, count); });
   }
 
  private:
@@ -233,7 +237,7 @@ struct word_label_output : sequence_output<To, T, WordIds> {
     job.for_each_segment(
         WordIds{},
         [&](const auto& part, place at) {
-          std::int64_t previous = part.mid_word ? part[0] : -1;
+          std::int64_t previous = part.mid_word && part.length != 0 ? part[0] : -1;
           for (std::size_t i = 0; i < part.length; ++i, ++at.cell) {
             const std::int64_t word = part.special ? -1 : part[i];
             on_token(at, word, std::exchange(previous, word) != word);
@@ -248,7 +252,7 @@ struct word_label_output : sequence_output<To, T, WordIds> {
 /// The tokens as labels, with `ignore` on padding, on parts without loss, and where one document follows another.
 template <class T = void, detail::any_field To, detail::any_field From>
 constexpr auto causal_labels(To /*to*/, From /*from*/, const label_options<detail::element_for<T, To>>& options = {}) {
-  return detail::causal_label_output<To, detail::element_for<T, To>, From>{{}, options};
+  return detail::causal_label_output<To, detail::element_for<T, To>, From>(options);
 }
 
 /// Each document of targets moved one to the right, behind `start`. An ignored target becomes the pad value.

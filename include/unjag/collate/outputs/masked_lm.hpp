@@ -3,11 +3,13 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 
 #include "../../core/random.hpp"
+#include "../formula.hpp"
 #include "tokens.hpp"
 
 namespace unjag {
@@ -110,87 +112,76 @@ class corruptor {
   std::size_t skips_ = 0;
 };
 
-/// Paints the tokens through `Base`, or for `Labels` none of them, and then amends the chosen ones. `Units` is the
+/// `Base` writes the tokens, or for `Labels` none of them, and then the chosen ones are amended. `Units` is the
 /// tokens' own field, or their word ids.
 template <class Base, class Units, bool Labels>
 struct corrupting : Base {
   using T = typename Base::element_type;
   using tokens = typename Base::along;
-  using reads = field_list<Units>;
   static constexpr bool by_word = !same_name<Units, tokens>;
   static_assert(about<(std::integral<T> && same_anchor<Units, tokens>), typename Units::key>,
                 "unjag: corruption needs integer tokens, and word ids declared aligned with them");
   static_assert(require_single_values<tokens>() && require_single_values<Units>());
   static_assert(require_negative_fill<Units, by_word>());
 
-  /// Inputs and labels of the same tokens.
-  using draws = field_list<typename tokens::key, typename Units::key, std::bool_constant<Labels>>;
-  template <class Other>
-  static constexpr bool twins = requires {
-    requires std::same_as<typename Other::draws,
-                          field_list<typename tokens::key, typename Units::key, std::bool_constant<!Labels>>>;
-  };
-
+  using draws = field_list<typename tokens::key, typename Units::key>;
+  using reads = std::conditional_t<by_word, field_list<Units>, field_list<>>;
   using corrupted_tokens = std::conditional_t<Labels, void, typename tokens::key>;
 
   corruptor rules;
 
   /// Labels must be those of one of the corrupted inputs, if the collator has any.
-  constexpr const char* conflict_with(const auto&... others) const {
+  constexpr status check_options(const auto& outputs) const {
     bool any = false;
     bool matched = false;
-    const auto compare = [&]<class O>([[maybe_unused]] const O& other) {
+    for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& other) {
       if constexpr (Labels && requires { requires std::same_as<typename O::corrupted_tokens, typename tokens::key>; }) {
         any = true;
-        matched |= twins<O> && rules.equals(other.rules);
+        matched |= std::same_as<typename O::draws, draws> && rules.equals(other.rules);
       }
-    };
-    (compare(others), ...);
-    return any && !matched ? "corrupted and corruption_labels need the same masking and word ids" : nullptr;
-  }
-
-  constexpr status validate(const auto& job) const {
+    });
+    if (any && !matched) return bad_option("corrupted and corruption_labels need the same masking and word ids");
     UNJAG_TRY(rules.template validate<T>());
-    if constexpr (Labels) {
-      UNJAG_TRY(validate_count<T>(*rules.options().ignore));
-    }
-    bool joined = true;
-    if (!rules.options().special_ids.stated)
-      job.for_each_segment(tokens{},
-                           [&](const piece& part, const place& /*at*/) { joined &= part.joined || part.length == 0; });
-    if (!joined)
+    return Labels ? validate_count<T>(*rules.options().ignore) : Base::check_options(outputs);
+  }
+
+  UNJAG_INLINE status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/) const {
+    return validate_stretches<tokens>(rows, row, [&](const auto& part) UNJAG_INLINE_LAMBDA -> status {
+      if (part.joined || rules.options().special_ids.stated) return validate_tokens<T, tokens>(part);
       return bad_option("state special_ids, such as CLS and SEP, so that they aren't masked; {} if there are none");
-    return Base::validate(job);
-  }
-
-  void paint_runs(const auto& runs, const auto& canvas) const {
-    if constexpr (Labels) {
-      canvas.paint(runs, *this->pad, to_amend<T>{*this->pad});
-    } else {
-      Base::paint_runs(runs, canvas);
-    }
-  }
-
-  void write(const auto& job, T* out) const {
-    for_each_chosen(job, [&](std::size_t cell, std::int64_t token, random_key key) {
-      out[cell] = static_cast<T>(Labels ? token : rules.replace(token, key));
     });
   }
 
-  /// Where both choose alike, the inputs write the labels too, so that each number is drawn once.
-  template <class Twin, class U>
-  void write(const auto& job, T* out, const Twin& twin, [[maybe_unused]] U* twin_out) const {
-    if (!rules.chooses_like(twin.rules)) {
-      write(job, out);
-    } else if constexpr (!Labels) {
-      for_each_chosen(job, [&](std::size_t cell, std::int64_t token, random_key key) {
-        out[cell] = static_cast<T>(rules.replace(token, key));
-        twin_out[cell] = static_cast<U>(token);
+  [[nodiscard]] UNJAG_INLINE constexpr T chosen_value(std::int64_t token, random_key key) const {
+    return cast_to<T>(Labels ? token : rules.replace(token, key));
+  }
+
+  /// The first of the outputs that choose alike amends them all, so that each number is drawn once.
+  void write(const auto& job, const T* out) const {
+    const void* first = nullptr;
+    std::uint64_t alike = 0;
+    for_each_sharer(job, [&](std::uint64_t bit, const auto& other, const auto* cells) {
+      if (cells == nullptr || !rules.chooses_like(other.rules)) return;
+      first = alike == 0 ? cells : first;
+      alike |= bit;
+    });
+    if (first != out) return;
+    for_each_chosen(job, [&](std::size_t cell, std::int64_t token, random_key key) {
+      for_each_sharer(job, [&](std::uint64_t bit, const auto& other, auto* cells) UNJAG_INLINE_LAMBDA {
+        if ((alike & bit) != 0) cells[cell] = other.chosen_value(token, key);
       });
-    }
+    });
   }
 
  private:
+  /// Calls `visit(a bit of its own, output, its tensor)` for those that draw for the same tokens and units.
+  UNJAG_INLINE static void for_each_sharer(const auto& job, auto visit) {
+    [[maybe_unused]] std::uint64_t bit = 1;
+    job.batch.for_each_output([&]<class O>([[maybe_unused]] const O& other, [[maybe_unused]] auto* cells) UNJAG_INLINE_LAMBDA {
+      if constexpr (requires { requires std::same_as<typename O::draws, draws>; }) visit(std::exchange(bit, bit << 1U), other, cells);
+    });
+  }
+
   /// Tokens are chosen into the bits of a word, since a branch for each would be mispredicted.
   static constexpr std::size_t block = 60;
 
@@ -316,8 +307,10 @@ constexpr auto corrupted(const Tokens& tokens, const masking& options, Units /*w
 /// The original tokens where `corrupted`, with the same options and word ids, chose them; `ignore` elsewhere.
 template <class T = void, detail::any_field To, detail::any_field From, detail::any_field Units = From>
 constexpr auto corruption_labels(To /*to*/, From /*from*/, const masking& options, Units /*word_ids*/ = {}) {
-  using tokens = detail::token_output<To, detail::element_for<T, To>, From>;
-  return detail::corrupting<tokens, Units, true>{tokens{{}, *options.ignore}, detail::corruptor(options)};
+  using U = detail::element_for<T, To>;
+  using ignored = detail::token_formula<To, U, From, detail::constant<U>>;
+  const detail::option<U> ignore = *options.ignore;
+  return detail::corrupting<ignored, Units, true>{ignored({*ignore}, ignore), detail::corruptor(options)};
 }
 
 }  // namespace unjag

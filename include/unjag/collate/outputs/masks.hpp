@@ -3,7 +3,8 @@
 
 #include <cstddef>
 
-#include "../output.hpp"
+#include "../../kernel/copy.hpp"
+#include "../formula.hpp"
 
 namespace unjag {
 
@@ -60,64 +61,37 @@ constexpr mask_values<T> pair_mask_values(const mask_options<T>& given) {
 }
 
 template <class To, class T, class Along>
-struct mask_output : sequence_output<To, T, Along> {
-  using painted = any_on_axis;
-
+struct mask_output : token_formula<To, T, Along, constant<T>> {
   mask_values<T> values;
-  constexpr status validate(const auto& /*job*/) const { return values.validate(); }
 
-  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, values.ignore, uniform<T>{values.attend});
-  }
+  constexpr explicit mask_output(mask_values<T> given) : mask_output::token_formula({given.attend}, given.ignore), values(given) {}
 
-  /// Turns on one cell of each row from `first` on.
-  template <form Form>
-  void keep_alive(std::size_t first, const layout<Form>& shape, const auto& canvas) const {
-    for (std::size_t row = first; row < shape.rows && shape.width != 0; ++row) {
-      canvas.dab(row, row * shape.width + (shape.side == side::left ? shape.width - 1 : 0), values.attend);
-    }
-  }
-};
-
-/// Consecutive queries, each of which sees one range of keys.
-template <class T>
-struct key_ranges {
-  T attend;
-  std::size_t queries;
-  consecutive first;   ///< the cells of the first query's keys
-  consecutive growth;  ///< what each later query adds to their start and to their count
-
-  [[nodiscard]] UNJAG_INLINE std::size_t size() const { return queries; }
-  UNJAG_INLINE kernel::stroke<kernel::fill<T>> operator[](std::size_t query) const {
-    return {{attend}, first.first + query * growth.first, first.count + query * growth.count};
-  }
+  constexpr status check_options(const auto& /*outputs*/) const { return values.validate(); }
+  [[nodiscard]] constexpr T live_token() const { return values.attend; }
 };
 
 template <class To, class T, class Along, bool Causal>
-struct pair_mask_output : sequence_output<To, T, Along> {
+struct pair_mask_output : token_shaped<To, T, Along> {
   mask_values<T> values;
 
   static constexpr auto shape(const auto& layout) {
-    const std::size_t tokens = layout.per_token().back();
-    return std::array<std::size_t, 4>{layout.flat ? 1 : layout.lines(), 1, tokens, tokens};
+    return std::array<std::size_t, 4>{layout.flat ? 1 : layout.lines(), 1, layout.width, layout.width};
   }
 
-  constexpr status validate(const auto& /*job*/) const { return values.validate(); }
+  constexpr status check_options(const auto& /*outputs*/) const { return values.validate(); }
 
   void write(const auto& job, T* out) const {
-    const std::size_t width = shape(job.layout)[3];
+    const std::size_t width = job.layout.width;
+    // The first query sees `keys` from its own column on.
     const auto let_see = [&](consecutive queries, std::size_t keys, consecutive growth) {
       if (queries.count == 0) return;
-      const std::size_t line = queries.first * width;
-      job.paint_grid(kernel::grid<T>{out, line, width, values.ignore},
-                     key_ranges<T>{values.attend, queries.count, {line + queries.first % width, keys}, growth});
+      kernel::fill_band(out + queries.first * width, {queries.count, width, {queries.first % width, keys}, growth, values.attend, values.ignore});
     };
     job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) {
-      let_see({at.cell, length}, Causal ? 1 : length, {width, Causal ? 1 : 0});
+      let_see({at.cell, length}, Causal ? 1 : length, {0, Causal ? 1 : 0});
     });
     // Padding sees itself: a query with no key makes softmax return NaN.
-    job.for_each_segment(Along{}, ignore_all{},
-                         [&](std::size_t cell, std::size_t count) { let_see({cell, count}, 1, {width + 1, 0}); });
+    job.for_each_segment(Along{}, ignore_all{}, [&](std::size_t cell, std::size_t count) { let_see({cell, count}, 1, {1, 0}); });
   }
 };
 
@@ -129,7 +103,7 @@ inline constexpr detail::additive_values additive{};
 /// 1 on the tokens of `along`, 0 on its padding.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto mask(To /*to*/, Along /*along*/, const mask_options<detail::element_for<T, To>>& options = {}) {
-  return detail::mask_output<To, detail::element_for<T, To>, Along>{{}, detail::mask_values(options)};
+  return detail::mask_output<To, detail::element_for<T, To>, Along>(detail::mask_values(options));
 }
 
 template <class T = void, detail::any_field Along>

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "../../source/parts.hpp"
-#include "../output.hpp"
+#include "../formula.hpp"
 
 namespace unjag {
 
@@ -18,113 +18,91 @@ struct count_options {
 
 namespace detail {
 
-template <class T>
-constexpr status validate_counting(const count_options<T>& options, std::size_t numbers) {
-  UNJAG_TRY(validate_values(options.start, options.value));
-  UNJAG_TRY(validate_count<T>(*options.start));
-  const std::int64_t steps = clamp_to_int64(larger<std::size_t>(numbers, 1) - 1);
-  if (steps == highest<std::int64_t> || *options.start > highest<std::int64_t> - steps) {
-    return narrowing_fault<T>(highest<std::uint64_t>);
-  }
-  return validate_count<T>(*options.start + steps);
+/// `start + count`, which is known to fit the element type.
+template <class Index>
+UNJAG_INLINE constexpr Index counted_from(std::int64_t start, Index count) {
+  using wrapping = std::make_unsigned_t<Index>;
+  return static_cast<Index>(static_cast<wrapping>(start) + static_cast<wrapping>(count));
 }
 
-template <class T>
-struct counted {
+struct position_formula {
   std::int64_t start;
-
-  UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
-    const auto first = static_cast<std::int64_t>(static_cast<std::uint64_t>(start) + runs.position(run));
-    return kernel::stroke<kernel::count_up<T>>{{first}, cell, length};
-  }
+  UNJAG_INLINE constexpr auto operator()(auto token) const { return counted_from(start, token.position); }
 };
 
-template <class T>
-struct by_document {
+struct document_formula {
   std::int64_t start;
-
-  UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
-    return uniform<T>{cast_to<T>(start + static_cast<std::int64_t>(runs.document(run)))}(runs, run, cell, length);
-  }
+  UNJAG_INLINE constexpr auto operator()(auto token) const { return counted_from(start, token.document); }
 };
 
-template <class T, auto Property>
-struct by_tag {
-  static constexpr bool one_value_per_part = true;
+struct part_formula {
+  UNJAG_INLINE constexpr int operator()(auto token) const { return token.part; }
+};
 
-  UNJAG_INLINE auto operator()(const auto& runs, std::size_t run, std::size_t cell, std::size_t length) const {
-    return uniform<T>{cast_to<T>((runs.tag(run).*Property)())}(runs, run, cell, length);
+struct special_formula {
+  UNJAG_INLINE constexpr bool operator()(auto token) const { return token.special; }
+};
+
+template <class To, class T, class Along, class Formula>
+struct counting_output : token_formula<To, T, Along, Formula> {
+  count_options<T> options;
+
+  constexpr counting_output(const count_options<T>& given, std::int64_t usual_pad)
+      : counting_output::token_formula({*given.start}, given.value.value_or(cast_to<T>(fits<T>(usual_pad) ? usual_pad : 0))), options(given) {}
+
+  constexpr status check_options(const auto& /*outputs*/) const {
+    UNJAG_TRY(validate_values(options.start, options.value));
+    return validate_count<T>(*options.start);
   }
 };
 
 template <class To, class T, class Along>
-struct position_output : sequence_output<To, T, Along> {
-  using painted = any_on_axis;
+struct position_output : counting_output<To, T, Along, position_formula> {
+  using position_output::counting_output::counting_output;
 
-  count_options<T> options;
-
-  constexpr status validate(const auto& job) const {
-    UNJAG_TRY(validate_counting(options, 0));
-    return validate_ends<Along>(job, [&](std::size_t end) { return validate_counting(options, end); });
-  }
-
-  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, options.value.value_or(cast_to<T>(*options.start)), counted<T>{*options.start});
+  UNJAG_INLINE status validate(const auto& job) const {
+    return validate_ends<T, Along>(job, larger(this->formula.start, lowest<std::int64_t> + 1) - 1);
   }
 };
 
 template <class To, class T, class Along>
-struct document_id_output : sequence_output<To, T, Along> {
-  using painted = any_on_axis;
+struct document_id_output : counting_output<To, T, Along, document_formula> {
+  using document_id_output::counting_output::counting_output;
 
-  count_options<T> options;
-
-  constexpr status validate(const auto& job) const {
-    if ((!job.layout.flat || job.layout.width != job.layout.tokens) && !options.value.stated() && !fits<T>(-1))
+  UNJAG_INLINE status validate(const auto& job) const {
+    if ((!job.layout.flat || job.layout.width != job.layout.tokens) && !this->options.value.stated() && !fits<T>(-1))
       return bad_option("give a pad value: -1 doesn't fit");
-    std::size_t most = job.layout.documents;
-    if (!job.layout.flat && !validate_counting(options, most)) {  // ids restart in each row, so look closer
-      most = 0;
-      job.for_each_segment(Along{},
-                           [&](const piece& /*part*/, const place& at) { most = larger(most, at.document + 1); });
-    }
-    return validate_counting(options, most);
-  }
-
-  void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, options.value.value_or(cast_to<T>(-1)), by_document<T>{*options.start});
-  }
-};
-
-/// `run_tag::*Property` on each token.
-template <class To, class T, class Along, auto Property, int Pad>
-struct property_output : sequence_output<To, T, Along> {
-  using painted = any_on_axis;
-
-  constexpr status validate(const auto& job) const {
-    status outcome;
-    if constexpr (!fits<T>(part_set::capacity)) {
-      job.for_each_block(Along{}, [&](const auto& runs) {
-        for (std::size_t run = 0; run < runs.size(); ++run) {
-          if (runs.length(run) != 0) succeeds(outcome, validate_count<T>((runs.tag(run).*Property)()));
-        }
-      });
+    const status outcome = validate_ids(job.layout.documents);
+    if constexpr (!decltype(job.layout)::flat) {  // ids start again in each row, so look closer
+      if (!outcome) return job.first_error(Along{}, [&](const piece& /*part*/, const place& at) { return validate_ids(at.document + 1); });
     }
     return outcome;
   }
 
-  void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.paint(runs, cast_to<T>(Pad), by_tag<T, Property>{});
+ private:
+  [[nodiscard]] constexpr status validate_ids(std::size_t count) const {
+    const std::int64_t steps = clamp_to_int64(larger<std::size_t>(count, 1) - 1);
+    if (this->formula.start > highest<std::int64_t> - steps) return narrowing_fault<T>(highest<std::uint64_t>);
+    return validate_count<T>(this->formula.start + steps);
   }
 };
 
 template <class To, class T, class Along>
-struct last_token_output : sequence_output<To, T, Along> {
-  using painted = any_on_axis;
+struct type_id_output : token_formula<To, T, Along, part_formula> {
+  constexpr type_id_output() : type_id_output::token_formula({}, {}) {}
 
-  void paint_runs(const auto& runs, const auto& canvas) const { canvas.paint(runs, T{}, to_amend<T>{}); }
+  static status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/)
+    requires(!fits<T>(part_set::capacity))
+  {
+    return validate_stretches<Along>(rows, row, [](const piece& part) { return validate_count<T>(part.part); });
+  }
+};
 
-  void write(const auto& job, T* out) const {
+template <class To, class T, class Along>
+struct last_token_output : token_formula<To, T, Along, constant<T>> {
+  constexpr last_token_output() : last_token_output::token_formula({}, {}) {}
+
+  static void write(const auto& job, T* out) {
     job.for_each_document(Along{}, [&](const piece& head, const place& at, std::size_t length) {
       if (length != 0 && !head.continues) out[at.cell + length - 1] = cast_to<T>(1);
     });
@@ -136,25 +114,26 @@ struct last_token_output : sequence_output<To, T, Along> {
 /// Counts from `start` in each document; padding has `start` too, by default.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto positions(To /*to*/, Along /*along*/, const count_options<detail::element_for<T, To>>& options = {}) {
-  return detail::position_output<To, detail::element_for<T, To>, Along>{{}, options};
+  return detail::position_output<To, detail::element_for<T, To>, Along>(options, *options.start);
 }
 
 /// The number of each token's document within its row, or within a flat batch; -1 on padding by default.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto document_ids(To /*to*/, Along /*along*/, const count_options<detail::element_for<T, To>>& options = {}) {
-  return detail::document_id_output<To, detail::element_for<T, To>, Along>{{}, options};
+  return detail::document_id_output<To, detail::element_for<T, To>, Along>(options, -1);
 }
 
 /// Each token's part of a `join`; 0 on padding.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto type_ids(To /*to*/, Along /*along*/) {
-  return detail::property_output<To, detail::element_for<T, To>, Along, &detail::run_tag::part, 0>{};
+  return detail::type_id_output<To, detail::element_for<T, To>, Along>{};
 }
 
 /// 1 on the special tokens that `join` added, and on padding.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto special_mask(To /*to*/, Along /*along*/) {
-  return detail::property_output<To, detail::element_for<T, To>, Along, &detail::run_tag::special, 1>{};
+  using U = detail::element_for<T, To>;
+  return detail::token_formula<To, U, Along, detail::special_formula>({}, detail::cast_to<U>(1));
 }
 
 /// 1 on the token that ends a document. A prefill chunk has none for a prompt that goes on.

@@ -6,7 +6,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../blueprint.hpp"
+#include "../../kernel/copy.hpp"
+#include "../layout/sizes.hpp"
 #include "cache.hpp"
 
 namespace unjag {
@@ -58,31 +59,38 @@ constexpr bool require_blocks() {
   return true;
 }
 
-constexpr status validate_pages(std::size_t needed, std::size_t held) {
-  return needed <= held ? status()
-                        : fault(errc::out_of_range, "the context needs %e blocks, but the row has %a", needed, held);
-}
-
-constexpr error unknown_block() {
-  return bad_option("rows are added, so state the value of their blocks: 0 for vLLM, or -1 for onnxruntime-genai");
+/// A row must hold the blocks of its context, and those that the step writes must be below `end`.
+template <class Blocks>
+UNJAG_INLINE constexpr status validate_blocks(const sequence_place& at, block_size size, const auto& held, std::uint64_t end, const char* reason) {
+  const std::size_t pages = size.pages_for(at.end());
+  if (pages > held.size()) [[unlikely]]
+    return fault(errc::out_of_range, "the context needs %e blocks, but the row has %a", pages, held.size()).at(Blocks::name);
+  for (std::size_t page = size.page_of(at.position); page < pages; ++page) {
+    if (static_cast<std::uint64_t>(held[page]) >= end) [[unlikely]] return fault(errc::out_of_range, reason, 0, held[page]).at(Blocks::name);
+  }
+  return {};
 }
 
 /// How surely an output's list of blocks is the one that an output with no list describes.
 enum class block_use : std::uint8_t { unread, slots, pages };
 
-template <class To, class T, class Along, block_use Use = block_use::unread, class Blocks = void>
-struct paged_output : cache_output<To, T, Along> {
+template <class Base, block_use Use = block_use::unread, class Blocks = void>
+struct paged_output : of_cache<Base> {
   static constexpr bool paged = true;
   static constexpr block_use use = Use;
   using block_list = Blocks;
+
   block_size size;
 
+  template <class... Args>
+  constexpr explicit paged_output(block_size given, Args... others) : of_cache<Base>(others...), size(given) {}
+
   /// A list of blocks has one size. An output that reads no list must have that of one of the lists.
-  constexpr const char* conflict_with(const auto&... others) const {
+  constexpr status check_options(const auto& outputs) const {
     block_use surest = block_use::unread;
     bool matched = true;
-    const auto compare = [&]<class O>([[maybe_unused]] const O& other) {
-      if constexpr (requires { requires same_anchor<typename O::along, Along> && O::use >= block_use::unread; }) {
+    for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& other) {
+      if constexpr (requires { requires same_anchor<typename O::along, typename Base::along> && O::use >= block_use::unread; }) {
         const bool same = other.size.tokens() == size.tokens();
         if constexpr (std::same_as<typename O::block_list, Blocks>) {
           if (surest == block_use::unread) matched &= same;
@@ -91,89 +99,40 @@ struct paged_output : cache_output<To, T, Along> {
           surest = O::use;
         }
       }
-    };
-    (compare(others), ...);
-    return matched ? nullptr : "outputs for one list of blocks state different block sizes";
+    });
+    return matched ? size.validate() : bad_option("outputs for one list of blocks state different block sizes");
   }
+};
 
-  constexpr status validate_options(const auto& job) const {
-    UNJAG_TRY(size.validate());
-    return this->validate_rows(job);
-  }
+struct slot_formula {
+  block_size size;
 
-  [[nodiscard]] UNJAG_INLINE std::size_t pages_of(const auto& column, std::size_t row) const {
-    return size.pages_for(fed_positions(column, row).end());
+  UNJAG_INLINE constexpr std::int64_t operator()(auto token, const auto& blocks) const {
+    const auto position = static_cast<std::size_t>(token.position);
+    const std::size_t page = size.page_of(position);
+    if (page >= blocks.size()) [[unlikely]] return -1;
+    return static_cast<std::int64_t>((static_cast<std::uint64_t>(blocks[page]) - page) * size.tokens() + position);
   }
 };
 
 template <class To, class T, class Along, class Blocks>
-struct slot_output : paged_output<To, T, Along, block_use::slots, typename Blocks::key> {
-  static constexpr bool prefers_flat = true;
+struct slot_output : paged_output<token_formula<To, T, Along, slot_formula, field_list<Blocks>>, block_use::slots, typename Blocks::key> {
   static_assert(require_blocks<Blocks>());
   static_assert(about<std::signed_integral<T>, typename To::key>,
                 "unjag: a slot needs a signed integer type: it is -1 on padding");
 
-  using reads = field_list<Blocks>;
-  using painted = any_on_axis;
+  static constexpr bool prefers_flat = true;
+  using index = std::int64_t;
 
-  static constexpr auto shape(const auto& layout) { return layout.per_token(); }
+  std::uint64_t block_end = (static_cast<std::uint64_t>(highest<T>) + 1) / larger<std::size_t>(this->size.tokens(), 1);
 
-  UNJAG_FLATTEN status validate(const auto& job) const {
-    UNJAG_TRY(this->validate_options(job));
-    const block_size cut = this->size;
-    const auto tokens = job.column(Along{});
-    const auto blocks = job.column(Blocks{});
-    const std::uint64_t block_end = (static_cast<std::uint64_t>(highest<T>) + 1) / cut.tokens();
-    for (std::size_t row = 0; row < job.rows.count; ++row) {
-      const consecutive fed = fed_positions(tokens, row);
-      const auto held = blocks[row];
-      const std::size_t pages = cut.pages_for(fed.end());
-      if (pages > held.size()) return validate_pages(pages, held.size()).at(Blocks::name, job.source_row(row));
-      for (std::size_t page = cut.page_of(fed.first); page < pages; ++page) {
-        if (fits<std::uint64_t>(held[page]) && static_cast<std::uint64_t>(held[page]) < block_end) continue;
-        return fault(errc::out_of_range, "block %a is negative, or its slots don't fit the element type", 0, held[page])
-            .at(Blocks::name, job.source_row(row));
-      }
-    }
-    return {};
+  constexpr explicit slot_output(block_size given) : slot_output::paged_output(given, slot_formula{given}, option<T>(-1)) {}
+
+  UNJAG_INLINE status measure_sequence(const sequence_place& at, std::size_t& /*count*/, const auto& blocks) const {
+    return validate_blocks<Blocks>(at, this->size, blocks, block_end, "block %a is negative, or its slots don't fit the element type");
   }
 
-  void paint_runs(const auto& runs, const auto& canvas) const { canvas.pad_only(runs, T{-1}); }
-
-  void write(const auto& job, T* out) const {
-    job.for_each_block(Along{}, [&](const auto& runs) {
-      const auto blocks = job.column(Blocks{});
-      const block_size cut = this->size;
-      for (std::size_t run = 0, count = runs.size(); run < count; ++run) {
-        const auto held = blocks[runs.line(run)];
-        std::size_t page = cut.page_of(runs.position(run));
-        std::size_t inside = runs.position(run) - page * cut.tokens();
-        T* next = out + runs.cell(run);
-        for (std::size_t left = runs.length(run); left != 0; ++page, inside = 0) {
-          const std::size_t some = smaller(cut.tokens() - inside, left);
-          const std::uint64_t first = static_cast<std::uint64_t>(held[page]) * cut.tokens() + inside;
-          kernel::write(next, kernel::count_up<T>{static_cast<std::int64_t>(first)}, some);
-          next += some;
-          left -= some;
-        }
-      }
-    });
-  }
-};
-
-/// The blocks of some rows, as strokes one `step` apart.
-template <class T, class C>
-struct block_lists {
-  C blocks;
-  consecutive rows;
-  std::size_t step;
-
-  [[nodiscard]] UNJAG_INLINE std::size_t size() const { return rows.count; }
-  UNJAG_INLINE auto operator[](std::size_t index) const {
-    const auto held = blocks[rows[index]];
-    return kernel::stroke<kernel::convert<T, typename C::kind::element_type>>{
-        {held.data()}, rows[index] * step, held.size()};
-  }
+  UNJAG_INLINE status validate(const auto& job) const { return this->validate_rows(job.layout); }
 };
 
 /// It follows no field, so its cells count against no budget.
@@ -184,130 +143,117 @@ struct block_table_output {
   using field = To;
   using element_type = T;
   using reads = field_list<Blocks>;
+  static constexpr per written = per::row;
   static constexpr bool splits = true;
-  static constexpr bool has_own_extent = true;
-
+  static constexpr bool counts = true;
   static constexpr bool paged = true;
-  option<T> pad;
-  width_rule rule;
 
-  template <class... Others>
-  constexpr const char* conflict_with(const Others&... /*others*/) const {
-    return !pad.stated() && (grows_rows<Others> || ...) ? unknown_block().reason : nullptr;
-  }
+  option<T> pad;
+  width_rule own_rule;
 
   static constexpr auto shape(const auto& layout) { return std::array{layout.rows, layout.own}; }
 
-  result<std::size_t> own_extent(const auto& job) const {
-    if (rule.problem() != nullptr) return bad_option(rule.problem());
-    UNJAG_TRY(validate_values(pad.stated() ? pad : option<T>(-1)));
-    if (!pad.stated() && job.rows.count != 0 && job.source_row(job.rows.count - 1) == error::no_row)
-      return unknown_block();
-    const auto blocks = job.column(Blocks{});
-    std::size_t longest = 0;
-    for (std::size_t row = 0; row < job.rows.count; ++row) longest = larger(longest, blocks[row].size());
-    const std::size_t columns = rule(longest);
-    for (std::size_t row = 0; columns < longest; ++row) {
-      if (blocks[row].size() <= columns) continue;
-      return fault(errc::too_long, "%a blocks don't fit a width of %e", columns, blocks[row].size())
-          .at(Blocks::name, job.source_row(row));
-    }
-    return columns;
+  constexpr status check_options(const auto& outputs) const {
+    bool adds_rows = false;
+    for_each_output(outputs, [&]<class O>(const O& /*other*/) { adds_rows |= grows_rows<O>; });
+    UNJAG_TRY(validate_added(adds_rows));
+    UNJAG_TRY(own_rule.validate());
+    return validate_values(pad.stated() ? pad : option<T>(-1));
   }
 
-  status validate([[maybe_unused]] const auto& job) const {
-    if constexpr (!widens_to<element_of<Blocks>, T>) {
-      const auto blocks = job.column(Blocks{});
-      for (std::size_t row = 0; row < job.rows.count; ++row) {
-        UNJAG_TRY(validate_elements<T>(blocks[row].data(), blocks[row].size()).at(Blocks::name, job.source_row(row)));
-      }
+  UNJAG_INLINE status measure_row(const auto& rows, std::size_t row, std::size_t& longest) const {
+    const auto held = argument(rows, Blocks{}, row);
+    if (held.size() > longest) {
+      longest = held.size();
+      if (own_rule(longest) < longest)
+        return fault(errc::too_long, "%a blocks don't fit a width of %e", own_rule(longest), longest).at(Blocks::name);
     }
-    return {};
+    return validate_elements<T>(held.data(), held.size()).at(Blocks::name);
   }
 
-  void write(const auto& job, T* out) const {
-    const std::size_t columns = job.layout.own;
-    job.paint_grid(kernel::grid<T>{out, job.rows.first * columns, columns, pad.value_or(cast_to<T>(-1))},
-                   block_lists<T, decltype(job.column(Blocks{}))>{job.column(Blocks{}), job.rows, columns});
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t own_extent(const extents& /*axis*/, std::size_t longest) const { return own_rule(longest); }
+
+  UNJAG_INLINE status validate(const auto& job) const { return validate_added(job.rows.count != job.layout.rows); }
+
+  UNJAG_INLINE bool write_row(const auto& rows, std::size_t row, std::size_t columns, T* out) const {
+    const auto held = argument(rows, Blocks{}, row);
+    if (held.size() > columns) return false;
+    kernel::copy(out + row * columns, held.data(), held.size());
+    kernel::fill(out + row * columns + held.size(), pad.value_or(cast_to<T>(-1)), columns - held.size());
+    return true;
+  }
+
+  void write_added(consecutive rows, std::size_t columns, T* out) const { kernel::fill(out + rows.first * columns, *pad, rows.count * columns); }
+
+ private:
+  [[nodiscard]] constexpr status validate_added(bool adds_rows) const {
+    if (pad.stated() || !adds_rows) return {};
+    return bad_option("rows are added, so state the value of their blocks: 0 for vLLM, or -1 for onnxruntime-genai");
   }
 };
 
+struct page_count_formula {
+  block_size size;
+  UNJAG_INLINE constexpr std::size_t operator()(const sequence_place& at) const { return size.pages_for(at.end()); }
+};
+
 template <class To, class T, class Along>
-struct page_offset_output : paged_output<To, T, Along> {
-  static constexpr bool splits = false;
+struct page_offset_output : paged_output<total_formula<To, T, Along, page_count_formula>> {
+  constexpr explicit page_offset_output(block_size given) : page_offset_output::paged_output(given, page_count_formula{given}) {}
 
   static constexpr auto shape(const auto& layout) { return std::array{saturating_add(layout.rows, 1)}; }
 
-  status validate(const auto& job) const {
-    UNJAG_TRY(this->validate_options(job));
-    if (fits<T>(saturating_multiply(this->size.pages_for(job.layout.position_end), job.layout.rows))) return {};
-    std::size_t total = 0;
-    for (std::size_t row = 0; row < job.rows.count; ++row)
-      total = saturating_add(total, this->pages_of(job.column(Along{}), row));
-    return validate_count<T>(total);
+  UNJAG_INLINE status measure_sequence(const sequence_place& at, std::size_t& total) const {
+    total = saturating_add(total, this->formula(at));
+    return {};
   }
 
-  UNJAG_FLATTEN void write(const auto& job, T* out) const {
-    *out = T{};
-    std::size_t total = 0;
-    this->write_each(job, out + 1,
-                     [&, cut = this->size](consecutive fed) { return total += cut.pages_for(fed.end()); });
+  UNJAG_INLINE status validate(const auto& job) const {
+    UNJAG_TRY(this->validate_rows(job.layout));
+    return validate_count<T>(job.layout.own);
   }
 };
 
 template <class To, class T, class Along, class Blocks>
-struct page_index_output : paged_output<To, T, Along, block_use::pages, typename Blocks::key> {
+struct page_index_output : paged_output<list_output<To, T, Along>, block_use::pages, typename Blocks::key> {
   static_assert(require_blocks<Blocks>());
 
   using reads = field_list<Blocks>;
-  static constexpr bool splits = false;
-  static constexpr bool has_own_extent = true;
+  using page_index_output::paged_output::paged_output;
 
-  static constexpr auto shape(const auto& layout) { return std::array{layout.own}; }
-
-  UNJAG_FLATTEN result<std::size_t> own_extent(const auto& job) const {
-    UNJAG_TRY(this->validate_options(job));
-    const auto tokens = job.column(Along{});
-    const auto blocks = job.column(Blocks{});
-    std::size_t total = 0;
-    for (std::size_t row = 0; row < job.rows.count; ++row) {
-      const std::size_t pages = this->pages_of(tokens, row);
-      status outcome = validate_pages(pages, blocks[row].size());
-      for (std::size_t page = this->size.page_of(fed_positions(tokens, row).first); outcome && page < pages; ++page) {
-        if (!fits<std::uint64_t>(blocks[row][page]))
-          outcome = fault(errc::out_of_range, "block %a is negative", 0, blocks[row][page]);
-      }
-      if constexpr (!widens_to<element_of<Blocks>, T>) {
-        if (outcome) outcome = validate_elements<T>(blocks[row].data(), pages);
-      }
-      if (!outcome) return outcome.error().at(Blocks::name, job.source_row(row));
-      total += pages;
-    }
-    return total;
+  UNJAG_INLINE status measure_sequence(const sequence_place& at, std::size_t& count, const auto& blocks) const {
+    UNJAG_TRY(validate_blocks<Blocks>(at, this->size, blocks, std::uint64_t{1} << 63U, "block %a is negative"));
+    const std::size_t pages = this->size.pages_for(at.end());
+    count += pages;
+    return validate_elements<T>(blocks.data(), pages).at(Blocks::name);
   }
 
-  UNJAG_FLATTEN void write(const auto& job, T* out) const {
-    const auto tokens = job.column(Along{});
-    const auto blocks = job.column(Blocks{});
-    for (std::size_t row = 0; row < job.rows.count; ++row) {
-      const std::size_t pages = this->pages_of(tokens, row);
-      job.copy(out, blocks[row].data(), pages);
-      out += pages;
-    }
+  UNJAG_INLINE status validate(const auto& job) const { return this->validate_rows(job.layout); }
+
+  UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& count, T* out, const auto& blocks) const {
+    const std::size_t pages = this->size.pages_for(at.end());
+    if (pages > smaller(blocks.size(), count.end - count.at)) return false;
+    kernel::copy(out + std::exchange(count.at, count.at + pages), blocks.data(), pages);
+    return true;
+  }
+};
+
+struct last_page_formula {
+  block_size size;
+  UNJAG_INLINE constexpr std::size_t operator()(const sequence_place& at) const {
+    return at.end() == 0 ? 0 : at.end() - size.page_of(at.end() - 1) * size.tokens();
   }
 };
 
 template <class To, class T, class Along>
-struct last_page_output : paged_output<To, T, Along> {
-  status validate(const auto& job) const {
-    UNJAG_TRY(this->validate_options(job));
-    return validate_count<T>(smaller(this->size.tokens(), job.layout.position_end));
-  }
+struct last_page_output : paged_output<sequence_formula<To, T, Along, last_page_formula>> {
+  constexpr explicit last_page_output(block_size given) : last_page_output::paged_output(given, last_page_formula{given}) {}
 
-  UNJAG_FLATTEN void write(const auto& job, T* out) const {
-    this->write_each(job, out, [cut = this->size](consecutive fed) {
-      return fed.end() == 0 ? 0 : fed.end() - cut.page_of(fed.end() - 1) * cut.tokens();
-    });
+  static constexpr auto shape(const auto& layout) { return layout.per_row(); }
+
+  UNJAG_INLINE status validate(const auto& job) const {
+    UNJAG_TRY(this->validate_rows(job.layout));
+    return validate_count<T>(smaller(this->size.tokens(), job.layout.position_end));
   }
 };
 
@@ -317,7 +263,7 @@ struct last_page_output : paged_output<To, T, Along> {
 /// on padding. A row with too few blocks is an error.
 template <class T = void, detail::any_field To, detail::any_field Along, detail::any_field Blocks>
 constexpr auto slot_mapping(To /*to*/, Along /*along*/, Blocks /*blocks*/, page_options options) {
-  return detail::slot_output<To, detail::element_for<T, To>, Along, Blocks>{{{}, detail::block_size(options)}};
+  return detail::slot_output<To, detail::element_for<T, To>, Along, Blocks>(detail::block_size(options));
 }
 
 /// `[B, blocks]`: all that each row holds. It counts against no token budget.
@@ -331,22 +277,19 @@ constexpr auto block_table(To /*to*/, Blocks /*blocks*/,
 /// `[B + 1]`: 0, then the running total of the blocks that each row's context uses.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto page_offsets(To /*to*/, Along /*along*/, page_options options) {
-  return detail::page_offset_output<To, detail::element_for<T, To, std::int32_t>, Along>{
-      {{}, detail::block_size(options)}};
+  return detail::page_offset_output<To, detail::element_for<T, To, std::int32_t>, Along>(detail::block_size(options));
 }
 
 /// The blocks that each row's context uses, end to end. A row with too few is an error.
 template <class T = void, detail::any_field To, detail::any_field Along, detail::any_field Blocks>
 constexpr auto page_indices(To /*to*/, Along /*along*/, Blocks /*blocks*/, page_options options) {
-  return detail::page_index_output<To, detail::element_for<T, To, std::int32_t>, Along, Blocks>{
-      {{}, detail::block_size(options)}};
+  return detail::page_index_output<To, detail::element_for<T, To, std::int32_t>, Along, Blocks>(detail::block_size(options));
 }
 
 /// `[B]`: the tokens in each row's last page, from 1 to `block_size`; 0 for a row with no context.
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto last_page_lengths(To /*to*/, Along /*along*/, page_options options) {
-  return detail::last_page_output<To, detail::element_for<T, To, std::int32_t>, Along>{
-      {{}, detail::block_size(options)}};
+  return detail::last_page_output<To, detail::element_for<T, To, std::int32_t>, Along>(detail::block_size(options));
 }
 
 }  // namespace unjag

@@ -1,58 +1,57 @@
 // One value or fixed shape for each row.
 #pragma once
 
+#include <algorithm>
 #include <cstddef>
-#include <cstring>
 #include <tuple>
 
-#include "../measure/width.hpp"
-#include "../output.hpp"
+#include "../../kernel/copy.hpp"
+#include "../checks.hpp"
+#include "../layout/sizes.hpp"
 #include "../values/value_output.hpp"
 
 namespace unjag {
 namespace detail {
 
+/// The base of an output with one item for each row, which is zeros on added rows.
+template <class To, class T, std::size_t Stride = 1>
+struct row_output {
+  using field = To;
+  using element_type = T;
+  static constexpr per written = per::row;
+  static constexpr bool splits = true;
+
+  static constexpr auto shape(const auto& layout) { return layout.per_row(); }
+  static void write_added(consecutive rows, std::size_t /*own*/, T* out) { std::fill_n(out + rows.first * Stride, rows.count * Stride, T{}); }
+};
+
 template <class To, class T, class From>
-struct stacked_output {
+struct stacked_output : row_output<To, T, leaf_of<typename From::kind>::stride> {
   static_assert(
       about<fixed_kind<typename From::kind>, typename From::key>,
       "unjag: stacked needs a field declared scalar or dense; use padded for ragged ones and carried for text");
 
-  using field = To;
-  using element_type = T;
   using reads = field_list<From>;
   using item = typename From::kind;
-  static constexpr bool splits = true;
 
   static constexpr auto shape(const auto& layout) {
     return std::apply([&](auto... inner) { return extended(layout.per_row(), inner...); }, item::extents);
   }
 
-  constexpr status validate([[maybe_unused]] const auto& job) const {
-    if constexpr (!widens_to<element_of<From>, T>) {
-      const auto column = job.column(From{});
-      for (std::size_t row = 0; row < job.rows.count; ++row) {
-        const auto value = column[row];
-        UNJAG_TRY(validate_elements<T>(elements(value), item::stride).at(From::name, job.source_row(row)));
-      }
-    }
-    return {};
+  UNJAG_INLINE static status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/)
+    requires(!widens_to<element_of<From>, T>)
+  {
+    return validate_elements<T>(elements(column_of(rows, From{})[row]), item::stride).at(From::name);
   }
 
-  void write(const auto& job, T* out) const {
-    const auto column = job.column(From{});
-    const consecutive rows = job.rows;
-    for (std::size_t i = 0; i < rows.count; ++i) {
-      const auto value = column[rows[i]];
-      if constexpr (scalar_kind<item>) {
-        out[rows[i]] = cast_to<T>(value);
-      } else if constexpr (kernel::same_bits<T, element_of<From>> &&
-                           item::stride * sizeof(T) <= 4 * kernel::cache_line) {
-        std::memcpy(static_cast<void*>(out + rows[i] * item::stride), value.data(), item::stride * sizeof(T));
-      } else {
-        job.copy(out + rows[i] * item::stride, value.data(), item::stride);
-      }
+  UNJAG_INLINE static bool write_row(const auto& rows, std::size_t row, std::size_t /*own*/, T* out) {
+    const auto value = column_of(rows, From{})[row];
+    if constexpr (scalar_kind<item>) {
+      out[row] = cast_to<T>(value);
+    } else {
+      kernel::copy(out + row * item::stride, value.data(), item::stride);
     }
+    return true;
   }
 
  private:
@@ -66,41 +65,27 @@ struct stacked_output {
 };
 
 template <class To, class T>
-struct source_row_output {
-  using field = To;
-  using element_type = T;
-  static constexpr bool splits = true;
-
-  static constexpr auto shape(const auto& layout) { return layout.per_row(); }
-
-  constexpr status validate(const auto& job) const {
-    for (std::size_t row = 0; row < job.rows.count; ++row) {
-      const std::size_t own = job.source_row(row);
-      if (own == error::no_row) continue;
-      UNJAG_TRY(validate_count<T>(own + (std::unsigned_integral<T> ? 1 : 0)).at({}, own));
-    }
-    return {};
+struct source_row_output : row_output<To, T> {
+  /// The highest value of an unsigned type marks added rows.
+  UNJAG_INLINE static status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/) {
+    return validate_count<T>(rows.source_row(row) + (std::unsigned_integral<T> ? 1 : 0));
   }
 
-  void write(const auto& job, T* out) const {
-    for (std::size_t i = 0; i < job.rows.count; ++i)
-      out[job.rows[i]] = cast_to<T>(static_cast<std::ptrdiff_t>(job.source_row(job.rows[i])));
+  UNJAG_INLINE static bool write_row(const auto& rows, std::size_t row, std::size_t /*own*/, T* out) {
+    out[row] = cast_to<T>(rows.source_row(row));
+    return true;
   }
+
+  static void write_added(consecutive rows, std::size_t /*own*/, T* out) { std::fill_n(out + rows.first, rows.count, cast_to<T>(-1)); }
 };
 
 template <class To, class T>
-struct row_mask_output {
-  using field = To;
-  using element_type = T;
-  static constexpr bool splits = true;
-
+struct row_mask_output : row_output<To, T> {
   long_rule row_rule;
 
-  static constexpr auto shape(const auto& layout) { return layout.per_row(); }
-
-  void write(const auto& job, T* out) const {
-    for (std::size_t i = 0; i < job.rows.count; ++i)
-      out[job.rows[i]] = cast_to<T>(job.source_row(job.rows[i]) != error::no_row);
+  UNJAG_INLINE static bool write_row(const auto& /*rows*/, std::size_t row, std::size_t /*own*/, T* out) {
+    out[row] = cast_to<T>(1);
+    return true;
   }
 };
 
@@ -123,7 +108,7 @@ constexpr auto source_rows(To /*to*/) {
 template <class T = void, detail::any_field To>
 constexpr auto row_mask(To /*to*/, const row_options& options) {
   return detail::row_mask_output<To, detail::element_for<T, To>>{
-      {options.multiple_of, options.size, options.sizes, detail::free_width{}, detail::size_words}};
+      {}, {options.multiple_of, options.size, options.sizes, detail::free_width{}, detail::size_words}};
 }
 
 }  // namespace unjag

@@ -6,9 +6,8 @@
 #include <optional>
 #include <tuple>
 
-#include "../measure/width.hpp"
-#include "../output.hpp"
-#include "../values/lazy.hpp"
+#include "../checks.hpp"
+#include "../layout/sizes.hpp"
 #include "../values/value_output.hpp"
 
 namespace unjag {
@@ -27,9 +26,12 @@ constexpr option<T> pad_value(option<T> stated) {
 }
 
 template <class To, class T, class From>
-struct token_output : sequence_output<To, T, From> {
-  using painted = From;
+struct token_output : token_shaped<To, T, From> {
   using item = leaf_of<typename From::kind>;
+  static constexpr per written = per::token;
+  static constexpr bool copies = true;
+  static constexpr bool planar = false;
+  static constexpr std::size_t per_cell = item::stride;
 
   option<T> pad = pad_value<To, From, T>({});
 
@@ -37,28 +39,14 @@ struct token_output : sequence_output<To, T, From> {
     return std::apply([&](auto... inner) { return extended(layout.per_token(), inner...); }, item::extents);
   }
 
-  UNJAG_INLINE constexpr status validate(const auto& job) const {
-    if (!pad.valid()) return bad_option("the pad value doesn't fit the element type");
-    if constexpr (opaque_column<decltype(job.column(From{}))>) {
-      return validate_lazy<T, From>(job);
-    } else {
-      return validate_tokens<T>(job, From{});
-    }
+  constexpr status check_options(const auto& /*outputs*/) const {
+    return pad.valid() ? status() : bad_option("the pad value doesn't fit the element type");
   }
 
-  UNJAG_INLINE void paint_runs(const auto& runs, const auto& canvas) const {
-    canvas.template paint<item::stride>(runs, *pad, copied<T, element_of<From>>{});
-  }
-
-  /// For a lazy range: pads every cell, and leaves the tokens to `write`.
-  UNJAG_INLINE void paint_room(const auto& runs, const auto& canvas) const {
-    canvas.template paint<item::stride>(runs, *pad, to_amend<T>{{*pad}});
-  }
-
-  template <class Job>
-    requires opaque_column<decltype(std::declval<const Job&>().column(From{}))>
-  void write(const Job& job, T* out) const {
-    write_lazy<From>(job, out);
+  UNJAG_INLINE static status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/)
+    requires(!widens_to<element_of<From>, T> && numeric<T>)
+  {
+    return validate_stretches<From>(rows, row, [](const auto& part) UNJAG_INLINE_LAMBDA { return validate_tokens<T, From>(part); });
   }
 };
 

@@ -4,7 +4,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "../blueprint.hpp"
+#include "../layout/sizes.hpp"
+#include "../output.hpp"
 
 namespace unjag {
 

@@ -26,7 +26,7 @@ struct planar {
   static void pad(T* out, frame_layout to, consecutive frames, const auto& value) {
     T* const first = out + first_cell(to, frames.first);
     for (std::size_t channel = 0; channel < to.channels; ++channel)
-      kernel::write(first + channel * to.plane, kernel::fill<T>{value(channel)}, frames.count);
+      kernel::fill(first + channel * to.plane, value(channel), frames.count);
   }
 
  private:
@@ -44,6 +44,13 @@ constexpr auto channels_first(const O& values) {
   static_assert(detail::about<!detail::leaf_of<typename from::kind>::extents.empty(), typename from::key>,
                 "unjag: channels_first needs items with an axis, such as ragged<float, 80>");
   return detail::with_order<detail::planar>(detail::opened(values));
+}
+
+/// The same for a `per_token` formula that returns an array.
+template <output O>
+  requires requires(const O& values) { values.with_channels_first(); }
+constexpr auto channels_first(const O& values) {
+  return values.with_channels_first();
 }
 
 }  // namespace unjag

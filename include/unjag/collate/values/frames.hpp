@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "../../kernel/transform.hpp"
-#include "../../source/opaque.hpp"
+#include "../../source/members.hpp"
 #include "../job.hpp"
 
 namespace unjag::detail {
@@ -16,10 +16,6 @@ struct frame_layout {
   std::size_t plane;    ///< the frames in each line, or in a whole flat tensor
   std::size_t breadth;  ///< the frames in each item
 };
-
-/// 1 for single values.
-template <class Kind>
-inline constexpr std::size_t channels_of = leaf_of<Kind>::extents.empty() ? 1 : leaf_of<Kind>::extents.back();
 
 /// Calls `visit(extent)` with the last extent of each item that a row with a run-time extent has.
 template <class Row, class Visit>
@@ -33,8 +29,16 @@ constexpr void for_each_last_extent(Row row, Visit visit) {
   }
 }
 
-/// Calls `on_frames(source row, line, number of the first frame, frames)` and `on_padding(first frame, count)` for
-/// every frame of the job's rows.
+/// Where some frames belong.
+struct frame_place {
+  std::size_t source_row;
+  std::size_t line;
+  std::size_t document;  ///< within the line
+  std::size_t first;     ///< the number of the first frame
+};
+
+/// Calls `on_frames(frame_place, frames)` and `on_padding(first frame, count)` for every frame of the job's rows. Items
+/// that no longer have the extents that were measured count as padding.
 template <class F, class Job, class OnFrames, class OnPadding>
 void for_each_frame(const Job& job, frame_layout to, OnFrames on_frames, OnPadding on_padding) {
   using kind = typename F::kind;
@@ -43,37 +47,47 @@ void for_each_frame(const Job& job, frame_layout to, OnFrames on_frames, OnPaddi
   if constexpr (fixed_kind<kind>) {
     for (std::size_t row = job.rows.first; row < job.rows.end(); ++row) {
       const auto value = column[row];
-      if (job.source_row(row) == error::no_row) {
-        on_padding(row * to.plane, to.plane);
-      } else if constexpr (scalar_kind<kind>) {
-        on_frames(job.source_row(row), row, row, frames{&value, 1, 1});
+      const frame_place at{job.source_row(row), row, 0, row * to.plane};
+      if constexpr (scalar_kind<kind>) {
+        at.source_row != error::no_row ? on_frames(at, frames{&value, 1, 1}) : on_padding(at.first, 1);
+      } else if (at.source_row != error::no_row && value.size() == to.plane * to.channels) {
+        on_frames(at, frames{value.data(), to.plane, to.channels});
       } else {
-        on_frames(job.source_row(row), row, row * to.plane, frames{value.data(), to.plane, to.channels});
+        on_padding(at.first, to.plane);
       }
     }
   } else {
+    std::size_t document = 0;
     const auto on_segment = [&](const auto& part, const place& at) {
-      const auto on_items = [&](std::size_t first, const element_of<F>* elements, std::size_t count) {
-        on_frames(part.origin(0, job.source_row(at.line)).source_row, at.line, (at.cell + first) * to.breadth,
+      document = at.token == 0 ? 0 : document + (part.offset == 0 ? 1 : 0);
+      const std::size_t source_row = part.origin(0, job.source_row(at.line)).source_row;
+      std::size_t done = 0;
+      const auto on_items = [&](std::size_t first, const element_of<F>* elements, std::size_t count, std::size_t channels) {
+        if (channels != to.channels || first != done) return;
+        on_frames(frame_place{source_row, at.line, named_per_document<F> ? at.token + first : document, (at.cell + first) * to.breadth},
                   frames{elements, count * to.breadth, to.channels});
+        done += count;
       };
       if constexpr (image_kind<kind>) {
         const auto image = column[at.line];
-        const std::size_t width = image.shape()[1];
+        const std::size_t height = image.shape()[2] == to.channels ? smaller(image.shape()[0], part.length) : 0;
+        const std::size_t width = smaller(image.shape()[1], to.breadth);
         const std::size_t lead = job.layout.side == side::left ? to.breadth - width : 0;
-        if (width == to.breadth) return on_items(0, image.data(), part.length);
-        for (std::size_t y = 0, first = at.cell * to.breadth; y < part.length; ++y, first += to.breadth) {
-          on_frames(job.source_row(at.line), at.line, first + lead, frames{image[y].data(), width, to.channels});
+        if (image.shape()[1] == to.breadth) on_items(0, image.data(), height, to.channels);
+        for (std::size_t first = (at.cell + done) * to.breadth; done < height; ++done, first += to.breadth) {
+          on_frames(frame_place{source_row, at.line, 0, first + lead}, frames{image[done].data(), width, to.channels});
           on_padding(lead != 0 ? first : first + width, to.breadth - width);
         }
       } else if constexpr (opaque_column<std::remove_const_t<decltype(column)>>) {
-        for_each_stretch<kind>(column[at.line], part.length, on_items);
+        for_each_item<kind>(column[at.line], part.length, on_items);
       } else if (part.repeats) {
         std::array<element_of<F>, leaf_of<kind>::stride> item;
-        for (std::size_t i = 0; i < part.length; ++i) on_items(i, (item.fill(*part.data), item.data()), 1);
+        for (std::size_t i = 0; i < part.length; ++i) on_items(i, (item.fill(*part.data), item.data()), 1, to.channels);
       } else {
-        on_items(0, part.data, part.length);
+        const std::size_t step = named_per_document<F> ? 1 : part.length;
+        for (std::size_t i = 0; i < part.length; i += step) on_items(i, part.data + i * leaf_of<kind>::stride, step, to.channels);
       }
+      on_padding((at.cell + done) * to.breadth, (part.length - done) * to.breadth);
     };
     job.for_each_segment(F{}, on_segment, [&](std::size_t cell, std::size_t count) {
       on_padding(cell * to.breadth, count * to.breadth);

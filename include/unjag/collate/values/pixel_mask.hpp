@@ -17,17 +17,21 @@ struct pixel_mask_output : Images {
 
   mask_values<T> values;
 
-  static constexpr auto shape(const auto& layout) { return std::array{layout.rows, layout.width, layout.own}; }
+  static constexpr auto shape(const auto& layout) { return std::array{layout.rows, layout.width, layout.breadth}; }
 
-  constexpr status validate(const auto& /*job*/) const { return values.validate(); }
+  constexpr status check_options(const auto& outputs) const {
+    UNJAG_TRY(Images::check_options(outputs));
+    return values.validate();
+  }
+  static constexpr status validate(const auto& /*job*/) { return {}; }
 
   void write(const auto& job, T* out) const {
     for_each_frame<typename Images::from>(
         job, this->frames_in(job.layout),
-        [&](std::size_t /*row*/, std::size_t /*line*/, std::size_t first, auto pixels) {
-          job.fill(out + first, values.attend, pixels.count);
+        [&](const frame_place& at, auto pixels) {
+          kernel::fill(out + at.first, values.attend, pixels.count);
         },
-        [&](std::size_t first, std::size_t count) { job.fill(out + first, values.ignore, count); });
+        [&](std::size_t first, std::size_t count) { kernel::fill(out + first, values.ignore, count); });
   }
 };
 

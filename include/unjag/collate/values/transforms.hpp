@@ -10,7 +10,7 @@
 
 namespace unjag {
 
-/// As in ONNX's `QuantizeLinear`, and in TensorFlow Lite.
+/// As in ONNX's `QuantizeLinear`.
 struct quantize_options {
   detail::option<float> scale{};  ///< required; the value of one step
   detail::option<int> zero_point = 0;
@@ -22,15 +22,11 @@ template <class R>
 concept per_channel =
     std::ranges::random_access_range<const R> && std::ranges::sized_range<const R> && number<item_of<R>>;
 
-/// What arithmetic on a `T` is done in.
-template <class T>
-using real_for = std::conditional_t<std::floating_point<T> && (sizeof(T) > sizeof(float)), T, float>;
+/// The narrowest float that is as fine as both.
+template <class A, class B>
+using real_for = std::common_type_t<float, std::conditional_t<std::floating_point<A>, A, float>, std::conditional_t<std::floating_point<B>, B, float>>;
 
-template <std::floating_point T>
-constexpr bool is_finite(T value) {
-  return magnitude_bits(value) < infinite_bits<decltype(magnitude_bits(value))>;
-}
-
+/// It gives a `Real`, and works in `double` where the integers that it is given have no equal in that.
 template <class Before, class Real, class Mean, class Deviation>
 struct normalize_step : Before {
   static constexpr bool by_channel = true;
@@ -39,12 +35,34 @@ struct normalize_step : Before {
   Mean mean;
   Deviation deviation;
 
-  UNJAG_INLINE constexpr Real operator()(auto value, element_place at) const {
-    return (cast_to<Real>(Before::operator()(value, at)) - of(mean, at.channel)) / of(deviation, at.channel);
+  /// The function rises, so it is finite everywhere if it is at both ends.
+  template <class In>
+  [[nodiscard]] constexpr bool may_refuse([[maybe_unused]] std::size_t channels) const {
+    bool overflows = true;
+    if constexpr (std::same_as<Before, unchanged>) {
+      using bounded = std::conditional_t<number<In>, In, float>;
+      overflows = false;
+      for (std::size_t channel = 0; channel < channels; ++channel)
+        overflows |= !stays_finite(lowest<bounded>, channel) || !stays_finite(highest<bounded>, channel);
+    }
+    return overflows;
   }
 
-  [[nodiscard]] constexpr Real padded(auto value, std::size_t channel) const {
-    return (cast_to<Real>(Before::padded(value, channel)) - of(mean, channel)) / of(deviation, channel);
+  UNJAG_INLINE constexpr Real operator()(auto value, element_place at) const { return normalize(Before::operator()(value, at), at.channel); }
+
+  UNJAG_INLINE constexpr bool accepts(auto value, element_place at) const {
+    return Before::accepts(value, at) && stays_finite(Before::operator()(value, at), at.channel);
+  }
+
+  [[nodiscard]] constexpr status refusal(auto value, element_place at) const {
+    UNJAG_TRY(Before::refusal(value, at));
+    return accepts(value, at) ? status() : fault(errc::narrowing, "a finite value would be normalized to infinity");
+  }
+
+  [[nodiscard]] constexpr Real padded(auto value, std::size_t channel) const { return normalize(Before::padded(value, channel), channel); }
+
+  [[nodiscard]] constexpr bool accepts_pad(auto value, std::size_t channel) const {
+    return Before::accepts_pad(value, channel) && stays_finite(Before::padded(value, channel), channel);
   }
 
   [[nodiscard]] constexpr status validate(std::size_t channels) const {
@@ -60,9 +78,19 @@ struct normalize_step : Before {
   }
 
  private:
-  template <class R>
-  UNJAG_INLINE static constexpr Real of(const R& values, std::size_t channel) {
-    return static_cast<Real>(
+  template <class In>
+  UNJAG_INLINE constexpr Real normalize(In value, std::size_t channel) const {
+    using exact = std::conditional_t<widens_to<In, Real>, Real, std::common_type_t<Real, double>>;
+    return static_cast<Real>((cast_to<exact>(value) - of<exact>(mean, channel)) / of<exact>(deviation, channel));
+  }
+
+  UNJAG_INLINE constexpr bool stays_finite(auto value, std::size_t channel) const {
+    return is_finite(normalize(value, channel)) == is_finite(cast_to<Real>(value));
+  }
+
+  template <class To = Real, class R>
+  UNJAG_INLINE static constexpr To of(const R& values, std::size_t channel) {
+    return static_cast<To>(
         std::ranges::begin(values)[static_cast<std::ranges::range_difference_t<const R>>(channel)]);
   }
 };
@@ -70,8 +98,9 @@ struct normalize_step : Before {
 template <class Before, class T>
 struct quantize_step : Before {
   template <class In>
-  static constexpr bool guards =
-      Before::template guards<In> || !std::integral<decltype(std::declval<const Before&>().witness(In{}, {}))>;
+  [[nodiscard]] constexpr bool may_refuse(std::size_t channels) const {
+    return Before::template may_refuse<In>(channels) || !std::integral<decltype(Before::witness(In{}, {}))>;
+  }
 
   quantize_options options;
 
@@ -97,6 +126,9 @@ struct quantize_step : Before {
 
   [[nodiscard]] constexpr T padded(auto value, std::size_t channel) const {
     return quantize(Before::padded(value, channel));
+  }
+  [[nodiscard]] constexpr bool accepts_pad(auto value, std::size_t channel) const {
+    return Before::accepts_pad(value, channel) && !is_nan(cast_to<float>(Before::padded(value, channel)));
   }
   [[nodiscard]] constexpr T padding(auto value) const { return quantize(Before::padding(value)); }
 
@@ -138,22 +170,25 @@ struct function_step : Before {
 
 template <class Before, class Counter>
 struct raise_step : Before {
-  using counted_by = field_list<Counter>;
+  using counted_by = Counter;
+
   template <class In>
-  static constexpr bool guards = true;
+  static constexpr bool may_refuse(std::size_t /*channels*/) {
+    return true;
+  }
 
   UNJAG_INLINE constexpr std::int64_t operator()(auto value, element_place at) const {
-    return static_cast<std::int64_t>(index(value, at) + static_cast<std::uint64_t>(at.before));
+    return static_cast<std::int64_t>(index(value, at) + static_cast<std::uint64_t>(at.graph.before));
   }
 
   UNJAG_INLINE constexpr bool accepts(auto value, element_place at) const {
-    return Before::accepts(value, at) && index(value, at) < static_cast<std::uint64_t>(at.count);
+    return Before::accepts(value, at) && index(value, at) < static_cast<std::uint64_t>(at.graph.count);
   }
 
   [[nodiscard]] constexpr status refusal(auto value, element_place at) const {
     UNJAG_TRY(Before::refusal(value, at));
     if (accepts(value, at)) return {};
-    return fault(errc::out_of_range, "there is no item %a among %e", at.count, Before::operator()(value, at));
+    return fault(errc::out_of_range, "there is no item %a among %e", at.graph.count, Before::operator()(value, at));
   }
 
  private:
@@ -169,7 +204,7 @@ struct raise_step : Before {
 template <detail::output_of_values O, detail::per_channel Mean, detail::per_channel Deviation>
   requires detail::numeric<detail::value_of<O>>
 constexpr auto normalized(const O& values, Mean mean, Deviation deviation) {
-  using real = detail::real_for<detail::value_of<O>>;
+  using real = detail::real_for<detail::value_of<O>, typename O::element_type>;
   using step = detail::normalize_step<detail::steps_of<O>, real, Mean, Deviation>;
   using T = std::conditional_t<detail::any_float<typename O::element_type>, typename O::element_type, real>;
   const auto open = detail::opened(values);
@@ -202,7 +237,7 @@ constexpr auto transformed(const O& values, Function function) {
 /// Turns indices into a row's own items into indices into the whole batch's, as the edges of graphs need. `counter` is
 /// the ragged field of those items, or an integer field that counts them. An index that the row lacks is an error.
 template <detail::output_of_values O, detail::any_field Counter>
-  requires std::integral<detail::value_of<O>> && (detail::steps_of<O>::counted_by::size == 0)
+  requires std::integral<detail::value_of<O>> && std::is_void_v<typename detail::steps_of<O>::counted_by>
 constexpr auto raised(const O& indices, Counter /*counter*/) {
   using counts = typename Counter::kind;
   static_assert(detail::about<(detail::token_kind<counts> ||

@@ -6,28 +6,31 @@
 #include <optional>
 #include <span>
 
+#include "../../kernel/copy.hpp"
 #include "../../source/aligned.hpp"
-#include "../output.hpp"
+#include "../checks.hpp"
 #include "frames.hpp"
+#include "graphs.hpp"
 
 namespace unjag::detail {
 
 /// What a step may know of an element, besides its value.
 struct element_place {
   std::size_t channel = 0;
-  std::int64_t before = 0;  ///< what `counted_by` counts in the rows before
-  std::int64_t count = 0;   ///< and in this one
+  graph_place graph{};  ///< as `counted_by` counts
 };
 
 /// The first *step*. Every other derives from the one before it, and hides only what it changes.
 struct unchanged {
   static constexpr bool by_channel = false;  ///< it tells channels apart
   static constexpr bool changes_padding = false;
-  using counted_by = field_list<>;
+  using counted_by = void;
 
   /// Whether it may refuse such an element.
   template <class In>
-  static constexpr bool guards = false;
+  static constexpr bool may_refuse(std::size_t /*channels*/) {
+    return false;
+  }
 
   template <class In>
   UNJAG_INLINE constexpr In operator()(In value, element_place /*at*/) const {
@@ -47,6 +50,8 @@ struct unchanged {
   static constexpr In padded(In value, std::size_t /*channel*/) {
     return value;
   }
+
+  static constexpr bool accepts_pad(auto /*value*/, std::size_t /*channel*/) { return true; }
 
   /// And of the zero that pads by default.
   template <class T>
@@ -71,7 +76,7 @@ struct channels_last {
   template <bool ByChannel, class T, class = this_build>
   static void pad(T* out, frame_layout to, consecutive frames, const auto& value) {
     T* const first = out + frames.first * to.channels;
-    if (!ByChannel) return kernel::write(first, kernel::fill<T>{value(0)}, frames.count * to.channels);
+    if (!ByChannel) return kernel::fill(first, value(0), frames.count * to.channels);
     for (std::size_t channel = 0; channel < to.channels; ++channel) first[channel] = value(channel);
     for (std::size_t i = to.channels; i < frames.count * to.channels; ++i) first[i] = first[i - to.channels];
   }
@@ -86,73 +91,64 @@ struct value_output : Plain {
   using from = values_of<Plain>;
   using kind = typename from::kind;
   using element_type = T;
-  using reads = decltype(field_list<from>{} | typename Steps::counted_by{});
-  using painted = void;
-  static constexpr bool splits = Steps::counted_by::size == 0;
-  /// An image's width, or else the channels.
-  static constexpr bool has_own_extent = run_time_kind<kind>;
+  static constexpr per written = per::tensor;
+  static constexpr bool splits = std::is_void_v<typename Steps::counted_by>;
+  using reads = decltype(field_list<from>{} | std::conditional_t<splits, field_list<>, field_list<typename Steps::counted_by>>{});
+  /// The channels, if they aren't in the type.
+  static constexpr bool counts = channels_of<kind> == std::dynamic_extent;
 
   static_assert(about<(!image_kind<kind> || pads<Plain>), typename from::key>, "unjag: an image can only be padded");
 
   Steps steps;
   size_option extent;
 
-  static constexpr auto shape(const auto& layout)
-    requires(!image_kind<kind>)
-  {
-    auto plain = Plain::shape(layout);
-    if constexpr (has_own_extent) plain.back() = layout.own;
-    constexpr std::size_t line_rank = row_rank<kind>;  // of a row, or of one list of a nested row
-    return Order::template arrange<decltype(plain){}.size() - line_rank>(plain);
-  }
-
-  [[nodiscard]] constexpr auto shape(const auto& layout) const
-    requires image_kind<kind>
-  {
-    return Order::template arrange<1>(std::array{layout.rows, layout.width, layout.own, frames_in(layout).channels});
-  }
-
-  /// Checks the channels of every row.
-  constexpr result<std::size_t> own_extent(const auto& job) const {
-    constexpr bool in_type = channels_of<kind> != std::dynamic_extent;
-    if (!positive_if_stated(extent)) return bad_option("an extent must be at least 1");
-    if (image_kind<kind> && !in_type && !extent.stated())
-      return bad_option("state the image's channels, in its kind or by with_extent");
-    std::optional<std::size_t> channels;
-    if (in_type || extent.stated()) channels = extent.value_or(channels_of<kind>);
-    std::size_t widest = 0;
-    const auto column = job.column(from{});
-    for (std::size_t row = 0; row < job.rows.count; ++row) {
-      if (job.source_row(row) == error::no_row) continue;
-      status outcome;
-      for_each_last_extent(column[row], [&](std::size_t found) {
-        if (!channels) channels = found;
-        if (outcome) outcome = validate_extent(found, *channels);
-      });
-      if constexpr (image_kind<kind>) {
-        widest = larger(widest, column[row].shape()[1]);
-        if (this->rule(widest) < widest)
-          outcome = fault(errc::too_long, "%a pixels don't fit a width of %e", this->rule(widest), widest);
-      }
-      UNJAG_TRY(outcome.at(from::name, job.source_row(row)));
+  static constexpr auto shape(const auto& layout) {
+    if constexpr (image_kind<kind>) {
+      return Order::template arrange<1>(std::array{layout.rows, layout.width, layout.breadth, frames_in(layout).channels});
+    } else {
+      auto plain = Plain::shape(layout);
+      if constexpr (counts) plain.back() = layout.own;
+      constexpr std::size_t line_rank = row_rank<kind>;  // of a row, or of one list of a nested row
+      return Order::template arrange<decltype(plain){}.size() - line_rank>(plain);
     }
-    if constexpr (image_kind<kind>) return this->rule(widest);
-    return channels.value_or(0);
+  }
+
+  constexpr status check_options(const auto& /*outputs*/) const {
+    if (!positive_if_stated(extent)) return bad_option("an extent must be at least 1");
+    if (image_kind<kind> && counts && !extent.stated()) return bad_option("state the image's channels, in its kind or by with_extent");
+    return plain_pad().valid() ? status() : bad_option("the pad value doesn't fit the element type");
+  }
+
+  /// `seen` is one more than the channels of the rows before, if any had an item.
+  status measure_row([[maybe_unused]] const auto& rows, [[maybe_unused]] std::size_t row, [[maybe_unused]] std::size_t& seen) const {
+    status outcome;
+    if constexpr (run_time_kind<kind>) {
+      for_each_last_extent(column_of(rows, from{})[row], [&](std::size_t found) {
+        if (counts && seen == 0) seen = found + 1;
+        if (outcome) outcome = validate_extent(found, counts ? own_extent({}, seen) : channels_of<kind>).at(from::name);
+      });
+    }
+    return outcome;
+  }
+
+  [[nodiscard]] constexpr std::size_t own_extent(const extents& /*axis*/, std::size_t seen) const
+  {
+    return extent.value_or(larger<std::size_t>(seen, 1) - 1);
   }
 
   status validate(const auto& job) const {
-    UNJAG_TRY(steps.validate(frames_in(job.layout).channels));
-    if (!plain_pad().valid()) return bad_option("the pad value doesn't fit the element type");
-    for (std::size_t channel = 0; transforms_pad() && channel < frames_in(job.layout).channels; ++channel) {
-      if (!fits<input>(*plain_pad()) || !fits<T>(steps.padded(cast_to<input>(*plain_pad()), channel)))
-        return bad_option("the pad value must fit the field's element type, and the output's once it is transformed");
+    const std::size_t channels = frames_in(job.layout).channels;
+    UNJAG_TRY(steps.validate(channels));
+    for (std::size_t channel = 0; plain_pad().stated() && channel < channels; ++channel) {
+      UNJAG_TRY(validate_pad(channel));
     }
-    status outcome = validate_counts(job);
-    if constexpr (Steps::template guards<input> || !widens_to<output, T>) {
-      const auto check = [&](std::size_t row, std::size_t /*first*/, kernel::frames<input> given, element_place at) {
-        if (outcome) outcome = validate_frames(given, at).at(from::name, row);
+    status outcome = graphs_of(job).validate();
+    if constexpr (!std::same_as<Steps, unchanged> || !widens_to<output, T>) {
+      if (!outcome || (widens_to<output, T> && !steps.template may_refuse<input>(channels))) return outcome;
+      const auto check = [&](const frame_place& at, kernel::frames<input> given, graph_place graph) {
+        if (outcome) outcome = validate_frames(given, graph).at(from::name, at.source_row);
       };
-      if (outcome) visit(job, check, ignore_all{});
+      visit(job, check, ignore_all{});
     }
     return outcome;
   }
@@ -163,11 +159,11 @@ struct value_output : Plain {
       return transforms_pad() ? cast_to<T>(steps.padded(cast_to<input>(*plain_pad()), channel))
                               : cast_to<T>(steps.padding(*plain_pad()));
     };
-    const auto on_frames = [&](std::size_t /*row*/, std::size_t first, kernel::frames<input> given, element_place at) {
+    const auto on_frames = [&](const frame_place& at, kernel::frames<input> given, [[maybe_unused]] graph_place graph) {
       if constexpr (std::same_as<Steps, unchanged> && std::same_as<Order, channels_last>) {
-        job.copy(out + first * to.channels, given.first, given.count * to.channels);
-      } else if (given.count != 0) {
-        Order::template write<Steps::by_channel>(out, to, first, given, converter{&steps, at});
+        kernel::copy(out + at.first * to.channels, given.first, given.count * to.channels);
+      } else {
+        Order::template write<Steps::by_channel>(out, to, at.first, given, converter{&steps, graph});
       }
     };
     visit(job, on_frames, [&](std::size_t first, std::size_t count) {
@@ -179,23 +175,18 @@ struct value_output : Plain {
   using input = element_of<from>;
   using output = std::invoke_result_t<const Steps&, input, element_place>;
 
-  [[nodiscard]] constexpr frame_layout frames_in(const auto& layout) const {
-    if constexpr (image_kind<kind>) {
-      return {extent.value_or(channels_of<kind>), layout.width * layout.own, layout.own};
-    } else {
-      constexpr std::size_t breadth = has_own_extent ? 1 : leaf_of<kind>::stride / channels_of<kind>;
-      return {has_own_extent ? layout.own : channels_of<kind>, breadth * (fixed_kind<kind> ? 1 : layout.width),
-              breadth};
-    }
+  static constexpr frame_layout frames_in(const auto& layout) {
+    const std::size_t breadth = image_kind<kind> ? layout.breadth : counts ? 1 : leaf_of<kind>::stride / channels_of<kind>;
+    return {counts ? layout.own : channels_of<kind>, breadth * (fixed_kind<kind> ? 1 : layout.width), breadth};
   }
 
  private:
   struct converter {
     const Steps* steps;
-    element_place row;
+    graph_place graph;
 
     UNJAG_INLINE T operator()(input value, std::size_t channel) const {
-      return cast_to<T>((*steps)(value, {channel, row.before, row.count}));
+      return cast_to<T>((*steps)(value, {channel, graph}));
     }
   };
 
@@ -209,48 +200,40 @@ struct value_output : Plain {
 
   [[nodiscard]] constexpr bool transforms_pad() const { return Steps::changes_padding && plain_pad().stated(); }
 
-  static constexpr std::int64_t count_in([[maybe_unused]] const auto& job, [[maybe_unused]] std::size_t row) {
-    if constexpr (Steps::counted_by::size == 0) {
-      return 0;
-    } else if constexpr (const auto counter = decltype(first_of(typename Steps::counted_by{})){};
-                         scalar_kind<typename decltype(counter)::kind>) {
-      return clamp_to_int64(job.column(counter)[row]);
-    } else {
-      return clamp_to_int64(row_length(job.column(counter), row));
+  constexpr status validate_pad(std::size_t channel) const {
+    if constexpr (Steps::changes_padding) {
+      if (fits<input>(*plain_pad()) && steps.accepts_pad(cast_to<input>(*plain_pad()), channel) &&
+          fits<T>(steps.padded(cast_to<input>(*plain_pad()), channel)))
+        return {};
+    } else if (steps.accepts_pad(*plain_pad(), channel)) {
+      return {};
     }
+    return bad_option("the pad value must fit the field's element type, and the output's once it is transformed");
   }
 
-  static constexpr status validate_counts(const auto& job) {
-    std::int64_t room = highest<std::int64_t>;
-    for (std::size_t row = 0; !splits && row < job.rows.count; ++row) {
-      const std::int64_t count = count_in(job, row);
-      if (count < 0 || count > room)
-        return fault(errc::out_of_range, "%a can't be a count", 0, count).at({}, job.source_row(row));
-      room -= count;
-    }
-    return {};
+  template <class Job>
+  static auto graphs_of(const Job& job) {
+    return graph_cursor<Job, from, typename Steps::counted_by>(job);
   }
 
   void visit(const auto& job, auto on_frames, auto on_padding) const {
-    element_place at;
-    std::size_t counted = 0;
-    const auto enter = [&](std::size_t row, std::size_t line, std::size_t first, kernel::frames<input> given) {
-      for (; !splits && counted <= line; ++counted) at = {0, at.before + at.count, count_in(job, counted)};
-      on_frames(row, first, given, at);
+    auto graphs = graphs_of(job);
+    const auto enter = [&](const frame_place& at, kernel::frames<input> given) {
+      if (given.count != 0) on_frames(at, given, graphs.at(at.line, at.document));
     };
     for_each_frame<from>(job, frames_in(job.layout), enter, on_padding);
   }
 
   template <class = this_build>
-  [[nodiscard]] status validate_frames(kernel::frames<input> given, element_place row) const {
-    const auto passes = [this, row](input value, std::size_t channel) UNJAG_INLINE_LAMBDA {
-      const element_place at{channel, row.before, row.count};
+  [[nodiscard]] status validate_frames(kernel::frames<input> given, graph_place graph) const {
+    const auto passes = [this, graph](input value, std::size_t channel) UNJAG_INLINE_LAMBDA {
+      const element_place at{channel, graph};
       return steps.accepts(value, at) && fits<T>(steps(value, at));
     };
     if (!Steps::by_channel) given = {given.first, 1, given.count * given.channels};
     if (kernel::all_pass(given, passes)) return {};
     for (std::size_t i = 0; i < given.count * given.channels; ++i) {
-      row.channel = i % given.channels;
+      const element_place row{i % given.channels, graph};
       UNJAG_TRY(steps.refusal(given.first[i], row));
       if (const output made = steps(given.first[i], row); !fits<T>(made)) return narrowing_fault<T>(made);
     }

@@ -1,3 +1,4 @@
+// How an axis grows.
 #pragma once
 
 #include <cstddef>
@@ -101,10 +102,14 @@ class size_rule {
   }
 
   [[nodiscard]] constexpr bool stated() const { return stated_; }
-  [[nodiscard]] constexpr const char* problem() const { return problem_; }
+  constexpr status validate() const { return problem_ == nullptr ? status() : bad_option(problem_); }
+
+  /// Whether it has one size, and that holds so many items.
+  [[nodiscard]] UNJAG_INLINE constexpr bool always_holds(std::size_t items) const { return fixed_ && *fixed_ >= items; }
 
   /// The size for `needed` items. It is less than that if they don't fit.
-  [[nodiscard]] constexpr std::size_t operator()(std::size_t needed) const {
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t operator()(std::size_t needed) const {
+    if (!stated_) return needed;
     if (fixed_) return *fixed_;
     if (sizes_.size() == 0) return round_up(needed, multiple_);
     std::size_t best = *sizes_.begin();
@@ -131,25 +136,20 @@ using long_rule = size_rule<128>;
 /// What the outputs that share a width say of it, taken together.
 template <class Rule>
 struct agreed {
-  const Rule* rule = nullptr;
+  Rule rule;
   std::optional<unjag::side> side;
 
-  /// What is wrong, or null.
-  UNJAG_INLINE constexpr const char* add(const Rule& other_rule, std::optional<unjag::side> other_side = {}) {
-    if (other_rule.problem() != nullptr) return other_rule.problem();
+  constexpr status add(const Rule& other_rule, std::optional<unjag::side> other_side = {}) {
+    UNJAG_TRY(other_rule.validate());
     if (other_rule.stated()) {
-      if (rule != nullptr && *rule != other_rule) return "outputs that share a width state different ones";
-      rule = &other_rule;
+      if (rule.stated() && rule != other_rule) return bad_option("outputs that share a width state different ones");
+      rule = other_rule;
     }
     if (other_side) {
-      if (side && side != other_side) return "outputs that share a width state different sides";
+      if (side && side != other_side) return bad_option("outputs that share a width state different sides");
       side = other_side;
     }
-    return nullptr;
-  }
-
-  UNJAG_INLINE constexpr std::size_t operator()(std::size_t longest) const {
-    return rule != nullptr ? (*rule)(longest) : longest;
+    return {};
   }
 };
 

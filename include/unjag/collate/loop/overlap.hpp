@@ -7,16 +7,6 @@
 
 namespace unjag::detail {
 
-template <class D, class... Fields>
-UNJAG_INLINE bool may_overlap(const D& rows, field_list<Fields...> /*fields*/, address_range target) {
-  overlap_screen screen(target);
-  if constexpr ((column_in<D, Fields>::traits.borrows || ...)) {
-    for (std::size_t row = 0, count = rows.size(); row < count; ++row)
-      (screen(column_of(rows, Fields{}), row, everything{}), ...);
-  }
-  return screen.found() || numbering_of(rows).reads(target);
-}
-
 template <class D, class F>
 status find_overlap([[maybe_unused]] const D& rows, F field, [[maybe_unused]] address_range target) {
   if constexpr (column_in<D, F>::traits.borrows) {
@@ -32,8 +22,7 @@ status find_overlap([[maybe_unused]] const D& rows, F field, [[maybe_unused]] ad
 }
 
 template <class D, class... Fields>
-UNJAG_NOINLINE status validate_apart(const D& rows, field_list<Fields...> fields, address_range target) {
-  if (for_speed && !may_overlap(rows, fields, target)) return {};
+UNJAG_NOINLINE status validate_apart(const D& rows, field_list<Fields...> /*fields*/, address_range target) {
   // Row numbers can be lent too, such as those of the batch that is being refilled.
   if (numbering_of(rows).reads(target)) return fault(errc::bad_destination, "the destination overlaps the row numbers");
   status outcome;

@@ -55,8 +55,7 @@ struct then_blank : wrapper<const C*> {
     using value = decltype((*this->base)[row]);
     if constexpr (opaque_column<C> && !tensor_like<value>) {
       return row < given ? items_or_none<value>{(*this->base)[row]} : items_or_none<value>{};
-    } else if constexpr (opaque_column<C> ||
-                         (fixed_kind<kind> && !std::constructible_from<value, decltype(blank_column<kind>{}[row])>)) {
+    } else if constexpr (opaque_column<C> || requires(value own) { own.viewed(); }) {
       return row < given ? (*this->base)[row] : value{};
     } else if constexpr (fixed_kind<kind> || flat_list_kind<kind>) {
       return row < given ? (*this->base)[row] : value(blank_column<kind>{}[row]);
@@ -77,11 +76,6 @@ struct then_blank : wrapper<const C*> {
   UNJAG_INLINE constexpr void sources(std::size_t row, Wanted wanted, Visit& visit) const {
     if (row < given) visit(*this->base, row, wanted);
   }
-  UNJAG_INLINE constexpr status validate(std::size_t row) const
-    requires validated_column<C>
-  {
-    return row < given ? this->base->validate(row) : status();
-  }
 };
 
 constexpr status validate_batch_size(std::size_t rows, std::size_t size) {
@@ -100,14 +94,9 @@ struct then_no_rows : numbering_ref<Numbering> {
   [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const {
     return row < given ? this->target->lineage_of(row) : lineage();
   }
-  constexpr status validate() const {
-    UNJAG_TRY(this->target->validate());
-    if (count > largest_size / sizeof(std::size_t)) return size_overflow();
-    return validate_batch_size(given, count);
-  }
 };
 
-/// `count` rows in all. It refers to `rows`.
+/// `count` rows in all. It refers to `rows`, which must have been validated.
 template <class D>
 UNJAG_INLINE constexpr auto with_blank_rows(const D& rows UNJAG_LIFETIME, std::size_t count) {
   using numbers = std::remove_cvref_t<decltype(numbering_of(rows))>;
@@ -115,15 +104,10 @@ UNJAG_INLINE constexpr auto with_blank_rows(const D& rows UNJAG_LIFETIME, std::s
                    [&]<class C>(const C& column) { return then_blank<C>{{&column}, rows.size()}; });
 }
 
-struct blank_numbering : fixed_numbering {
-  constexpr std::size_t operator[](std::size_t /*row*/) const { return error::no_row; }
-  static constexpr bool counts_from_zero() { return false; }
-};
-
-/// Only blank rows.
+/// No rows, for a batch that has only added ones.
 template <class... Fields>
-constexpr auto blank_rows(field_list<Fields...> /*fields*/, std::size_t count) {
-  return access::assemble(blank_numbering{fixed_numbering({0, count})}, {},
+constexpr auto no_rows(field_list<Fields...> /*fields*/) {
+  return access::assemble(fixed_numbering(), {},
                           make_entry<Fields>(blank_column<typename Fields::kind>{})...);
 }
 

@@ -7,7 +7,7 @@
 #include <cstring>
 #include <limits>
 
-#include "paint.hpp"
+#include "dispatch.hpp"
 
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
@@ -43,44 +43,40 @@ constexpr auto sieve_for() {
 }
 
 template <class To, class From>
-struct screen_loop {
+struct narrowing_loop {
   using bits = unsigned_bits<From>;
   static constexpr auto rule = sieve_for<To, From>();
 
-  template <class Vectors, class Strokes>
-  UNJAG_INLINE static bool run(Strokes strokes) {
+  template <class Vectors>
+  UNJAG_INLINE static bool run(const From* values, std::size_t count) {
     using vector = typename Vectors::template vector<bits>;
-    constexpr std::size_t lanes = smaller<std::size_t>(lanes_in<vector, bits>, 32);
-    const std::size_t cover = smaller(typical_length(strokes), narrow_width);
+    constexpr std::size_t lanes = larger(Vectors::lanes, lanes_in<vector, bits>);
     vector seen{};
-    bits seen_singly = 0;
-    for (std::size_t i = 0; i < strokes.size(); ++i) {
-      prefetch<4>(strokes[smaller(i + 4, strokes.size() - 1)].brush.from);
-      auto one = strokes[i];
-      if (one.repeats) one.length = smaller<std::size_t>(one.length, 1);
-      const std::size_t first = smaller(one.length, lanes);
-      constexpr bool masked = stores_first<Vectors, fill<bits>>;
-      if (masked ? one.length == 0 || leaves_pages(one, 0, one.length - first + lanes_in<vector, bits>) != 0
-                 : one.length < lanes) {
-        for (std::size_t k = 0; k < one.length; ++k) sift(seen_singly, std::bit_cast<bits>(one.brush.from[k]));
-        continue;
+    const auto sift_step = [&](const From* first) UNJAG_INLINE_LAMBDA {
+      UNJAG_UNROLL
+      for (std::size_t i = 0; i < lanes; i += lanes_in<vector, bits>) {
+        vector some;
+        std::memcpy(static_cast<void*>(&some), first + i, sizeof some);
+        sift(seen, some);
       }
-      for (std::size_t column = 0, end = larger(one.length, cover); column < end; column += lanes) {
-        const From* const from = one.brush.from + smaller(column, one.length - first);
-        vector values{};
-        if constexpr (masked) {
-          Vectors::read_first(values, from, first);
-        } else {
-          std::memcpy(static_cast<void*>(&values), from, sizeof values);
-        }
-        sift(seen, values);
+    };
+    bits all = 0;
+    if (count >= lanes) {
+      in_blocks<lanes>(count, [&](std::size_t first) UNJAG_INLINE_LAMBDA { sift_step(values + first); });
+    } else {
+      bool loaded = false;
+      if constexpr (lanes == Vectors::lanes) {
+        alignas(cache_line) From few[lanes];
+        loaded = count != 0 && Vectors::load_first(few, values, count);
+        if (loaded) sift_step(few);
       }
+      for (std::size_t i = 0; !loaded && i < count; ++i) sift(all, std::bit_cast<bits>(values[i]));
     }
     bits each[lanes_in<vector, bits>];
     std::memcpy(each, &seen, sizeof seen);
-    for (const bits one : each) seen_singly |= one;
-    if ((seen_singly & rule.alarm) != 0) return false;
-    if constexpr (std::floating_point<From> && std::integral<To>) return all_whole(strokes);
+    for (const bits one : each) all |= one;
+    if ((all & rule.alarm) != 0) return false;
+    if constexpr (std::floating_point<From> && std::integral<To>) return all_whole(values, count);
     return true;
   }
 
@@ -92,34 +88,25 @@ struct screen_loop {
   }
 
   /// For floats that are known to be small.
-  template <class Strokes>
-  UNJAG_INLINE static bool all_whole(const Strokes& strokes) {
+  UNJAG_INLINE static bool all_whole(const From* next, std::size_t left) {
     const auto change = [](From value) {
       return std::bit_cast<bits>(value) ^ std::bit_cast<bits>(static_cast<From>(static_cast<std::int32_t>(value)));
     };
-    constexpr std::size_t block = 16;
-    bits changed[block] = {};
-    for (std::size_t i = 0; i < strokes.size(); ++i) {
-      const auto one = strokes[i];
-      std::size_t left = one.repeats ? smaller<std::size_t>(one.length, 1) : one.length;
-      const From* next = one.brush.from;
-      for (; left >= block; left -= block, next += block) {
-        for (std::size_t k = 0; k < block; ++k) changed[k] |= change(next[k]);
-      }
-      for (; left != 0; --left) changed[0] |= change(*next++);
+    bits changed[most_lanes] = {};
+    for (; left >= most_lanes; left -= most_lanes, next += most_lanes) {
+      for (std::size_t i = 0; i < most_lanes; ++i) changed[i] |= change(next[i]);
     }
+    for (; left != 0; --left) changed[0] |= change(*next++);
     for (const bits one : changed) changed[0] |= one;
     return changed[0] == 0;
   }
 };
 
-/// True only if every value that the strokes would read fits their output.
-template <path Path = path::UNJAG_KERNEL, stroke_list Strokes>
-UNJAG_INLINE bool surely_fit([[maybe_unused]] const Strokes& strokes) {
-  using To = typename brush_of<Strokes>::output;
-  using From = typename brush_of<Strokes>::input;
+/// True only if every value fits a `To`.
+template <class To, path Path = path::UNJAG_KERNEL, class From>
+UNJAG_INLINE bool surely_fit([[maybe_unused]] const From* values, [[maybe_unused]] std::size_t count) {
   if constexpr (for_speed && built_in<From> && (built_in<To> || half_and_float<To, From>)) {
-    return dispatch<Path, screen_loop<To, From>>(chosen_path<Path>(), strokes);
+    return dispatch<Path, narrowing_loop<To, From>>(values, count);
   } else {
     return false;
   }

@@ -1,0 +1,146 @@
+// Ways to go through the tokens of a line, and of a layout.
+#pragma once
+
+#include <cstddef>
+#include <functional>
+#include <ranges>
+#include <utility>
+
+#include "../../source/opaque.hpp"
+#include "../../source/selected.hpp"
+#include "layout.hpp"
+
+namespace unjag::detail {
+
+/// Visits a row's segments, but no empty one unless the row is empty. A document opens where the offset is 0.
+template <class C, class Visit>
+UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t row, Visit visit) {
+  if constexpr (C::traits.pieces == 1 || C::traits.packed) {
+    for_each_segment(column, row, visit);
+  } else {
+    bool wants_empty = row_length(column, row) == 0;
+    for_each_segment(column, row, [&](const segment_of<C>& part) UNJAG_INLINE_LAMBDA {
+      if (part.length != 0 || std::exchange(wants_empty, false)) visit(part);
+    });
+  }
+}
+
+/// Visits a row as *stretches*: segments whose values are in memory for the length of the call. There are as many as
+/// the column's type says, if it says. A lazy range is made into a buffer, a stretch at a time.
+template <class C, class Visit>
+UNJAG_INLINE void for_each_stretch(const C& column, std::size_t row, Visit&& visit) {
+  if constexpr (opaque_column<C> && !run_time_kind<typename C::kind>) {
+    using T = typename C::kind::element_type;
+    constexpr std::size_t room = larger<std::size_t>(256 / (sizeof(T) * stride_of<C>), 1);
+    T values[room * stride_of<C>];
+    segment<T> part;
+    part.data = values;
+    auto items = column[row];
+    auto next = std::ranges::begin(items);
+    for (bool more = next != std::ranges::end(items);; part.offset += room) {
+      for (part.length = 0; more && part.length < room; more = ++next != std::ranges::end(items))
+        store_item<typename C::kind, std::ranges::range_value_t<decltype(items)>>(values + part.length++ * stride_of<C>, *next);
+      if (part.offset == 0) part.extent = more ? row_length(column, row) : part.length;
+      visit(std::as_const(part));
+      if (!more) return;
+    }
+  } else if constexpr (C::traits.pieces != 0) {
+    for_each_segment(column, row, visit);
+  } else {
+    for_each_filled_segment(column, row, std::ref(visit));
+  }
+}
+
+/// The cells that would bring each of a row's documents to a multiple.
+template <class C>
+constexpr std::size_t spacing_cells(const C& column, std::size_t row, std::size_t multiple) {
+  std::size_t end = 0;
+  for_each_filled_segment(column, row, [&](const piece& part) {
+    end = saturating_add(part.offset == 0 ? round_up(end, multiple) : end, part.length);
+  });
+  return round_up(end, multiple) - row_length(column, row);
+}
+
+/// A nested column with a row for each list. Missing lists are empty.
+template <class C>
+struct unnested {
+  using kind = typename C::kind::item;
+  static constexpr column_traits traits{};
+
+  C column;
+  std::size_t lists;
+
+  constexpr auto operator[](std::size_t line) const {
+    const auto inner = column[line / lists];
+    return line % lists < inner.size() ? inner[line % lists] : list_row<kind>(nullptr, 0);
+  }
+};
+
+/// The lists of one nested row, as a column.
+template <class Kind, class Lists>
+struct lists_of_row {
+  using kind = typename Kind::item;
+  static constexpr column_traits traits{};
+
+  Lists lists;
+
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return lists.size(); }
+  UNJAG_INLINE constexpr auto operator[](std::size_t list) const { return lists[list]; }
+};
+
+template <class C>
+UNJAG_INLINE constexpr auto lists_in(const C& column, std::size_t row) {
+  return lists_of_row<typename C::kind, decltype(column[row])>{column[row]};
+}
+
+/// Where a segment lies.
+struct place {
+  std::size_t line = 0;
+  std::size_t cell = 0;      ///< in the whole tensor, counted in tokens
+  std::size_t document = 0;  ///< within the line, or within a flat batch
+  std::size_t offset = 0;    ///< within the document
+  std::size_t position = 0;
+  std::size_t token = 0;  ///< within the line
+};
+
+/// Calls `on_segment(segment, place)` and `on_padding(cell, count)` for every cell of some lines, which follow `start`.
+/// A line that has outgrown the layout since it was measured is cut.
+template <form Form, class C, class OnSegment, class OnPadding>
+UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, consecutive lines, axis_cursor start,
+                                  OnSegment on_segment, OnPadding on_padding) {
+  constexpr bool flat = Form == form::flat;
+  const std::size_t width = shape.width;
+  place at{.cell = start.cell};
+  std::size_t documents = start.document;
+  std::size_t end = width;
+  const auto pad_to = [&](std::size_t cell) {
+    cell = smaller(cell, end);
+    if (cell != at.cell) on_padding(at.cell, cell - at.cell);
+    at.cell = cell;
+  };
+  for (at.line = lines.first; at.line < lines.end(); ++at.line) {
+    at.token = 0;
+    if constexpr (!flat) {
+      documents = 0;
+      at.cell = at.line * width;
+      end = at.cell + width;
+      if (shape.side == side::left) pad_to(end - smaller(row_length(column, at.line), width));
+    }
+    for_each_filled_segment(column, at.line, [&](segment_of<C> part) {
+      if (part.offset == 0) {
+        if (flat && at.token != 0) pad_to(round_up(at.cell, shape.spacing));
+        at = {at.line, at.cell, documents++, 0, part.position, at.token};
+      }
+      part.length = smaller(part.length, end - at.cell);
+      on_segment(std::as_const(part), std::as_const(at));
+      at.cell += part.length;
+      at.offset += part.length;
+      at.position += part.length;
+      at.token += part.length;
+    });
+    pad_to(flat ? round_up(at.cell, shape.spacing) : end);
+  }
+  if (flat && lines.end() == shape.rows) pad_to(width);
+}
+
+}  // namespace unjag::detail

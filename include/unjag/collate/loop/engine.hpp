@@ -1,0 +1,278 @@
+// Collation in two steps: `measure` finds every error and size, and then `write` fills memory. Every destination goes
+// through both.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+#include "../../core/executor.hpp"
+#include "overlap.hpp"
+#include "write.hpp"
+
+namespace unjag::detail {
+
+/// What a destination may ask for. These are the usual answers: every output, at the collator's own sizes.
+struct no_wishes {
+  static constexpr bool wants_all = true;
+  static constexpr bool adds_rows = false;
+
+  static constexpr bool wants(std::size_t /*section*/) { return true; }
+  /// The size of the batch axis, given the collator's own.
+  static constexpr std::size_t rows(std::size_t own) { return own; }
+  /// Replaces widths. False if the rows then don't fit.
+  static constexpr bool impose(const auto& /*layouts*/) { return true; }
+};
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// From this size a batch won't stay in the cache anyway, and padding bypasses it.
+inline constexpr std::size_t uncached_bytes = std::size_t{24} << 20U;
+
+/// Less than this isn't worth waking a thread for.
+inline constexpr std::size_t task_bytes = std::size_t{256} << 10U;
+inline constexpr std::size_t most_shares = 16;
+
+template <class Wishes, class D, class... Outputs>
+class engine {
+ public:
+  using design = blueprint<Outputs...>;
+  static constexpr bool adds_rows = design::grows_batch || Wishes::adds_rows;
+
+  UNJAG_INLINE engine(const prepared<Outputs...>& plan, const D& rows, Wishes wishes = {})
+      : outputs_(plan.outputs), work_(plan, rows), wishes_(wishes) {}
+
+  [[nodiscard]] UNJAG_INLINE bool wants(std::size_t section) const { return wishes_.wants(section); }
+  [[nodiscard]] UNJAG_INLINE const auto& sizes() const { return work_.sizes; }
+  [[nodiscard]] UNJAG_INLINE const D& rows() const { return work_.rows; }
+
+  /// Fills in a new `shape`. The destination will be within `destination`. See `measure_loop` for `Exact`.
+  template <bool Exact = false>
+  UNJAG_INLINE status measure(batch_shape<Outputs...>& shape, address_range destination = {}) {
+    UNJAG_TRY(work_.sizes.problem());
+    UNJAG_TRY(validate_size(rows()));
+    const std::size_t given = rows().size();
+    const std::size_t size = wishes_.rows(work_.sizes.batch_size(given));
+    if constexpr (adds_rows) {
+      UNJAG_TRY(validate_batch_size(given, size));
+    }
+
+    measure_loop<Exact, Wishes, D, Outputs...> loop(outputs_, work_, wishes_, destination);
+    UNJAG_TRY(loop.add({0, given}));
+    auto& shapes = batch_access::layouts(shape);
+    loop.report(shapes);
+    end_ = progress_at(given, shapes, loop.counts());
+    near_destination_ = loop.near_destination() || numbering_of(rows()).reads(destination);
+
+    shapes.back().rows = size;
+    if (!work_.sizes.choose_widths(shapes) || !wishes_.impose(shapes)) return work_.too_long(shapes);
+    if constexpr (adds_rows) count_added_rows(shapes, size - given, typename design::leaders{});
+    UNJAG_TRY(count_bytes(shape));
+    status outcome;
+    return ((!wishes_.wants(design::template section_of<Outputs>) || validate<Outputs>(shape, outcome)) && ...) ? status() : outcome;
+  }
+
+  /// For memory within the destination that `measure` was given.
+  UNJAG_INLINE status validate_apart(address_range memory) const {
+    return near_destination_ ? detail::validate_apart(rows(), typename design::inputs{}, memory) : status();
+  }
+
+  /// It fails only if a user's function gave something else the second time. Lists that weren't measured are counted into
+  /// `shape`.
+  template <tracing Traces, class... Executor>
+  UNJAG_INLINE status write(batch_shape<Outputs...>& shape, void* const* sections, auto& history, Executor&... run) const {
+    const target<Outputs...> to{outputs_, shape, sections, history.begin(outputs_, shape, sections), for_speed && shape.bytes() >= uncached_bytes};
+    token_counts unmeasured{};
+    if (!write_shares<Traces>(to, unmeasured, run...)) [[unlikely]] return rows_changed();
+    if constexpr (adds_rows || design::grows_flat_axes) writing<Traces>::finish(rows(), to, end_);
+    (write_whole<Outputs, false>(to, {}, shape.size()), ...);
+    if (to.past_cache) kernel::finish_past_cache();
+    count_unmeasured(batch_access::layouts(shape), unmeasured, typename design::leaders{});
+    return {};
+  }
+
+ private:
+  using layouts = std::array<extents, design::no_axis + 1>;
+  using token_counts = std::array<std::uint64_t, design::no_axis>;
+
+  template <tracing Traces>
+  using writing = write_loop<Traces, Wishes::wants_all, D, Outputs...>;
+
+  // Measuring
+
+  UNJAG_INLINE static progress<design> progress_at(std::size_t row, const layouts& shapes, const typename design::counts& counts) {
+    progress<design> made{row, {}, counts};
+    UNJAG_UNROLL
+    for (std::size_t axis = 0; axis != design::no_axis; ++axis)
+      made.axes[axis] = {static_cast<std::size_t>(shapes[axis].tokens) + shapes[axis].gaps, shapes[axis].documents, shapes[axis].pieces};
+    return made;
+  }
+
+  template <class... F>
+  UNJAG_INLINE static void count_added_rows([[maybe_unused]] layouts& shapes, [[maybe_unused]] std::size_t added, field_list<F...> /*leaders*/) {
+    [[maybe_unused]] const auto count = [added](extents& own, bool nested, bool structured) {
+      own.documents = saturating_add(own.documents, saturating_multiply(added, nested ? own.lists : 1));
+      own.pieces = saturating_add(own.pieces, structured ? added : 0);
+    };
+    (count(shapes[design::template axis_along<F>()], nested_token_kind<typename F::kind>, structured_column<column_in<D, F>>), ...);
+  }
+
+  template <class... F>
+  UNJAG_INLINE static void count_unmeasured([[maybe_unused]] layouts& shapes, [[maybe_unused]] const token_counts& tokens, field_list<F...> /*leaders*/) {
+    ((may_skip_measuring<design, D, F> ? void(shapes[design::template axis_along<F>()].tokens = tokens[design::template axis_along<F>()]) : void()), ...);
+  }
+
+  UNJAG_INLINE status count_bytes(batch_shape<Outputs...>& shape) const {
+    auto& bytes = batch_access::sizes(shape);
+    ((bytes[design::template section_of<Outputs>] = tensor_bytes<Outputs>(shape)), ...);
+    count_trace_bytes(shape, std::make_index_sequence<design::no_axis>{});
+    bytes.back() = saturating_multiply(shape.size(), sizeof(std::size_t));
+    std::size_t total = 0;
+    UNJAG_UNROLL
+    for (const std::size_t one : bytes) total = saturating_add(total, aligned_bytes(smaller(one, largest_size)));
+    if (total > largest_size) return overflow_in(shape);
+    batch_access::storage(shape) = total;
+    return {};
+  }
+
+  template <std::size_t... Axis>
+  UNJAG_INLINE static void count_trace_bytes([[maybe_unused]] batch_shape<Outputs...>& shape, std::index_sequence<Axis...> /*axes*/) {
+    ((batch_access::sizes(shape)[sizeof...(Outputs) + Axis] = trace::bytes(layout<design::forms[Axis]>{batch_access::layouts(shape)[Axis]})), ...);
+  }
+
+  template <class O>
+  UNJAG_INLINE std::size_t tensor_bytes(batch_shape<Outputs...>& shape) const {
+    const extents& axis = batch_access::layouts(shape)[design::template axis_of<O>()];
+    [[maybe_unused]] const O& one = output_in<O>(outputs_);
+    if constexpr (sizes_itself<O>) {
+      batch_access::own_extent<O>(shape) = one.own_extent(axis, end_.counts[design::template count_index<O>]);
+    } else if constexpr (keeps_count<O>) {
+      batch_access::own_extent<O>(shape) = end_.counts[design::template count_index<O>];
+    }
+    if constexpr (shapes_itself<O>) batch_access::own_shape<O>(shape) = one.shape(layout_of<O>(shape));
+    // With no rows, an impossible width would go unnoticed.
+    if (axis.width > largest_size) return overflowed;
+    const std::size_t text = holds_text<O> ? batch_access::own_extent<O>(shape) : 0;
+    return saturating_add(saturating_multiply(element_count(shape.shape(field_of<O>{})), sizeof(typename O::element_type)), text);
+  }
+
+  UNJAG_COLD static error overflow_in(const batch_shape<Outputs...>& shape) {
+    constexpr std::array<std::string_view, sizeof...(Outputs)> names{Outputs::field::name...};
+    for (std::size_t section = 0; section < names.size(); ++section) {
+      if (batch_access::sizes(shape)[section] > largest_size) return size_overflow().at(names[section]);
+    }
+    return size_overflow();
+  }
+
+  template <class O>
+  UNJAG_INLINE static auto layout_of(const batch_shape<Outputs...>& shape) {
+    constexpr std::size_t axis = design::template axis_of<O>();
+    return layout<design::forms[axis]>{batch_access::layouts(shape)[axis], batch_access::own_extent<O>(shape)};
+  }
+
+  /// The rows as an output of a whole tensor sees them, with those that grow the batch.
+  [[nodiscard]] UNJAG_INLINE decltype(auto) all_rows([[maybe_unused]] std::size_t size) const {
+    if constexpr (adds_rows) {
+      return with_blank_rows(rows(), size);
+    } else {
+      return rows();
+    }
+  }
+
+  template <class O>
+  using job_for = job<std::remove_cvref_t<decltype(std::declval<const engine&>().all_rows(0))>,
+                      design::forms[design::template axis_of<O>()], target<Outputs...>>;
+
+  template <class O>
+  UNJAG_INLINE bool validate([[maybe_unused]] const batch_shape<Outputs...>& shape, [[maybe_unused]] status& outcome) const {
+    if constexpr (names_validate<O> || requires(O& one, job_for<O>& work) { one.validate(work); }) {
+      static_assert(about<validates<O, job_for<O>>, typename O::field::key>,
+                    "unjag: an output's validate must be `status validate(const auto& job) const`");
+    }
+    if constexpr (validates<O, job_for<O>>) {
+      const target<Outputs...> nowhere{outputs_, shape};
+      const status step = output_in<O>(outputs_).validate(job_for<O>(all_rows(shape.size()), layout_of<O>(shape), {0, end_.row}, {}, nowhere));
+      if (!step) outcome = step.error().at(O::field::name);
+      return step.ok();
+    }
+    return true;
+  }
+
+  // Writing
+
+  template <tracing Traces>
+  UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first, const progress<design>& last, token_counts& unmeasured) const {
+    // Wide vectors can't pay for three copies of a loop that does much else.
+    constexpr bool users = (calls_user<Outputs> || ...) || reads_through_user<D>(typename design::inputs{});
+    constexpr kernel::path widest = !optimised_for_speed && kernel::path::UNJAG_KERNEL <= kernel::path::portable ? kernel::path::scalar
+                                    : !design::gains_from_wide_vectors ? kernel::path::portable
+                                    : users ? kernel::widest_for_users : kernel::path::avx512;
+    if (!kernel::dispatch<kernel::path::UNJAG_KERNEL, writing<Traces>, widest>(rows(), to, first, last, unmeasured.data())) return false;
+    (write_whole<Outputs, true>(to, first, last.row == end_.row ? to.shape.size() : last.row), ...);
+    return true;
+  }
+
+  template <tracing Traces>
+  UNJAG_INLINE bool write_shares(const target<Outputs...>& to, token_counts& unmeasured) const {
+    return write_share<Traces>(to, {}, end_, unmeasured);
+  }
+
+  /// Where each share starts is found by measuring the rows again.
+  template <tracing Traces, class Executor>
+  bool write_shares(const target<Outputs...>& to, token_counts& unmeasured, Executor& run) const {
+    const std::size_t shares = smaller(smaller(to.shape.bytes() / task_bytes, most_shares), end_.row);
+    if (shares < 2) return write_shares<Traces>(to, unmeasured);
+
+    std::array<progress<design>, most_shares + 1> starts{};
+    measure_loop<false, Wishes, D, Outputs...> again(outputs_, work_, wishes_, {});
+    for (std::size_t share = 1; share <= shares; ++share) {
+      const std::size_t row = end_.row / shares * share + smaller(share, end_.row % shares);
+      if (!again.add({starts[share - 1].row, row - starts[share - 1].row})) return false;
+      layouts so_far{};
+      again.report(so_far);
+      starts[share] = progress_at(row, so_far, again.counts());
+    }
+    if (starts[shares] != end_) return false;
+
+    struct outcome {
+      bool sound = false;
+      token_counts unmeasured{};
+    };
+    std::array<outcome, most_shares> outcomes{};
+    const auto work = [&](std::size_t share) {
+      outcomes[share].sound = write_share<Traces>(to, starts[share], starts[share + 1], outcomes[share].unmeasured);
+      kernel::finish_past_cache();
+    };
+    run(shares, task(work));
+    for (std::size_t share = 0; share < shares; ++share) {
+      if (!outcomes[share].sound) return false;
+      for (std::size_t axis = 0; axis != design::no_axis; ++axis) unmeasured[axis] += outcomes[share].unmeasured[axis];
+    }
+    return true;
+  }
+
+  /// The `write` of an output that `Splits`, or of one that doesn't, for the rows from `first` up to `end`.
+  template <class O, bool Splits>
+  UNJAG_INLINE void write_whole([[maybe_unused]] const target<Outputs...>& to, [[maybe_unused]] const progress<design>& first, [[maybe_unused]] std::size_t end) const {
+    static_assert(about<(written_per<O> != per::tensor || writes<O, job_for<O>>), typename O::field::key>,
+                  "unjag: an output needs `void write(const auto& job, element_type* out) const`");
+    if constexpr (writes<O, job_for<O>> && splittable<O> == Splits) {
+      if (!wishes_.wants(design::template section_of<O>)) return;
+      axis_cursor start;
+      if constexpr (follows_field<O>) start = first.axes[design::template axis_of<O>()];
+      if (design::forms[design::template axis_of<O>()] != form::flat) start = {};
+      output_in<O>(outputs_).write(job_for<O>(all_rows(to.shape.size()), layout_of<O>(to.shape), {first.row, end - first.row}, start, to),
+                                   to.template tensor<O>());
+    }
+  }
+
+  const typename design::stored_outputs& outputs_;
+  measurer<D, Outputs...> work_;
+  Wishes wishes_;
+  progress<design> end_;
+  bool near_destination_ = true;
+};
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail

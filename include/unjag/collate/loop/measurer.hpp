@@ -1,0 +1,102 @@
+// What rows would cost, from their lengths alone. Planners price batches with it, so a budget counts real widths.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+#include "../layout/blank_rows.hpp"
+#include "sizer.hpp"
+
+namespace unjag::detail {
+
+/// For rows that are aligned just as the collator's fields say.
+template <class... Outputs>
+using own_sizer = sizer<blueprint<Outputs...>::template width_groups<typename blueprint<Outputs...>::inputs>, Outputs...>;
+
+/// All that a collator holds.
+template <class... Outputs>
+struct prepared {
+  typename blueprint<Outputs...>::stored_outputs outputs;
+  own_sizer<Outputs...> sizes{outputs};
+};
+
+template <class D, class... Outputs>
+class measurer {
+  using needed_sizer = sizer<blueprint<Outputs...>::template width_groups<typename D::schema>, Outputs...>;
+  static constexpr bool as_declared = std::same_as<needed_sizer, own_sizer<Outputs...>>;
+
+ public:
+  using design = blueprint<Outputs...>;
+  using layouts = typename needed_sizer::layouts;
+
+  /// The collator's own, unless these rows align more of its fields than it declares.
+  std::conditional_t<as_declared, const needed_sizer&, needed_sizer> sizes;
+  const D& rows;
+
+  UNJAG_INLINE constexpr measurer(const prepared<Outputs...>& plan, const D& given)
+    requires as_declared
+      : sizes(plan.sizes), rows(given) {}
+
+  constexpr measurer(const prepared<Outputs...>& plan, const D& given)
+    requires(!as_declared)
+      : sizes(plan.outputs), rows(given) {}
+
+  /// Checks the options and the rows. It comes before the other members.
+  constexpr status prepare() const {
+    UNJAG_TRY(sizes.problem());
+    return validate_fields(rows, typename design::inputs{});
+  }
+
+  /// Counts one more row into `shapes`, as far as its cost goes.
+  UNJAG_INLINE constexpr void add_row(layouts& shapes, std::size_t row) const {
+    add_row(shapes, row, typename design::leaders{});
+    ++shapes.back().rows;
+  }
+
+  /// The error for what `choose_widths` couldn't fit. It names the first row that is too long by itself.
+  [[nodiscard]] UNJAG_COLD constexpr error too_long(const layouts& shapes) const {
+    UNJAG_TRY(validate_batch_size(shapes.back().rows, sizes.batch_size(shapes.back().rows)));
+    for (std::size_t row = 0; row < rows.size(); ++row) {
+      layouts alone{};
+      add_row(alone, row);
+      UNJAG_TRY(validate_fit(alone, shapes).at({}, rows.source_row(row)));
+    }
+    UNJAG_TRY(validate_fit(shapes, shapes));
+    return rows_changed();
+  }
+
+ private:
+  template <class... F>
+  UNJAG_INLINE constexpr void add_row([[maybe_unused]] layouts& shapes, [[maybe_unused]] std::size_t row, field_list<F...> /*leaders*/) const {
+    (add_line<design::template axis_along<F>()>(shapes, column_of(rows, F{}), row), ...);
+  }
+
+  template <std::size_t Axis, class C>
+  UNJAG_INLINE constexpr void add_line(layouts& shapes, const C& column, std::size_t row) const {
+    extents& own = shapes[Axis];
+    own.add_lengths(column, row);
+    if constexpr (design::grows_flat_axes && design::forms[Axis] == form::flat) {
+      if (sizes.spacing(Axis) != 1) own.gaps = saturating_add(own.gaps, spacing_cells(column, row, sizes.spacing(Axis)));
+    }
+  }
+
+  static constexpr status validate_fit(const layouts& held, const layouts& room) {
+    for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
+      const auto over = [&](const char* reason, std::size_t size, std::uint64_t needed) {
+        return fault(errc::too_long, reason, size, needed).at(design::axis_names[axis]);
+      };
+      if (design::forms[axis] == form::flat) {
+        const std::uint64_t needed = saturating_add(held[axis].tokens, held[axis].gaps);
+        if (needed > room[axis].width) return over("%a tokens don't fit a size of %e", room[axis].width, needed);
+      } else if (held[axis].longest > room[axis].width) {
+        return over("%a tokens don't fit a width of %e; truncate, window or drop such rows", room[axis].width, held[axis].longest);
+      } else if (design::images[axis] && held[axis].widest > room[axis].breadth) {
+        return over("%a pixels don't fit a width of %e", room[axis].breadth, held[axis].widest);
+      }
+    }
+    return {};
+  }
+};
+
+}  // namespace unjag::detail

@@ -1,0 +1,148 @@
+// Copies and fills of any length. They neither read nor write outside their cells.
+#pragma once
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include "../core/ranges.hpp"
+#include "dispatch.hpp"
+
+namespace unjag::detail::kernel {
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// The cells before the next cache line.
+template <class Out>
+UNJAG_INLINE std::size_t cells_to_boundary(const Out* out) {
+  return (0 - reinterpret_cast<std::uintptr_t>(out)) % cache_line / sizeof(Out);
+}
+
+/// Calls `store(first)` for blocks that cover `count` cells, which must fill one. All but the two ends are aligned.
+template <std::size_t Block, class Out, class Store>
+UNJAG_INLINE void in_aligned_blocks(const Out* out, std::size_t count, Store store) {
+  store(0);
+  for (std::size_t first = cells_to_boundary(out); first + Block < count; first += Block) store(first);
+  store(count - Block);
+}
+
+struct copy_loop {
+  template <class Vectors, class Out, class In>
+  UNJAG_INLINE static void run(Out* out, const In* from, std::size_t count) {
+    constexpr std::size_t block = larger(cache_line / sizeof(Out), most_lanes);
+    if (for_speed && Vectors::lanes > 1 && lane<Out> && count >= block) {
+      in_aligned_blocks<block>(out, count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+        prefetch<divide_up(block * sizeof(In), cache_line)>(from + first, 12 * cache_line);
+        Vectors::template convert<block>(out + first, from + first);
+      });
+    } else {
+      for (std::size_t i = 0; i < count; ++i) out[i] = cast_to<Out>(from[i]);
+    }
+  }
+};
+
+/// The values must fit `Out`.
+template <path Path = path::UNJAG_KERNEL, class Out, class In>
+UNJAG_INLINE void copy(Out* out, const In* from, std::size_t count) {
+  if constexpr (same_bits<Out, In>) {
+    if (count != 0) std::memcpy(static_cast<void*>(out), from, count * sizeof(Out));
+  } else {
+    dispatch<Path, copy_loop, widest_if(converts_in_vectors<Out, In>)>(out, from, count);
+  }
+}
+
+struct fill_loop {
+  template <class Vectors, class T>
+  UNJAG_INLINE static void run(T* out, T value, std::size_t count) {
+    constexpr std::size_t block = larger<std::size_t>(cache_line / sizeof(T), 1);
+    if (for_speed && lane<T> && count >= block) {
+      in_aligned_blocks<block>(out, count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+        for (std::size_t i = 0; i < block; ++i) out[first + i] = value;
+      });
+    } else {
+      for (std::size_t i = 0; i < count; ++i) out[i] = value;
+    }
+  }
+};
+
+template <path Path = path::UNJAG_KERNEL, class T>
+UNJAG_INLINE void fill(T* out, T value, std::size_t count) {
+  if (count == 0) return;
+  if constexpr (lane<T>) {
+    // `memset` can replace long runs without reading them first, which vector stores can't.
+    if (std::bit_cast<unsigned_bits<T>>(value) == 0) return void(std::memset(static_cast<void*>(out), 0, count * sizeof(T)));
+  }
+  dispatch<Path, fill_loop, widest_if(lane<T>)>(out, value, count);
+}
+
+/// `fill` for a batch that won't stay in the cache anyway. Whole cache lines bypass it, and so aren't read first.
+template <path Path = path::UNJAG_KERNEL, class T>
+void fill_past_cache(T* out, T value, std::size_t count) {
+#ifdef UNJAG_DETAIL_X86
+  if constexpr (for_speed && lane<T> && alignof(T) == sizeof(T)) {
+    using vector = lanes_of<unsigned_bits<T>, 16 / sizeof(T)>;
+    const vector values = vector{} + std::bit_cast<unsigned_bits<T>>(value);
+    const std::size_t head = smaller(cells_to_boundary(out), count);
+    fill<Path>(out, value, head);
+    for (out += head, count -= head; count >= cache_line / sizeof(T); count -= cache_line / sizeof(T)) {
+      UNJAG_UNROLL
+      for (std::size_t i = 0; i < cache_line / 16; ++i, out += 16 / sizeof(T))
+        asm volatile("movntdq {%1, %0|%0, %1}" : "=m"(memory_at<vector>(out)) : "x"(values));
+    }
+  }
+#endif
+  fill<Path>(out, value, count);
+}
+
+/// Orders the stores that bypassed the cache before those that follow, so that another thread can be told of them.
+inline void finish_past_cache() {
+#ifdef UNJAG_DETAIL_X86
+  asm volatile("sfence" ::: "memory");
+#endif
+}
+
+/// Lines of `width` cells, each with one range of `inside` and the rest `outside`, as in a causal mask.
+template <class T>
+struct banded_lines {
+  std::size_t lines;
+  std::size_t width;
+  consecutive first;   ///< the columns of the first line's range
+  consecutive growth;  ///< what each later line adds to its start and to its count
+  T inside;
+  T outside;
+};
+
+template <path Path>
+struct band_loop {
+  template <class Vectors, class T>
+  UNJAG_INLINE static void run(T* out, banded_lines<T> band) {
+    constexpr std::size_t lanes = Vectors::lanes;
+    // Up to this width, a mispredicted loop exit costs more than choosing a value for each cell.
+    const bool narrow = for_speed && built_in<T> && band.width >= lanes && band.width <= 256;
+    for (consecutive range = band.first; band.lines-- != 0; out += band.width) {
+      if (narrow) {
+        in_blocks<lanes>(band.width, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+          const auto begin = static_cast<int>(range.first) - static_cast<int>(first);
+          const auto end = begin + static_cast<int>(range.count);
+          prefetch<1>(out + first, 8 * cache_line);
+          T* const cells = out + first;
+          UNJAG_EACH_LANE
+          for (int i = 0; i < int{lanes}; ++i) cells[i] = ((i >= begin) & (i < end)) != 0 ? band.inside : band.outside;
+        });
+      } else {
+        fill<Path>(out, band.outside, range.first);
+        fill<Path>(out + range.first, band.inside, range.count);
+        fill<Path>(out + range.end(), band.outside, band.width - range.end());
+      }
+      range = {range.first + band.growth.first, range.count + band.growth.count};
+    }
+  }
+};
+
+template <path Path = path::UNJAG_KERNEL, class T>
+UNJAG_INLINE void fill_band(T* out, const banded_lines<T>& band) {
+  if (band.lines != 0) dispatch<Path, band_loop<Path>, widest_if(built_in<T>)>(out, band);
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail::kernel
