@@ -33,14 +33,8 @@ constexpr bool reads_through_user(field_list<Fields...> /*fields*/) {
   return (column_in<D, Fields>::traits.calls_user || ...);
 }
 
-/// A small formula is copied, so that the compiler knows that no store changes it.
-template <class Formula, class... Rows>
-UNJAG_INLINE constexpr auto bind_formula(const Formula& formula, Rows... rows) {
-  if constexpr (std::is_trivially_copyable_v<Formula> && sizeof(Formula) <= 64) {
-    return [formula, rows...](const auto& token) UNJAG_INLINE_LAMBDA { return formula(token, viewed(rows)...); };
-  } else {
-    return [&formula, rows...](const auto& token) UNJAG_INLINE_LAMBDA { return formula(token, viewed(rows)...); };
-  }
-}
+/// A loop copies what is small, so that the compiler knows that no store changes it.
+template <class T>
+using local_copy = std::conditional_t<std::is_trivially_copyable_v<T> && sizeof(T) <= 64, T, const T&>;
 
 }  // namespace unjag::detail

@@ -58,7 +58,7 @@ UNJAG_INLINE constexpr status validate_count(Count most) {
 
 /// The first document whose positions go beyond `most`: an error with its row, and its end as `actual`.
 template <class Along, class Job>
-UNJAG_COLD error first_beyond(const Job& job, std::size_t most) {
+UNJAG_COLD error first_beyond(Job job, std::size_t most) {
   error found = rows_changed();
   bool any = false;
   job.for_each_document(Along{}, [&](const piece& head, const place& at, std::size_t length) {

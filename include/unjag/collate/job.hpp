@@ -15,12 +15,12 @@ inline namespace UNJAG_DETAIL_BUILD {
 template <class D, form Form, class Batch>
 class job {
  public:
-  constexpr job(const D& from, const detail::layout<Form>& shape, consecutive range, axis_cursor start, const Batch& whole)
-      : layout(shape), rows(range), batch(whole), source_(from), start_(start) {}
+  UNJAG_INLINE constexpr job(const D& from, const extents& shape, std::size_t own, consecutive range, axis_cursor start, Batch whole)
+      : layout(layout_from<Form>(shape, own)), rows(range), batch(whole), source_(from), start_(start) {}
 
   const detail::layout<Form> layout;
   consecutive rows;  ///< all of them, unless the output `splits`
-  const Batch& batch;
+  Batch batch;
 
   [[nodiscard]] constexpr consecutive lines() const {
     return {rows.first * layout.lines_per_row(), rows.count * layout.lines_per_row()};
@@ -68,15 +68,21 @@ class job {
 
   /// The first error of `test(segment, place)`, with that segment's source row.
   template <class F, class Test>
-  constexpr status first_error(F field, Test test) const {
+  UNJAG_INLINE status first_error(F field, Test test) const {
+    return search(*this, field, test);
+  }
+
+ private:
+  /// It takes a copy, so that the caller's can stay in registers.
+  template <class F, class Test>
+  UNJAG_COLD static status search(job copy, F field, Test test) {
     status outcome;
-    for_each_segment(field, [&](const auto& part, const place& at) {
-      if (outcome) outcome = status(test(part, at)).at({}, part.origin(0, source_row(at.line)).source_row);
+    copy.for_each_segment(field, [&](const auto& part, const place& at) {
+      if (outcome) outcome = status(test(part, at)).at({}, part.origin(0, copy.source_row(at.line)).source_row);
     });
     return outcome;
   }
 
- private:
   const D& source_;
   axis_cursor start_;
 };

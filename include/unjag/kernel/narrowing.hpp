@@ -67,8 +67,11 @@ struct narrowing_loop {
       bool loaded = false;
       if constexpr (lanes == Vectors::lanes) {
         alignas(cache_line) From few[lanes];
-        loaded = count != 0 && Vectors::load_first(few, values, count);
-        if (loaded) sift_step(few);
+        loaded = count != 0 && Vectors::loads_up_to(values + count - 1);
+        if (loaded) {
+ Vectors::load_first(few, values, count);
+ sift_step(few);
+}
       }
       for (std::size_t i = 0; !loaded && i < count; ++i) sift(all, std::bit_cast<bits>(values[i]));
     }

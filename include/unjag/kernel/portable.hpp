@@ -48,7 +48,9 @@ inline namespace UNJAG_DETAIL_BUILD {
 //     bytes, vector<T>               its vectors
 //     lanes                          the tokens in one step
 //     convert<Count>(out, from)      `Count` elements, which must fit
-//     load_first(to, from, count)    fewer than `lanes` elements, then copies of the last; false if it can't
+//     load_first(to, from, count)    up to `lanes` elements, then copies of the last
+//     loads_up_to(last)              whether that may be used where `last` is the last
+//     masks<T>                       whether that is as cheap as a whole load
 
 /// The reference: one cell at a time.
 struct scalar {
@@ -57,6 +59,8 @@ struct scalar {
 
   template <class T>
   using vector = T;
+  template <class T>
+  static constexpr bool masks = false;
 
   template <std::size_t Count, class Out, class In>
   UNJAG_INLINE static void convert(Out* out, const In* from) {
@@ -67,11 +71,12 @@ struct scalar {
   }
 
   template <class In, std::size_t Lanes>
-  UNJAG_INLINE static bool load_first(In (&to)[Lanes], const In* from, std::size_t count) {
+  UNJAG_INLINE static void load_first(In (&to)[Lanes], const In* from, std::size_t count) {
     UNJAG_UNROLL
     for (std::size_t i = 0; i < Lanes; ++i) to[i] = from[smaller(i, count - 1)];
-    return true;
   }
+
+  static constexpr bool loads_up_to(const void* /*last*/) { return true; }
 };
 
 #ifdef UNJAG_DETAIL_XSIMD_ARCH

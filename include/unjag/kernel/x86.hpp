@@ -56,11 +56,6 @@ UNJAG_INLINE void convert_lanes(To& to, const From& from, std::index_sequence<La
   }
 }
 
-/// A masked load that reaches an unmapped page takes a slow assist, and faults under some emulators.
-UNJAG_INLINE bool crosses_page(const void* first, std::size_t bytes) {
-  return reinterpret_cast<std::uintptr_t>(first) % 4096 > 4096 - bytes;
-}
-
 /// What the two have in common.
 template <class Vectors, std::size_t Bytes>
 struct wide {
@@ -69,6 +64,12 @@ struct wide {
 
   template <class T>
   using vector = lanes_of<T, Bytes / sizeof(T)>;
+
+  /// A masked load that reaches an unmapped page takes a slow assist, and faults under some emulators.
+  template <class In>
+  UNJAG_INLINE static bool loads_up_to(const In* last) {
+    return reinterpret_cast<std::uintptr_t>(last) % 4096 <= 4096 - lanes * sizeof(In);
+  }
 
   template <std::size_t Count, class Out, class In>
   UNJAG_INLINE static void convert(Out* out, const In* from) {
@@ -120,6 +121,9 @@ struct wide {
 };
 
 struct avx2 : wide<avx2, 32> {
+  template <class T>
+  static constexpr bool masks = sizeof(T) >= 4;
+
   template <class Halves>
   UNJAG_AVX2 static void to_float16(Halves& to, const vector<float>& from) {
     asm("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=x"(to) : "x"(from));
@@ -131,9 +135,8 @@ struct avx2 : wide<avx2, 32> {
   }
 
   template <class In>
-  UNJAG_AVX2 static bool load_first(In (&to)[lanes], const In* from, std::size_t count) {
+  UNJAG_AVX2 static void load_first(In (&to)[lanes], const In* from, std::size_t count) {
     if constexpr (sizeof(In) == 4 || sizeof(In) == 8) {
-      if (crosses_page(from, sizeof to)) return false;
       using words = vector<std::int32_t>;
       const auto last = words(vector<signed_bits<In>>{} + std::bit_cast<signed_bits<In>>(from[count - 1]));
       UNJAG_UNROLL
@@ -144,14 +147,16 @@ struct avx2 : wide<avx2, 32> {
         read |= last & ~inside;
         std::memcpy(static_cast<void*>(to + i), &read, sizeof read);
       }
-      return true;
     } else {
-      return scalar::load_first(to, from, count);
+      scalar::load_first(to, from, count);
     }
   }
 };
 
 struct avx512 : wide<avx512, 64> {
+  template <class T>
+  static constexpr bool masks = true;
+
   template <class Halves>
   UNJAG_AVX512 static void to_float16(Halves& to, const vector<float>& from) {
     asm("vcvtps2ph {$0, %1, %0|%0, %1, 0}" : "=v"(to) : "v"(from));
@@ -163,8 +168,7 @@ struct avx512 : wide<avx512, 64> {
   }
 
   template <lane In>
-  UNJAG_AVX512 static bool load_first(In (&to)[lanes], const In* from, std::size_t count) {
-    if (crosses_page(from, sizeof to)) return false;
+  UNJAG_AVX512 static void load_first(In (&to)[lanes], const In* from, std::size_t count) {
     constexpr std::size_t step = smaller(lanes, bytes / sizeof(In));
     using values = lanes_of<unsigned_bits<In>, step>;
     const std::uint32_t inside = (1U << count) - 1;
@@ -176,7 +180,6 @@ struct avx512 : wide<avx512, 64> {
           : "m"(memory_at<values>(from, i)), "Yk"(inside >> i), "i"(8 * sizeof(In)));
       std::memcpy(static_cast<void*>(to + i), &read, sizeof read);
     }
-    return true;
   }
 };
 

@@ -49,6 +49,8 @@ constexpr std::size_t remembered_lines(std::size_t axis, const extents& shape) {
 
 /// Remembers nothing.
 struct no_history {
+  static constexpr bool remembers = false;
+
   static constexpr status reserve(const auto& /*shape*/) { return {}; }
   template <class Shape>
   UNJAG_INLINE static constexpr const Shape& spacing(const Shape& shape UNJAG_LIFETIME) {
@@ -61,6 +63,8 @@ struct no_history {
 /// For batches of any size. It keeps the last batch's margins while the loop notes the next one's.
 class growing_history {
  public:
+  static constexpr bool remembers = true;
+
   growing_history() = default;
   explicit growing_history(allocator memory) : before_(memory), after_(memory), axes_(memory), tensors_(memory) {}
 

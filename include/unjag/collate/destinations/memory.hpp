@@ -102,20 +102,26 @@ inline status validate_address(const void* memory, std::size_t alignment) {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// If a user's function throws, or gives another row than before, the tensors are left as zeros.
-template <tracing Traces, class Engine, class... Outputs, class History, class... Executor>
-UNJAG_INLINE status write_tensors(const Engine& work, batch_shape<Outputs...>& shape, void* const* sections, History& history, Executor&... run) {
-  rollback wipe([&] {
-    history.forget();
-    for (std::size_t section = 0; section < sizeof...(Outputs); ++section) {
-      if (sections[section] != nullptr) std::memset(sections[section], 0, batch_access::sizes(shape)[section]);
-    }
-  });
-  return wipe.unless(work.template write<Traces>(shape, sections, history, run...));
+template <std::size_t Count>
+UNJAG_COLD void wipe(void* const* sections, std::array<std::size_t, Count> bytes) {
+  for (std::size_t section = 0; section < Count; ++section) {
+    if (sections[section] != nullptr) std::memset(sections[section], 0, bytes[section]);
+  }
 }
 
-/// Points `view` at one section after another from `memory`, as far apart as in `spacing`, and writes them. Until that
-/// has succeeded, it has no rows.
+/// If a user's function throws, or gives another row than before, `placed` is left with no rows, and its memory as zeros.
+template <tracing Traces, class Engine, class... Outputs, class History, class... Executor>
+UNJAG_INLINE status write_tensors(const Engine& work, const batch_shape<Outputs...>& shape, batch_tensors<Outputs...>& placed, History& history, Executor&... run) {
+  void* const* const sections = batch_access::starts(placed).data();
+  rollback empty([&]() UNJAG_INLINE_LAMBDA {
+    history.forget();
+    wipe<sizeof...(Outputs)>(sections, {shape.bytes(field_of<Outputs>{})...});
+    placed = {};
+  });
+  return empty.unless(work.template write<Traces>(shape, placed, sections, history, run...));
+}
+
+/// Points `view` at one section after another from `memory`, as far apart as in `spacing`, and writes them.
 template <class Engine, class... Outputs, class History, class... Executor>
 UNJAG_INLINE status write_block(const Engine& work, batch_shape<Outputs...>& shape, const batch_shape<Outputs...>& spacing,
                                 void* memory, batch_view<Outputs...>& view, History& history, Executor&... run) {
@@ -127,9 +133,7 @@ UNJAG_INLINE status write_block(const Engine& work, batch_shape<Outputs...>& sha
     starts[section] = section >= sizeof...(Outputs) || work.wants(section) ? next : nullptr;
     next += aligned_bytes(batch_access::sizes(spacing)[section]);
   }
-  rollback empty([&] { batch_access::copy_layouts(batch_shape<Outputs...>(), view); });
-  UNJAG_TRY(empty.unless(write_tensors<tracing::pieces>(work, shape, starts.data(), history, run...)));
-  batch_access::copy_layouts(shape, view);
+  UNJAG_TRY(write_tensors<tracing::pieces>(work, shape, view, history, run...));
   auto* const source_rows = static_cast<std::size_t*>(starts.back());
   list_source_rows(source_rows, numbering_of(work.rows()));
   if constexpr (Engine::adds_rows) std::fill(source_rows + work.rows().size(), source_rows + shape.size(), error::no_row);
@@ -205,8 +209,7 @@ UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entrie
     return outcome.error();
   }
   UNJAG_TRY(history.reserve(shape));
-  UNJAG_TRY(write_tensors<tracing::nothing>(work, shape, batch_access::starts(tensors).data(), history, run...));
-  batch_access::copy_layouts(shape, tensors);
+  UNJAG_TRY(write_tensors<tracing::nothing>(work, shape, tensors, history, run...));
   return tensors;
 }
 

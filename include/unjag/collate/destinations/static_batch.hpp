@@ -139,6 +139,8 @@ class static_history<static_memory<Rows, Outputs...>> {
   using design = blueprint<Outputs...>;
 
  public:
+  static constexpr bool remembers = true;
+
   constexpr void start_at(std::size_t row) { first_row_ = row; }
   constexpr void forget() { margins_ = {}; }
 
@@ -193,9 +195,11 @@ inline namespace UNJAG_DETAIL_BUILD {
 /// Writes the rows after those in use.
 template <std::size_t Rows, class... Outputs, class History, class Engine>
 UNJAG_INLINE status write_static(static_memory<Rows, Outputs...>& out, History& history, const Engine& work, batch_shape<Outputs...>& shape) {
-  if constexpr (requires { history.start_at(0); }) history.start_at(out.size);
+  if constexpr (History::remembers) history.start_at(out.size);
   constexpr tracing traces = static_memory<Rows, Outputs...>::notes_tokens ? tracing::lines : tracing::nothing;
-  return write_tensors<traces>(work, shape, out.free_sections().data(), history);
+  batch_tensors<Outputs...> placed;
+  batch_access::starts(placed) = out.free_sections();
+  return write_tensors<traces>(work, shape, placed, history);
 }
 
 /// Marks the rows in use. A live token is one cell of each mask in the others.
@@ -210,7 +214,7 @@ void mark_used(static_memory<Rows, Outputs...>& out, [[maybe_unused]] History& h
       const margins padding = own.side == side::left ? margins{own.width - 1, 0} : margins{0, own.width - 1};
       for (std::size_t row = out.size; options.live_token && row < Rows; ++row) {
         value_at<typename O::field::key>(out.tensors).values[row * own.width + padding.left] = one.live_token();
-        if constexpr (requires { history.start_at(0); }) history.narrow(axis, row, padding);
+        if constexpr (History::remembers) history.narrow(axis, row, padding);
       }
     }
   });

@@ -48,6 +48,20 @@ struct tally {
     }
   }
 
+  UNJAG_INLINE constexpr void assign(const tally& other) {
+    tokens = other.tokens;
+    longest = other.longest;
+    lists = other.lists;
+    widest = other.widest;
+    gaps = other.gaps;
+    documents = other.documents;
+    longest_document = other.longest_document;
+    position_end = other.position_end;
+    pieces = other.pieces;
+    identified = other.identified;
+    chunked = other.chunked;
+  }
+
   UNJAG_INLINE constexpr void add_length(std::size_t length) {
     tokens = saturating_add(tokens, length);
     longest = larger(longest, length);
@@ -62,6 +76,18 @@ struct extents : tally {
   unjag::side side = side::right;
   bool counts_filler = false;   ///< offsets count the cells at the end of a flat axis as a sequence
   bool filler_unknown = false;  ///< there may be such cells, and no option says whether they count
+
+  /// Member by member. A block copy would wait for the stores that have just filled it in, and keep them in memory.
+  UNJAG_INLINE constexpr void assign(const extents& other) {
+    tally::assign(other);
+    rows = other.rows;
+    width = other.width;
+    breadth = other.breadth;
+    spacing = other.spacing;
+    side = other.side;
+    counts_filler = other.counts_filler;
+    filler_unknown = other.filler_unknown;
+  }
 };
 
 template <form Form>
@@ -95,6 +121,14 @@ struct layout : extents {
   [[nodiscard]] constexpr std::size_t lines_per_row() const { return nested ? lists : 1; }
   [[nodiscard]] constexpr std::size_t lines() const { return saturating_multiply(rows, lines_per_row()); }
 };
+
+template <form Form>
+UNJAG_INLINE constexpr layout<Form> layout_from(const extents& shape, std::size_t own = 0) {
+  layout<Form> made;
+  made.assign(shape);
+  made.own = own;
+  return made;
+}
 
 /// Tokens and padding. Counted in 64 bits, so that a plan can refuse a batch that no `size_t` could hold.
 UNJAG_INLINE constexpr std::uint64_t cells_of(form laid_out, const extents& shape) {

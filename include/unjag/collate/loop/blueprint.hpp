@@ -17,7 +17,9 @@ struct type_list {
   static constexpr std::size_t size = sizeof...(T);
 
   template <class... More>
-  type_list<T..., More...> operator+(type_list<More...>) const;
+  constexpr type_list<T..., More...> operator+(type_list<More...> /*others*/) const {
+    return {};
+  }
 };
 
 template <bool Keep, class T>

@@ -41,7 +41,7 @@ class engine {
   static constexpr bool adds_rows = design::grows_batch || Wishes::adds_rows;
 
   UNJAG_INLINE engine(const prepared<Outputs...>& plan, const D& rows, Wishes wishes = {})
-      : outputs_(plan.outputs), work_(plan, rows), wishes_(wishes) {}
+      : plan_(plan), work_(plan, rows), wishes_(wishes) {}
 
   [[nodiscard]] UNJAG_INLINE bool wants(std::size_t section) const { return wishes_.wants(section); }
   [[nodiscard]] UNJAG_INLINE const auto& sizes() const { return work_.sizes; }
@@ -58,7 +58,7 @@ class engine {
       UNJAG_TRY(validate_batch_size(given, size));
     }
 
-    measure_loop<Exact, Wishes, D, Outputs...> loop(outputs_, work_, wishes_, destination);
+    measure_loop<Exact, Wishes, D, Outputs...> loop(plan_.outputs, work_, wishes_, destination);
     UNJAG_TRY(loop.add({0, given}));
     auto& shapes = batch_access::layouts(shape);
     loop.report(shapes);
@@ -66,11 +66,12 @@ class engine {
     near_destination_ = loop.near_destination() || numbering_of(rows()).reads(destination);
 
     shapes.back().rows = size;
-    if (!work_.sizes.choose_widths(shapes) || !wishes_.impose(shapes)) return work_.too_long(shapes);
+    if (!work_.sizes.choose_widths(shapes) || !wishes_.impose(shapes)) return too_long(shapes, std::make_index_sequence<design::no_axis + 1>{});
     if constexpr (adds_rows) count_added_rows(shapes, size - given, typename design::leaders{});
     UNJAG_TRY(count_bytes(shape));
     status outcome;
-    return ((!wishes_.wants(design::template section_of<Outputs>) || validate<Outputs>(shape, outcome)) && ...) ? status() : outcome;
+    const auto& all = all_rows(size);
+    return ((!wishes_.wants(design::template section_of<Outputs>) || validate<Outputs>(all, shape, outcome)) && ...) ? status() : outcome;
   }
 
   /// For memory within the destination that `measure` was given.
@@ -78,17 +79,18 @@ class engine {
     return near_destination_ ? detail::validate_apart(rows(), typename design::inputs{}, memory) : status();
   }
 
-  /// It fails only if a user's function gave something else the second time. Lists that weren't measured are counted into
-  /// `shape`.
-  template <tracing Traces, class... Executor>
-  UNJAG_INLINE status write(batch_shape<Outputs...>& shape, void* const* sections, auto& history, Executor&... run) const {
-    const target<Outputs...> to{outputs_, shape, sections, history.begin(outputs_, shape, sections), for_speed && shape.bytes() >= uncached_bytes};
+  /// Copies `shape` to `placed`, and writes. It fails only if a user's function gave something else the second time.
+  template <tracing Traces, class History, class... Executor>
+  UNJAG_INLINE status write(const batch_shape<Outputs...>& shape, batch_layouts<Outputs...>& placed, void* const* sections, History& history, Executor&... run) const {
+    constexpr write_mode mode{Traces, History::remembers, Wishes::wants_all};
+    batch_access::copy_layouts(shape, placed);
+    const target<Outputs...> to{{plan_, sections}, placed, history.begin(plan_.outputs, shape, sections), for_speed && shape.bytes() >= uncached_bytes};
     token_counts unmeasured{};
-    if (!write_shares<Traces>(to, unmeasured, run...)) [[unlikely]] return rows_changed();
-    if constexpr (adds_rows || design::grows_flat_axes) writing<Traces>::finish(rows(), to, end_);
-    (write_whole<Outputs, false>(to, {}, shape.size()), ...);
+    if (!write_shares<mode>(to, shape.bytes(), unmeasured, run...)) [[unlikely]] return rows_changed();
+    if constexpr (adds_rows || design::grows_flat_axes) write_loop<mode, D, Outputs...>::finish(rows(), to, end_);
+    write_wholes<false>(to, {}, shape.size());
     if (to.past_cache) kernel::finish_past_cache();
-    count_unmeasured(batch_access::layouts(shape), unmeasured, typename design::leaders{});
+    count_unmeasured(batch_access::layouts(placed), unmeasured, typename design::leaders{});
     return {};
   }
 
@@ -96,10 +98,13 @@ class engine {
   using layouts = std::array<extents, design::no_axis + 1>;
   using token_counts = std::array<std::uint64_t, design::no_axis>;
 
-  template <tracing Traces>
-  using writing = write_loop<Traces, Wishes::wants_all, D, Outputs...>;
-
   // Measuring
+
+  /// Cold code gets copies, so that the sizes can stay in registers.
+  template <std::size_t... Axis>
+  UNJAG_INLINE error too_long(const layouts& shapes, std::index_sequence<Axis...> /*axes*/) const {
+    return decltype(work_)(work_).too_long({layout_from<form::flat>(shapes[Axis])...});
+  }
 
   UNJAG_INLINE static progress<design> progress_at(std::size_t row, const layouts& shapes, const typename design::counts& counts) {
     progress<design> made{row, {}, counts};
@@ -131,44 +136,38 @@ class engine {
     std::size_t total = 0;
     UNJAG_UNROLL
     for (const std::size_t one : bytes) total = saturating_add(total, aligned_bytes(smaller(one, largest_size)));
-    if (total > largest_size) return overflow_in(shape);
+    if (total > largest_size) return overflow_in({bytes[design::template section_of<Outputs>]...});
     batch_access::storage(shape) = total;
     return {};
   }
 
   template <std::size_t... Axis>
   UNJAG_INLINE static void count_trace_bytes([[maybe_unused]] batch_shape<Outputs...>& shape, std::index_sequence<Axis...> /*axes*/) {
-    ((batch_access::sizes(shape)[sizeof...(Outputs) + Axis] = trace::bytes(layout<design::forms[Axis]>{batch_access::layouts(shape)[Axis]})), ...);
+    ((batch_access::sizes(shape)[sizeof...(Outputs) + Axis] = trace::bytes(layout_from<design::forms[Axis]>(batch_access::layouts(shape)[Axis]))), ...);
   }
 
   template <class O>
   UNJAG_INLINE std::size_t tensor_bytes(batch_shape<Outputs...>& shape) const {
     const extents& axis = batch_access::layouts(shape)[design::template axis_of<O>()];
-    [[maybe_unused]] const O& one = output_in<O>(outputs_);
+    [[maybe_unused]] const O& one = output_in<O>(plan_.outputs);
     if constexpr (sizes_itself<O>) {
       batch_access::own_extent<O>(shape) = one.own_extent(axis, end_.counts[design::template count_index<O>]);
     } else if constexpr (keeps_count<O>) {
       batch_access::own_extent<O>(shape) = end_.counts[design::template count_index<O>];
     }
-    if constexpr (shapes_itself<O>) batch_access::own_shape<O>(shape) = one.shape(layout_of<O>(shape));
+    if constexpr (shapes_itself<O>) batch_access::own_shape<O>(shape) = one.shape(layout_from<design::template form_of<O>>(axis, batch_access::own_extent<O>(shape)));
     // With no rows, an impossible width would go unnoticed.
     if (axis.width > largest_size) return overflowed;
     const std::size_t text = holds_text<O> ? batch_access::own_extent<O>(shape) : 0;
     return saturating_add(saturating_multiply(element_count(shape.shape(field_of<O>{})), sizeof(typename O::element_type)), text);
   }
 
-  UNJAG_COLD static error overflow_in(const batch_shape<Outputs...>& shape) {
+  UNJAG_COLD static error overflow_in(std::array<std::size_t, sizeof...(Outputs)> bytes) {
     constexpr std::array<std::string_view, sizeof...(Outputs)> names{Outputs::field::name...};
     for (std::size_t section = 0; section < names.size(); ++section) {
-      if (batch_access::sizes(shape)[section] > largest_size) return size_overflow().at(names[section]);
+      if (bytes[section] > largest_size) return size_overflow().at(names[section]);
     }
     return size_overflow();
-  }
-
-  template <class O>
-  UNJAG_INLINE static auto layout_of(const batch_shape<Outputs...>& shape) {
-    constexpr std::size_t axis = design::template axis_of<O>();
-    return layout<design::forms[axis]>{batch_access::layouts(shape)[axis], batch_access::own_extent<O>(shape)};
   }
 
   /// The rows as an output of a whole tensor sees them, with those that grow the batch.
@@ -182,17 +181,21 @@ class engine {
 
   template <class O>
   using job_for = job<std::remove_cvref_t<decltype(std::declval<const engine&>().all_rows(0))>,
-                      design::forms[design::template axis_of<O>()], target<Outputs...>>;
+                      design::forms[design::template axis_of<O>()], siblings<Outputs...>>;
 
   template <class O>
-  UNJAG_INLINE bool validate([[maybe_unused]] const batch_shape<Outputs...>& shape, [[maybe_unused]] status& outcome) const {
+  UNJAG_INLINE static job_for<O> job_of(const auto& all, const batch_layouts<Outputs...>& shape, consecutive some, axis_cursor start, siblings<Outputs...> batch) {
+    return {all, batch_access::layouts(shape)[design::template axis_of<O>()], batch_access::own_extent<O>(shape), some, start, batch};
+  }
+
+  template <class O>
+  UNJAG_INLINE bool validate([[maybe_unused]] const auto& all, [[maybe_unused]] const batch_shape<Outputs...>& shape, [[maybe_unused]] status& outcome) const {
     if constexpr (names_validate<O> || requires(O& one, job_for<O>& work) { one.validate(work); }) {
       static_assert(about<validates<O, job_for<O>>, typename O::field::key>,
                     "unjag: an output's validate must be `status validate(const auto& job) const`");
     }
     if constexpr (validates<O, job_for<O>>) {
-      const target<Outputs...> nowhere{outputs_, shape};
-      const status step = output_in<O>(outputs_).validate(job_for<O>(all_rows(shape.size()), layout_of<O>(shape), {0, end_.row}, {}, nowhere));
+      const status step = output_in<O>(plan_.outputs).validate(job_of<O>(all, shape, {0, end_.row}, {}, {plan_}));
       if (!step) outcome = step.error().at(O::field::name);
       return step.ok();
     }
@@ -201,31 +204,31 @@ class engine {
 
   // Writing
 
-  template <tracing Traces>
+  template <write_mode Mode>
   UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first, const progress<design>& last, token_counts& unmeasured) const {
     // Wide vectors can't pay for three copies of a loop that does much else.
     constexpr bool users = (calls_user<Outputs> || ...) || reads_through_user<D>(typename design::inputs{});
     constexpr kernel::path widest = !optimised_for_speed && kernel::path::UNJAG_KERNEL <= kernel::path::portable ? kernel::path::scalar
                                     : !design::gains_from_wide_vectors ? kernel::path::portable
                                     : users ? kernel::widest_for_users : kernel::path::avx512;
-    if (!kernel::dispatch<kernel::path::UNJAG_KERNEL, writing<Traces>, widest>(rows(), to, first, last, unmeasured.data())) return false;
-    (write_whole<Outputs, true>(to, first, last.row == end_.row ? to.shape.size() : last.row), ...);
+    if (!kernel::dispatch<kernel::path::UNJAG_KERNEL, write_loop<Mode, D, Outputs...>, widest>(rows(), to, first, last, unmeasured.data())) return false;
+    write_wholes<true>(to, first, last.row == end_.row ? to.shape.size() : last.row);
     return true;
   }
 
-  template <tracing Traces>
-  UNJAG_INLINE bool write_shares(const target<Outputs...>& to, token_counts& unmeasured) const {
-    return write_share<Traces>(to, {}, end_, unmeasured);
+  template <write_mode Mode>
+  UNJAG_INLINE bool write_shares(const target<Outputs...>& to, std::size_t /*bytes*/, token_counts& unmeasured) const {
+    return write_share<Mode>(to, {}, end_, unmeasured);
   }
 
   /// Where each share starts is found by measuring the rows again.
-  template <tracing Traces, class Executor>
-  bool write_shares(const target<Outputs...>& to, token_counts& unmeasured, Executor& run) const {
-    const std::size_t shares = smaller(smaller(to.shape.bytes() / task_bytes, most_shares), end_.row);
-    if (shares < 2) return write_shares<Traces>(to, unmeasured);
+  template <write_mode Mode, class Executor>
+  bool write_shares(const target<Outputs...>& to, std::size_t bytes, token_counts& unmeasured, Executor& run) const {
+    const std::size_t shares = smaller(smaller(bytes / task_bytes, most_shares), end_.row);
+    if (shares < 2) return write_shares<Mode>(to, bytes, unmeasured);
 
     std::array<progress<design>, most_shares + 1> starts{};
-    measure_loop<false, Wishes, D, Outputs...> again(outputs_, work_, wishes_, {});
+    measure_loop<false, Wishes, D, Outputs...> again(plan_.outputs, work_, wishes_, {});
     for (std::size_t share = 1; share <= shares; ++share) {
       const std::size_t row = end_.row / shares * share + smaller(share, end_.row % shares);
       if (!again.add({starts[share - 1].row, row - starts[share - 1].row})) return false;
@@ -241,7 +244,7 @@ class engine {
     };
     std::array<outcome, most_shares> outcomes{};
     const auto work = [&](std::size_t share) {
-      outcomes[share].sound = write_share<Traces>(to, starts[share], starts[share + 1], outcomes[share].unmeasured);
+      outcomes[share].sound = write_share<Mode>(to, starts[share], starts[share + 1], outcomes[share].unmeasured);
       kernel::finish_past_cache();
     };
     run(shares, task(work));
@@ -252,22 +255,26 @@ class engine {
     return true;
   }
 
-  /// The `write` of an output that `Splits`, or of one that doesn't, for the rows from `first` up to `end`.
+  /// The `write` of the outputs that split, or of those that don't, for the rows from `first` up to `end`.
+  template <bool Splits>
+  UNJAG_INLINE void write_wholes(const target<Outputs...>& to, const progress<design>& first, std::size_t end) const {
+    const auto& all = all_rows(to.shape.size());
+    (write_whole<Outputs, Splits>(all, to, first, end), ...);
+  }
+
   template <class O, bool Splits>
-  UNJAG_INLINE void write_whole([[maybe_unused]] const target<Outputs...>& to, [[maybe_unused]] const progress<design>& first, [[maybe_unused]] std::size_t end) const {
+  UNJAG_INLINE void write_whole([[maybe_unused]] const auto& all, [[maybe_unused]] const target<Outputs...>& to, [[maybe_unused]] const progress<design>& first, [[maybe_unused]] std::size_t end) const {
     static_assert(about<(written_per<O> != per::tensor || writes<O, job_for<O>>), typename O::field::key>,
                   "unjag: an output needs `void write(const auto& job, element_type* out) const`");
     if constexpr (writes<O, job_for<O>> && splittable<O> == Splits) {
       if (!wishes_.wants(design::template section_of<O>)) return;
       axis_cursor start;
-      if constexpr (follows_field<O>) start = first.axes[design::template axis_of<O>()];
-      if (design::forms[design::template axis_of<O>()] != form::flat) start = {};
-      output_in<O>(outputs_).write(job_for<O>(all_rows(to.shape.size()), layout_of<O>(to.shape), {first.row, end - first.row}, start, to),
-                                   to.template tensor<O>());
+      if constexpr (design::template form_of<O> == form::flat) start = first.axes[design::template axis_of<O>()];
+      output_in<O>(plan_.outputs).write(job_of<O>(all, to.shape, {first.row, end - first.row}, start, to), to.template tensor<O>());
     }
   }
 
-  const typename design::stored_outputs& outputs_;
+  const prepared<Outputs...>& plan_;
   measurer<D, Outputs...> work_;
   Wishes wishes_;
   progress<design> end_;

@@ -17,6 +17,25 @@ inline constexpr bool may_skip_measuring =
     column_in<D, F>::traits.most_items != overflowed && !Design::counted[Design::template axis_along<F>()] &&
     Design::forms[Design::template axis_along<F>()] == form::padded;
 
+/// The second loop will soon read what this one is shown.
+struct prefetching_screen : overlap_screen {
+  using overlap_screen::overlap_screen;
+
+  UNJAG_INLINE void operator()(address_range memory) {
+    kernel::prefetch<1>(nullptr, memory.first);
+    overlap_screen::operator()(memory);
+  }
+
+  template <class C, class Wanted>
+  UNJAG_INLINE void operator()(const C& column, std::size_t row, [[maybe_unused]] Wanted wanted) {
+    if constexpr (C::traits.borrows && C::traits.pieces != 0) {
+      column.sources(row, everything{}, *this);
+    } else if constexpr (C::traits.borrows) {
+      column.sources(row, wanted, *this);
+    }
+  }
+};
+
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// With `Exact`, it measures even what a destination wouldn't need. `Wishes::wants(section)` says which outputs count.
@@ -58,7 +77,7 @@ class measure_loop {
   UNJAG_INLINE void report_axis(tally& all) const {
     using C = column_in<D, F>;
     constexpr std::size_t axis = design::template axis_along<F>();
-    all = tallies_[axis];
+    all.assign(tallies_[axis]);
     if (skips<F>()) all.longest = C::traits.most_items;
     if constexpr (!C::traits.packed) {
       all.documents = nested_token_kind<typename C::kind> ? saturating_multiply(rows_, all.lists) : rows_;
@@ -193,7 +212,7 @@ class measure_loop {
   const typename design::stored_outputs& outputs_;
   const measurer<D, Outputs...>& work_;
   Wishes wishes_;
-  overlap_screen overlap_;
+  prefetching_screen overlap_;
   std::array<tally, design::no_axis> tallies_{};
   typename design::counts counts_{};
   std::size_t unused_count_ = 0;

@@ -55,7 +55,7 @@ class measurer {
   }
 
   /// The error for what `choose_widths` couldn't fit. It names the first row that is too long by itself.
-  [[nodiscard]] UNJAG_COLD constexpr error too_long(const layouts& shapes) const {
+  [[nodiscard]] UNJAG_COLD constexpr error too_long(layouts shapes) const {
     UNJAG_TRY(validate_batch_size(shapes.back().rows, sizes.batch_size(shapes.back().rows)));
     for (std::size_t row = 0; row < rows.size(); ++row) {
       layouts alone{};

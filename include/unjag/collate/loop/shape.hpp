@@ -61,7 +61,7 @@ struct batch_access {
   template <class From, class To>
   UNJAG_INLINE static constexpr void copy_layouts(const From& from, To& to) {
     UNJAG_UNROLL
-    for (std::size_t axis = 0; axis + 1 < from.layouts_.size(); ++axis) to.layouts_[axis] = from.layouts_[axis];
+    for (std::size_t axis = 0; axis + 1 < from.layouts_.size(); ++axis) to.layouts_[axis].assign(from.layouts_[axis]);
     to.layouts_.back().rows = from.size();
     to.own_extents_ = from.own_extents_;
     to.own_shapes_ = from.own_shapes_;
@@ -87,14 +87,14 @@ class batch_layouts {
   [[nodiscard]] constexpr std::size_t size() const { return layouts_.back().rows; }
 
   template <any_field F>
-  [[nodiscard]] constexpr auto shape(F /*field*/) const {
+  [[nodiscard]] UNJAG_INLINE constexpr auto shape(F /*field*/) const {
     if constexpr (require_output<F>()) {
       using O = typename design::template output_named<F>;
       if constexpr (shapes_itself<O>) {
         return batch_access::own_shape<O>(*this);
       } else {
         constexpr std::size_t axis = design::template axis_of<O>();
-        return O::shape(layout<design::forms[axis]>{layouts_[axis], batch_access::own_extent<O>(*this)});
+        return O::shape(layout_from<design::forms[axis]>(layouts_[axis], batch_access::own_extent<O>(*this)));
       }
     }
   }

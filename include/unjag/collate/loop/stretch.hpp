@@ -37,36 +37,93 @@ struct stretch_place {
   }
 };
 
+/// What a step has in the lanes after the last token.
+enum class after_last : std::uint8_t {
+  nothing,  ///< it has no such lanes
+  copies,   ///< of that token, which later steps overwrite
+  padding,
+};
+
 /// Items of several elements are copied a stretch at a time.
 template <class O>
 concept copies_in_bulk = copies_tokens<O> && !fits_lanes<O>;
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// An output's tensor, and its formula with the values of one row. Unless `Always`, a null tensor is left out.
-template <class O, bool Always, class Formula>
+inline constexpr no_value no_formula;
+
+template <class O>
+UNJAG_INLINE constexpr const auto& formula_of(const O& one) {
+  if constexpr (copies_tokens<O>) {
+    return no_formula;
+  } else {
+    return one.formula;
+  }
+}
+
+/// An output's tensor and formula. Unless `Always`, a null tensor is left out.
+template <class O, bool Always, class Formula = local_copy<std::remove_cvref_t<decltype(formula_of(std::declval<O>()))>>>
 struct token_writer {
   using T = typename O::element_type;
 
   T* out;
   Formula formula;
+  T pad;
   std::size_t width;
 
-  /// `values` is the field's own, and `lanes` the same as a formula sees them. Lanes past `last` repeat that one.
-  template <class Vectors, bool Whole, class In, class Value>
+  /// With the rows of the other fields that it reads.
+  template <class... Rows>
+  [[nodiscard]] UNJAG_INLINE auto given(Rows... rows) const {
+    const auto bound = [&own = formula, rows...](const auto& token) UNJAG_INLINE_LAMBDA { return own(token, viewed(rows)...); };
+    return token_writer<O, Always, decltype(bound)>{out, bound, pad, width};
+  }
+
+  template <class Vectors>
+  UNJAG_INLINE void pad_step([[maybe_unused]] std::size_t cell) const {
+    if constexpr (fits_lanes<O>) {
+      if (!Always && out == nullptr) return;
+      T* const cells = ahead_of<Vectors>(cell);
+      UNJAG_EACH_LANE
+      for (std::size_t lane = 0; lane < Vectors::lanes; ++lane) cells[lane] = pad;
+    }
+  }
+
+  UNJAG_INLINE void pad_items([[maybe_unused]] consecutive cells) const {
+    if constexpr (!fits_lanes<O>) pad_cells(cells, false);
+  }
+
+  /// Exactly those cells, which are in one line.
+  UNJAG_INLINE void pad_cells(consecutive cells, bool past_cache) const {
+    if (!Always && out == nullptr) return;
+    for (std::size_t plane = 0; plane < (O::planar ? O::per_cell : 1); ++plane) {
+      T* const first = out + (O::planar ? plane_start(cells.first) + plane * width : cells.first * O::per_cell);
+      const std::size_t count = cells.count * (O::planar ? 1 : O::per_cell);
+      for_speed && past_cache ? kernel::fill_past_cache(first, pad, count) : kernel::fill(first, pad, count);
+    }
+  }
+
+  /// `values` is the field's own, and `lanes` the same as a formula sees them.
+  template <class Vectors, after_last After, class In, class Value>
   UNJAG_INLINE void step([[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t first, [[maybe_unused]] const In* values,
                          [[maybe_unused]] const Value (&lanes)[Vectors::lanes], [[maybe_unused]] int last) const {
     if constexpr (fits_lanes<O>) {
       if (!Always && out == nullptr) return;
-      T* const cells = out + at.cell + first;
-      // Without this, stores that take turns among several tensors are slower than a pass for each.
-      kernel::prefetch<divide_up(Vectors::lanes * sizeof(T), kernel::cache_line)>(cells, 8 * kernel::cache_line);
-      if constexpr (copies_tokens<O>) {
+      T* const cells = ahead_of<Vectors>(at.cell + first);
+      if constexpr (copies_tokens<O> && After != after_last::padding && (sizeof(T) <= sizeof(Value) || Vectors::bytes <= 16)) {
         Vectors::template convert<Vectors::lanes>(cells, values);
       } else {
+        // Compilers are poor at loops whose elements shrink.
+        constexpr bool shrinks = sizeof(T) < 4 && kernel::built_in<T> && Vectors::bytes > 16;
+        using Made = std::conditional_t<shrinks, int, T>;
+        alignas(kernel::cache_line) Made made[Vectors::lanes];
+        Made* const next = [&]() UNJAG_INLINE_LAMBDA { if constexpr (shrinks) return +made; else return cells; }();
+        const Made padding = pad;
         UNJAG_EACH_LANE
-        for (int lane = 0; lane < int{Vectors::lanes}; ++lane)
-          cells[lane] = cast_to<T>(formula(at.token<typename O::index>(lanes[lane], first, Whole ? lane : smaller(lane, last))));
+        for (int lane = 0; lane < int{Vectors::lanes}; ++lane) {
+          const Made own = value_of(at, lanes[lane], first, After == after_last::nothing ? lane : smaller(lane, last));
+          next[lane] = After != after_last::padding || lane <= last ? own : padding;
+        }
+        if constexpr (shrinks) Vectors::template convert<Vectors::lanes>(cells, std::as_const(made));
       }
     }
   }
@@ -96,77 +153,100 @@ struct token_writer {
   }
 
  private:
+  [[nodiscard]] UNJAG_INLINE T value_of([[maybe_unused]] const stretch_place& at, auto value, [[maybe_unused]] std::size_t first, [[maybe_unused]] int lane) const {
+    if constexpr (copies_tokens<O>) {
+      return cast_to<T>(value);
+    } else {
+      return cast_to<T>(formula(at.token<typename O::index>(value, first, lane)));
+    }
+  }
+
+  /// Without a prefetch, stores that take turns among several tensors are slower than a pass for each.
+  template <class Vectors>
+  [[nodiscard]] UNJAG_INLINE T* ahead_of(std::size_t cell) const {
+    kernel::prefetch<divide_up(Vectors::lanes * sizeof(T), kernel::cache_line)>(out + cell, 8 * kernel::cache_line);
+    return out + cell;
+  }
+
   /// Each line has a plane for each value of the array. A flat tensor is one line.
   [[nodiscard]] UNJAG_INLINE std::size_t plane_start(std::size_t cell) const {
     return cell < width ? cell : cell + cell / width * width * (O::per_cell - 1);
   }
 };
 
-/// No step stores from `limit` on. `Kind` is the field's.
-template <class Vectors, class Kind, bool MayRepeat, class Segment, class... Writers>
-UNJAG_INLINE void write_stretch(const Segment& part, const stretch_place& at, [[maybe_unused]] std::size_t limit, const Writers&... writers) {
+/// Writes the tokens of a field of this `Kind`.
+template <class Vectors, class Kind>
+class stretch_writer {
   using Value = token_value<Kind>;
-  constexpr bool has_values = !std::same_as<Value, no_value>;
+  static constexpr bool has_values = !std::same_as<Value, no_value>;
   using In = std::conditional_t<has_values, typename Kind::element_type, no_value>;
-  constexpr std::size_t lanes = Vectors::lanes;
-  const std::size_t length = part.length;
+  static constexpr std::size_t lanes = Vectors::lanes;
+  static constexpr bool takes_steps = lanes > 1 && (!has_values || kernel::lane<In>);
 
-  (writers.copy_items(at.cell, part), ...);
-  if constexpr (lanes > 1 && (!has_values || kernel::lane<In>)) {
-    const auto step = [&]<bool Whole>(std::bool_constant<Whole> /*whole*/, std::size_t first, const In* values) UNJAG_INLINE_LAMBDA {
-      alignas(kernel::cache_line) Value seen[lanes];
-      if constexpr (has_values) Vectors::template convert<lanes>(seen, values);
-      (writers.template step<Vectors, Whole>(at, first, values, seen, static_cast<int>(length) - 1), ...);
-    };
+ public:
+  /// No step stores from `limit` on.
+  template <bool MayRepeat, class Segment, class... Writers>
+  UNJAG_INLINE static void write(const Segment& part, const stretch_place& at, [[maybe_unused]] std::size_t limit, const Writers&... writers) {
+    (writers.copy_items(at.cell, part), ...);
+    const std::size_t length = part.length;
+    const bool repeats = has_values && MayRepeat && part.repeats;
+    std::size_t done = 0;
     // The compiler knows which stretches of a pattern are special, and leaves the steps out of those.
-    if (!part.special) {
-      alignas(kernel::cache_line) In few[lanes];
-      const bool repeats = has_values && MayRepeat && part.repeats;
-      if (length >= lanes) {
-        const In* values = few;
-        if constexpr (has_values) {
-          if (repeats) kernel::scalar::load_first(few, part.data, 1);
-          values = repeats ? few : part.data;
-        }
-        return kernel::in_blocks<lanes>(length, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
-          step(std::true_type{}, first, values + (repeats || !has_values ? 0 : first));
-        });
+    if constexpr (takes_steps) {
+      if (!part.special && !repeats) {
+        const bool overruns = at.cell + length + lanes <= limit && loads(part);
+        // The last step is a partial one if that is cheap, and otherwise overlaps the one before.
+        done = Vectors::template masks<In> && overruns ? (length - 1) / lanes * lanes : length >= lanes ? length : 0;
+        for (std::size_t next = 0; next < done; next += lanes) step<after_last::nothing>(part, at, smaller(next, done - lanes), writers...);
+        if (done == length) return;
+        if (overruns) return step<after_last::copies>(part, at, done, writers...);
       }
-      bool loaded = at.cell + lanes <= limit;
-      if constexpr (has_values) loaded = loaded && Vectors::load_first(few, part.data, repeats ? 1 : length);
-      if (loaded) return step(std::false_type{}, 0, few);
     }
+    do {
+      In value{};
+      if constexpr (has_values) value = part.data[repeats ? 0 : done];
+      (writers.template write<Value>(at, done, value), ...);
+    } while (++done < length);
   }
-  std::size_t token = 0;
-  do {
-    In value{};
-    if constexpr (has_values) value = part.data[MayRepeat && part.repeats ? 0 : token];
-    (writers.template write<Value>(at, token, value), ...);
-  } while (++token < length);
-}
 
-/// Exactly those cells, which are in one line.
-template <class O>
-void pad_cells(const O& one, typename O::element_type* out, consecutive cells, std::size_t width, bool past_cache) {
-  using T = typename O::element_type;
-  if (out == nullptr || cells.count == 0) return;
-  const auto fill = [&](T* first, std::size_t count) {
-    for_speed && past_cache ? kernel::fill_past_cache(first, *one.pad, count) : kernel::fill(first, *one.pad, count);
-  };
-  if constexpr (O::planar) {
-    T* const first = out + cells.first + cells.first / width * width * (O::per_cell - 1);
-    for (std::size_t plane = 0; plane < O::per_cell; ++plane) fill(first + plane * width, cells.count);
-  } else {
-    fill(out + cells.first * O::per_cell, cells.count * O::per_cell);
+  static constexpr bool writes_lines = takes_steps && has_values && Vectors::template masks<In>;
+
+  /// A line that is one stretch and then padding, with no branch that depends on its length. False if it can't.
+  template <class Segment, class... Writers>
+  UNJAG_INLINE static bool write_line(const Segment& part, const stretch_place& at, std::size_t width, const Writers&... writers) {
+    if (part.length == 0 || !loads(part)) [[unlikely]] return false;
+    std::size_t first = 0;
+    do {
+      step<after_last::padding>(part, at, first, writers...);
+    } while ((first += lanes) < width);
+    return true;
   }
-}
 
-template <class Vectors, class O>
-UNJAG_INLINE void pad_step([[maybe_unused]] typename O::element_type pad, [[maybe_unused]] typename O::element_type* cells) {
-  kernel::prefetch<divide_up(Vectors::lanes * sizeof pad, kernel::cache_line)>(cells, 8 * kernel::cache_line);
-  UNJAG_EACH_LANE
-  for (std::size_t lane = 0; lane < Vectors::lanes; ++lane) cells[lane] = pad;
-}
+ private:
+  UNJAG_INLINE static bool loads([[maybe_unused]] const auto& part) {
+    if constexpr (has_values) return Vectors::loads_up_to(part.data + part.length - 1);
+    return true;
+  }
+
+  template <after_last After, class... Writers>
+  UNJAG_INLINE static void step(const auto& part, const stretch_place& at, std::size_t first, const Writers&... writers) {
+    alignas(kernel::cache_line) In few[lanes];
+    alignas(kernel::cache_line) Value seen[lanes];
+    const In* values = few;
+    if constexpr (has_values) {
+      if constexpr (After == after_last::nothing) {
+        values = part.data + first;
+      } else if constexpr (After == after_last::copies) {
+        Vectors::load_first(few, part.data + first, part.length - first);
+      } else {
+        const std::size_t from = smaller(first, part.length - 1);
+        Vectors::load_first(few, part.data + from, smaller(part.length - from, lanes));
+      }
+      Vectors::template convert<lanes>(seen, values);
+    }
+    (writers.template step<Vectors, After>(at, first, values, seen, static_cast<int>(part.length - first) - 1), ...);
+  }
+};
 
 }  // namespace UNJAG_DETAIL_BUILD
 }  // namespace unjag::detail

@@ -50,7 +50,10 @@ struct piece_record {
 /// The arrays in an axis's section of a batch. Whole rows have only `lines`.
 class trace {
  public:
-  UNJAG_INLINE trace(void* memory, const tally& shape) : memory_(memory), pieces_(shape.pieces), chunked_(shape.chunked) {}
+  bool chunked;
+  bool identified;
+
+  UNJAG_INLINE trace(void* memory, const tally& shape) : chunked(shape.chunked), identified(shape.identified), memory_(memory), pieces_(shape.pieces) {}
 
   template <form Form>
   UNJAG_INLINE static constexpr std::size_t bytes(const layout<Form>& shape) {
@@ -79,12 +82,11 @@ class trace {
 
  private:
   [[nodiscard]] UNJAG_INLINE std::byte* id_bytes(std::size_t index) const {
-    return reinterpret_cast<std::byte*>(positions() + (chunked_ ? pieces_ : 0)) + index * sizeof(sequence_id);
+    return reinterpret_cast<std::byte*>(positions() + (chunked ? pieces_ : 0)) + index * sizeof(sequence_id);
   }
 
   void* memory_;
   std::size_t pieces_;
-  bool chunked_;
 };
 
 /// The cells at each end of a line that are known to hold padding.

@@ -14,36 +14,49 @@
 
 namespace unjag::detail {
 
-/// Where a batch goes.
+/// All the outputs of a batch, for one of them that works with others.
 template <class... Outputs>
-struct target {
+struct siblings {
   using design = blueprint<Outputs...>;
 
-  const typename design::stored_outputs& outputs;
-  const batch_shape<Outputs...>& shape;
+  const prepared<Outputs...>& plan;
   void* const* sections = nullptr;
-  const axis_history* history = nullptr;  ///< of each axis, for a retained destination
-  bool past_cache = false;
 
+  /// Null if the destination leaves it out.
   template <class O>
   [[nodiscard]] UNJAG_INLINE typename O::element_type* tensor() const {
     return static_cast<typename O::element_type*>(sections[design::template section_of<O>]);
   }
 
-  [[nodiscard]] UNJAG_INLINE const extents& axis(std::size_t number) const { return batch_access::layouts(shape)[number]; }
-
-  /// Calls `visit(output, its tensor)`. The tensor is null if the destination leaves it out.
+  /// Calls `visit(output, its tensor)`.
   template <class Visit>
   UNJAG_INLINE void for_each_output(Visit visit) const {
-    (visit(output_in<Outputs>(outputs), tensor<Outputs>()), ...);
+    (visit(output_in<Outputs>(plan.outputs), tensor<Outputs>()), ...);
   }
 
   /// The multiple at which each document of a field starts.
   template <class F>
   [[nodiscard]] std::size_t spacing_of(F /*field*/) const {
-    if constexpr (lists<typename design::axes, detail::axis<F>>) return axis(design::template axis_along<F>()).spacing;
+    if constexpr (lists<typename design::axes, axis<F>>) return plan.sizes.spacing(design::template axis_along<F>());
     return 1;
   }
+};
+
+/// Where a batch goes.
+template <class... Outputs>
+struct target : siblings<Outputs...> {
+  const batch_layouts<Outputs...>& shape;
+  const axis_history* history;  ///< of each axis, for a retained destination
+  bool past_cache;
+
+  [[nodiscard]] UNJAG_INLINE const extents& axis(std::size_t number) const { return batch_access::layouts(shape)[number]; }
+};
+
+/// What a destination asks of the loop.
+struct write_mode {
+  tracing traces;
+  bool remembers;  ///< it has a history
+  bool always;     ///< no tensor is left out
 };
 
 /// How far the rows before some row have filled a batch.
@@ -58,42 +71,97 @@ struct progress {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
+/// What the loop keeps at hand of an output.
+template <class O, bool Always, per = written_per<O>>
+struct at_hand {
+  const O& one;
+  typename O::element_type* out;
+
+  UNJAG_INLINE at_hand(const O& output, typename O::element_type* tensor, std::size_t /*width*/) : one(output), out(tensor) {}
+  [[nodiscard]] UNJAG_INLINE bool wanted() const { return Always || out != nullptr; }
+};
+
+template <class O, bool Always>
+struct at_hand<O, Always, per::token> : token_writer<O, Always> {
+  UNJAG_INLINE at_hand(const O& one, typename O::element_type* tensor, std::size_t columns)
+      : token_writer<O, Always>{tensor, formula_of(one), *one.pad, columns} {}
+};
+
+template <bool Always, class... O>
+struct all_at_hand : at_hand<O, Always>... {
+  UNJAG_INLINE all_at_hand([[maybe_unused]] const auto& to, [[maybe_unused]] std::size_t width)
+      : at_hand<O, Always>(output_in<O>(to.plan.outputs), to.template tensor<O>(), width)... {}
+
+  template <class Wanted>
+  [[nodiscard]] UNJAG_INLINE const at_hand<Wanted, Always>& get() const {
+    return *this;
+  }
+};
+
+template <bool Always, class... O>
+all_at_hand<Always, O...> hand_for(type_list<O...>);
+
 /// Pads cells of one line exactly, but not those that a retained destination knows to hold padding.
-template <class Target, class... O>
+template <bool Remembers, class Target, class... O>
 UNJAG_NOINLINE void pad_exactly([[maybe_unused]] const Target& to, [[maybe_unused]] std::size_t axis, [[maybe_unused]] consecutive cells, type_list<O...> /*outputs*/) {
   if constexpr (sizeof...(O) != 0) {
+    const all_at_hand<false, O...> outputs(to, to.axis(axis).width);
     const auto pad = [&](consecutive some) {
-      (pad_cells(output_in<O>(to.outputs), to.template tensor<O>(), some, to.axis(axis).width, to.past_cache), ...);
+      if (some.count != 0) (outputs.template get<O>().pad_cells(some, to.past_cache), ...);
     };
-    to.history == nullptr ? pad(cells) : to.history[axis].for_each_unknown(cells, pad);
+    if constexpr (Remembers) return to.history[axis].for_each_unknown(cells, pad);
+    pad(cells);
   }
 }
 
-/// Writes the lines of one field into the outputs that follow it. Unless `Always`, those with null tensors are left out.
-template <class Vectors, tracing Traces, bool Always, class F, class D, class... Outputs>
+template <class Kind>
+using leaf_list = std::conditional_t<nested_token_kind<Kind>, typename Kind::item, Kind>;
+
+template <class... O>
+constexpr bool all_fit_lanes(type_list<O...> /*outputs*/) {
+  return sizeof...(O) != 0 && (fits_lanes<O> && ...);
+}
+
+/// Writes the lines of one field into the outputs that follow it.
+template <class Vectors, write_mode Mode, class F, class D, class... Outputs>
 class line_writer {
   using design = blueprint<Outputs...>;
   using token_outputs = typename design::template written_along<F, per::token>;
+  using sequence_outputs = typename design::template written_along<F, per::sequence>;
+  using document_outputs = typename design::template written_along<F, per::document>;
   static constexpr std::size_t axis = design::template axis_along<F>();
   static constexpr bool flat = design::forms[axis] == form::flat;
   static constexpr bool leads = lists<typename design::leaders, F>;
   static constexpr column_traits traits = column_in<D, F>::traits;
-  static constexpr bool traces_pieces = leads && Traces == tracing::pieces && traits.structured;
+  static constexpr bool traces_pieces = leads && Mode.traces == tracing::pieces && traits.structured;
+
+  using stretches = stretch_writer<std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>, leaf_list<typename column_in<D, F>::kind>>;
+
+  static constexpr bool has_short_lines = !flat && !traits.structured && !traits.opaque && !traits.calls_user && stretches::writes_lines && all_fit_lanes(token_outputs{});
 
  public:
   UNJAG_INLINE line_writer(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last)
-      : rows_(rows), to_(to), last_(last), at_(first.axes[axis]), width_(to.axis(axis).width), counts_(first.counts) {
-    const extents& shape = to.axis(axis);
-    limit_ = flat ? last.axes[axis].cell : last.row * lines_per_row() * width_;
+      : rows_(rows),
+        to_(to),
+        column_(column_of(rows, F{})),
+        width_(to.axis(axis).width),
+        left_(!flat && to.axis(axis).side == side::left),
+        outputs_(to, width_),
+        way_back_(to.sections[sizeof...(Outputs) + axis], to.axis(axis)),
+        at_(first.axes[axis]),
+        end_(last.axes[axis]),
+        counts_(first.counts),
+        all_counts_(last.counts),
+        limit_(flat ? end_.cell : last.row * lines_per_row() * width_),
+        longest_inline_padding_(to.past_cache ? 32 : 512) {
     // Steps would overwrite padding that is known to be there, and don't pay for single tokens.
-    if (margins_out() != nullptr || (flat && shape.longest <= 1)) limit_ = 0;
-    longest_inline_padding_ = to.past_cache ? 32 : 512;
+    if (margins_out() != nullptr || (flat && to.axis(axis).longest <= 1)) limit_ = 0;
+    if (!left_ && width_ <= 64 && limit_ > width_ + Vectors::lanes) short_end_ = limit_ - width_ - Vectors::lanes;
   }
 
   UNJAG_INLINE bool write_row(std::size_t row) {
-    const auto& column = column_of(rows_, F{});
     if constexpr (design::forms[axis] == form::nested) {
-      const auto inner = lists_in(column, row);
+      const auto inner = lists_in(column_, row);
       const std::size_t lists = lines_per_row();
       if (inner.size() > lists) return false;
       for (std::size_t list = 0; list < inner.size(); ++list) {
@@ -102,15 +170,14 @@ class line_writer {
       if (inner.size() != lists) write_added({row * lists + inner.size(), lists - inner.size()});
       return true;
     } else {
-      return write_line(column, row, row, row);
+      return write_line(column_, row, row, row);
     }
   }
 
   /// Whether the rows gave as much as was measured.
   [[nodiscard]] UNJAG_INLINE bool complete() const {
-    const axis_cursor& end = last_.axes[axis];
-    return (!flat || at_.cell == end.cell) && (!traits.packed || at_.document == end.document) &&
-           (!traces_pieces || at_.piece == end.piece) && counted_all(typename design::template written_along<F, per::document>{});
+    return (!flat || at_.cell == end_.cell) && (!traits.packed || at_.document == end_.document) &&
+           (!traces_pieces || at_.piece == end_.piece) && counted_all(document_outputs{});
   }
 
   [[nodiscard]] UNJAG_INLINE std::uint64_t tokens() const { return tokens_; }
@@ -119,20 +186,19 @@ class line_writer {
   UNJAG_INLINE void finish(std::size_t given) {
     const extents& shape = to_.axis(axis);
     if (shape.rows != given) write_added({given * lines_per_row(), (shape.rows - given) * lines_per_row()});
-    if (flat && at_.cell != width_) pad_exactly(to_, axis, {at_.cell, width_ - at_.cell}, token_outputs{});
+    if (flat && at_.cell != width_) pad_exact({at_.cell, width_ - at_.cell});
   }
 
  private:
   [[nodiscard]] UNJAG_INLINE std::size_t lines_per_row() const { return design::forms[axis] == form::nested ? to_.axis(axis).lists : 1; }
-  [[nodiscard]] UNJAG_INLINE trace way_back() const { return {to_.sections[sizeof...(Outputs) + axis], to_.axis(axis)}; }
-  [[nodiscard]] UNJAG_INLINE margins* margins_out() const { return flat || to_.history == nullptr ? nullptr : to_.history[axis].next.lines; }
+  [[nodiscard]] UNJAG_INLINE margins* margins_out() const { return flat || !Mode.remembers ? nullptr : to_.history[axis].next.lines; }
 
   /// Row `index` of `column` is line `line` of the batch.
   template <class C>
   UNJAG_INLINE bool write_line(const C& column, std::size_t index, std::size_t row, std::size_t line) {
     const std::size_t start = flat ? 0 : line * width_;
-    const std::size_t end = flat ? last_.axes[axis].cell : start + width_;
-    const bool left = !flat && to_.axis(axis).side == side::left;
+    const std::size_t end = flat ? end_.cell : start + width_;
+    const bool left = left_;
     std::size_t cell = flat ? at_.cell : start;
     std::size_t documents = 0;
     sequence_place whole{.number = line, .cell = cell};
@@ -152,12 +218,27 @@ class line_writer {
       if constexpr (flat && design::grows_flat_axes) {
         document.gap = round_up(document.length, to_.axis(axis).spacing) - document.length;
         sound = sound && document.gap <= end - cell;
-        if (sound && document.gap != 0) pad_exactly(to_, axis, {std::exchange(cell, cell + document.gap), document.gap}, token_outputs{});
+        if (sound && document.gap != 0) pad_exact({std::exchange(cell, cell + document.gap), document.gap});
       }
-      sound = sound && (!traits.packed || document.number < last_.axes[axis].document) &&
-              write_sequence(document, row, typename design::template written_along<F, per::document>{}) &&
-              (!flat || write_sequence(document, row, typename design::template written_along<F, per::sequence>{}));
+      sound = sound && (!traits.packed || document.number < end_.document) &&
+              write_sequence(document, row, document_outputs{}) &&
+              (!flat || write_sequence(document, row, sequence_outputs{}));
     };
+
+    if constexpr (has_short_lines) {
+      if (start < short_end_) [[likely]] {
+        for_each_segment(column, index, [&](const auto& part) UNJAG_INLINE_LAMBDA {
+          whole.length = part.length;
+          sound = part.length <= width_ && write_short(part, start, row, token_outputs{});
+        });
+        if (sound) [[likely]] {
+          tokens_ += whole.length;
+          note_line(line, whole.length);
+          return write_sequence(whole, row, document_outputs{}) && write_sequence(whole, row, sequence_outputs{});
+        }
+        sound = true;
+      }
+    }
 
     if (traits.structured && left) lead_in(row_length(column, index));
     for_each_stretch(column, index, [&](const auto& part) UNJAG_INLINE_LAMBDA {
@@ -188,7 +269,7 @@ class line_writer {
     if constexpr (flat) {
       at_.cell = cell;
     } else {
-      sound = sound && write_sequence(whole, row, typename design::template written_along<F, per::sequence>{});
+      sound = sound && write_sequence(whole, row, sequence_outputs{});
       if (!left) pad(cell, end - cell);
       sound = sound && (!left || cell == end);
       note_margins(line, {whole.column, end - cell});
@@ -199,20 +280,19 @@ class line_writer {
   /// Lines that are only padding.
   UNJAG_INLINE void write_added(consecutive lines) {
     const consecutive documents{traits.packed ? at_.document : lines.first, lines.count};
-    write_added(documents, typename design::template written_along<F, per::document>{});
-    write_added(flat ? documents : lines, typename design::template written_along<F, per::sequence>{});
+    write_added(documents, document_outputs{});
+    write_added(flat ? documents : lines, sequence_outputs{});
     if (!flat && margins_out() == nullptr && !design::has_planes) {
-      pad_exactly(to_, axis, {lines.first * width_, lines.count * width_}, token_outputs{});
+      pad_exact({lines.first * width_, lines.count * width_});
     }
     for (std::size_t line = lines.first; line < lines.end(); ++line) {
-      if (!flat && (margins_out() != nullptr || design::has_planes)) pad_exactly(to_, axis, {line * width_, width_}, token_outputs{});
+      if (!flat && (margins_out() != nullptr || design::has_planes)) pad_exact({line * width_, width_});
       note_margins(line, {0, width_});
       note_line(line, flat ? at_.cell : 0);
       if constexpr (traces_pieces) {
-        const extents& shape = to_.axis(axis);
-        way_back().records()[at_.piece] = {flat ? at_.cell : line * width_, 0, 0, static_cast<std::uint32_t>(line), {{}, true}};
-        if (shape.chunked) way_back().positions()[at_.piece] = 0;
-        if (shape.identified) way_back().set_id(at_.piece, {error::no_row, {}});
+        way_back_.records()[at_.piece] = {flat ? at_.cell : line * width_, 0, 0, static_cast<std::uint32_t>(line), {{}, true}};
+        if (way_back_.chunked) way_back_.positions()[at_.piece] = 0;
+        if (way_back_.identified) way_back_.set_id(at_.piece, {error::no_row, {}});
         ++at_.piece;
       }
     }
@@ -223,12 +303,11 @@ class line_writer {
   UNJAG_INLINE bool note_piece([[maybe_unused]] const piece& part, [[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t row,
                                [[maybe_unused]] std::size_t line, [[maybe_unused]] bool opens) {
     if constexpr (traces_pieces) {
-      if (traits.pieces == 0 && at_.piece == last_.axes[axis].piece) return false;
-      const extents& shape = to_.axis(axis);
+      if (traits.pieces == 0 && at_.piece == end_.piece) return false;
       const std::size_t index = at_.piece++;
-      way_back().records()[index] = {cell, part.length, part.start, static_cast<std::uint32_t>(line), {part, opens}};
-      if (shape.chunked) way_back().positions()[index] = part.position + part.offset;
-      if (shape.identified) note_id(rows_, way_back(), index, part.sequence, part.since, row);
+      way_back_.records()[index] = {cell, part.length, part.start, static_cast<std::uint32_t>(line), {part, opens}};
+      if (way_back_.chunked) way_back_.positions()[index] = part.position + part.offset;
+      if (way_back_.identified) note_id(rows_, way_back_, index, part.sequence, part.since, row);
     }
     return true;
   }
@@ -239,7 +318,7 @@ class line_writer {
   }
 
   UNJAG_INLINE void note_line([[maybe_unused]] std::size_t line, [[maybe_unused]] std::size_t value) const {
-    if constexpr (leads && Traces != tracing::nothing && !traces_pieces) way_back().lines()[line] = value;
+    if constexpr (leads && Mode.traces != tracing::nothing && !traces_pieces) way_back_.lines()[line] = value;
   }
 
   /// The fields of an axis take turns at a row, and all of them read the old margins.
@@ -251,83 +330,75 @@ class line_writer {
 
   // Tokens and padding
 
-  /// A formula that indexes a list, or makes an array, takes one token at a time, and so then do all.
   template <class... O>
   UNJAG_INLINE void write_tokens([[maybe_unused]] const auto& part, [[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t row,
                                  type_list<O...> /*outputs*/) const {
     if constexpr (sizeof...(O) != 0) {
-      using steps = std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>;
-      using kind = std::conditional_t<nested_token_kind<typename F::kind>, typename F::kind::item, typename F::kind>;
       constexpr bool may_repeat = traits.pieces == 0;
-      if constexpr ((reads_through_user<D>(reads_of<O>{}) || ...)) {
+      if constexpr (traits.calls_user && (reads_through_user<D>(reads_of<O>{}) || ...)) {
         // What one of the user's functions returns may not outlast a call of the next, so the field's own tokens go first.
-        ((copies_tokens<O> ? write_stretch<steps, kind, may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})) : void()), ...);
-        ((copies_tokens<O> ? void() : write_stretch<steps, kind, may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))), ...);
+        ((copies_tokens<O> ? stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})) : void()), ...);
+        ((copies_tokens<O> ? void() : stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))), ...);
       } else {
-        write_stretch<steps, kind, may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})...);
+        stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})...);
       }
     }
   }
 
+  template <class... O>
+  UNJAG_INLINE bool write_short(const auto& part, std::size_t cell, [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) const {
+    return stretches::write_line(part, {cell, 0, 0, 0, 0, false}, width_, writer<O>(row, reads_of<O>{})...);
+  }
+
   template <class O, class... Fields>
-  [[nodiscard]] UNJAG_INLINE auto writer([[maybe_unused]] std::size_t row, field_list<Fields...> /*fields*/) const {
-    if constexpr (copies_tokens<O>) {
-      return token_writer<O, Always, no_value>{to_.template tensor<O>(), {}, width_};
+  [[nodiscard]] UNJAG_INLINE decltype(auto) writer([[maybe_unused]] std::size_t row, field_list<Fields...> /*fields*/) const {
+    if constexpr (copies_tokens<O> || sizeof...(Fields) == 0) {
+      return outputs_.template get<O>();
     } else {
-      auto bound = bind_formula(output_in<O>(to_.outputs).formula, argument(rows_, Fields{}, row)...);
-      return token_writer<O, Always, decltype(bound)>{to_.template tensor<O>(), std::move(bound), width_};
+      return outputs_.template get<O>().given(argument(rows_, Fields{}, row)...);
     }
   }
 
   UNJAG_INLINE void pad(std::size_t cell, std::size_t count) const { pad(cell, count, token_outputs{}); }
 
   template <class... O>
-  UNJAG_INLINE void pad([[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t count, type_list<O...> all) const {
+  UNJAG_INLINE void pad([[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t count, type_list<O...> /*outputs*/) const {
     if constexpr (Vectors::lanes > 1 && (fits_lanes<O> || ...) && !design::has_planes) {
-      if (count <= longest_inline_padding_ && cell + round_up(count, Vectors::lanes) <= limit_) [[likely]] {
-        for (std::size_t done = 0; done < count; done += Vectors::lanes) (pad_lanes<O>(cell + done), ...);
-        (pad_items<O>({cell, count}), ...);
+      if (count <= longest_inline_padding_ && cell + count + Vectors::lanes <= limit_) [[likely]] {
+        for (std::size_t done = 0; done < count; done += Vectors::lanes) (outputs_.template get<O>().template pad_step<Vectors>(cell + done), ...);
+        (outputs_.template get<O>().pad_items({cell, count}), ...);
         return;
       }
     }
-    if (count != 0) pad_exactly(to_, axis, {cell, count}, all);
+    if (count != 0) pad_exact({cell, count});
   }
 
-  template <class O>
-  UNJAG_INLINE void pad_lanes([[maybe_unused]] std::size_t cell) const {
-    if constexpr (fits_lanes<O>) {
-      if (Always || to_.template tensor<O>() != nullptr) pad_step<Vectors, O>(*output_in<O>(to_.outputs).pad, to_.template tensor<O>() + cell);
-    }
-  }
-
-  template <class O>
-  UNJAG_INLINE void pad_items([[maybe_unused]] consecutive cells) const {
-    if constexpr (!fits_lanes<O>) pad_cells(output_in<O>(to_.outputs), to_.template tensor<O>(), cells, width_, false);
-  }
+  UNJAG_INLINE void pad_exact(consecutive cells) const { pad_exactly<Mode.remembers>(to_, axis, cells, token_outputs{}); }
 
   // Sequences
 
   template <class... O>
   UNJAG_INLINE bool write_sequence([[maybe_unused]] const sequence_place& sequence, [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) {
-    return (((!Always && to_.template tensor<O>() == nullptr) || write_sequence<O>(sequence, row, reads_of<O>{})) && ...);
+    return ((!outputs_.template get<O>().wanted() || write_sequence<O>(sequence, row, reads_of<O>{})) && ...);
   }
 
   template <class O, class... Fields>
   UNJAG_INLINE bool write_sequence(const sequence_place& sequence, [[maybe_unused]] std::size_t row, field_list<Fields...> /*fields*/) {
-    counter own{count_in<O>(counts_), count_in<O>(last_.counts)};
-    const bool sound = output_in<O>(to_.outputs).write_sequence(sequence, own, to_.template tensor<O>(), viewed(argument(rows_, Fields{}, row))...);
-    if constexpr (keeps_count<O>) counts_[design::template count_index<O>] = own.at;
+    const auto& own = outputs_.template get<O>();
+    counter count{count_in<O>(counts_), count_in<O>(all_counts_)};
+    const bool sound = own.one.write_sequence(sequence, count, own.out, viewed(argument(rows_, Fields{}, row))...);
+    if constexpr (keeps_count<O>) counts_[design::template count_index<O>] = count.at;
     return sound;
   }
 
   template <class... O>
   UNJAG_INLINE void write_added([[maybe_unused]] consecutive sequences, type_list<O...> /*outputs*/) const {
-    ((Always || to_.template tensor<O>() != nullptr ? output_in<O>(to_.outputs).write_added(sequences, count_in<O>(counts_), to_.template tensor<O>()) : void()), ...);
+    ((outputs_.template get<O>().wanted() ? outputs_.template get<O>().one.write_added(sequences, count_in<O>(counts_), outputs_.template get<O>().out) : void()), ...);
   }
 
   template <class... O>
   [[nodiscard]] UNJAG_INLINE bool counted_all(type_list<O...> /*outputs*/) const {
-    return ((count_in<O>(counts_) == count_in<O>(last_.counts)) && ...);
+    return ((count_in<O>(counts_) == count_in<O>(all_counts_)) && ...);
   }
 
   template <class O>
@@ -338,56 +409,63 @@ class line_writer {
 
   const D& rows_;
   const target<Outputs...>& to_;
-  const progress<design>& last_;
-  axis_cursor at_;
+  local_copy<column_in<D, F>> column_;
   std::size_t width_;
+  bool left_;
+  decltype(hand_for<Mode.always>(token_outputs{} + sequence_outputs{} + document_outputs{})) outputs_;
+  trace way_back_;
+  axis_cursor at_;
+  axis_cursor end_;
+  typename design::counts counts_;
+  typename design::counts all_counts_;
   std::size_t limit_;  ///< steps may store past their stretch up to this cell
   std::size_t longest_inline_padding_;
+  std::size_t short_end_ = 0;
   std::uint64_t tokens_ = 0;
-  typename design::counts counts_;
 };
 
-template <tracing Traces, bool Always, class D, class... Outputs>
+template <write_mode Mode, class D, class... Outputs>
 struct write_loop {
   using design = blueprint<Outputs...>;
+  using row_outputs = typename design::template written_along<void, per::row>;
 
   /// The rows from `first` up to `last`. False if they aren't what was measured. The tokens of the axes that weren't
   /// measured are added to `unmeasured`.
   template <class Vectors>
   UNJAG_INLINE static bool run(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last,
                                std::uint64_t* unmeasured) {
-    return run<Vectors>(rows, to, first, last, unmeasured, typename design::passes{}, typename design::template written_along<void, per::row>{});
+    return run<Vectors>(rows, to, first, last, unmeasured, typename design::passes{}, row_outputs{});
   }
 
   /// The rows that only grow the batch, and the ends of flat axes.
   UNJAG_NOINLINE static void finish(const D& rows, const target<Outputs...>& to, const progress<design>& last) {
-    finish(rows, to, last, typename design::passes{}, typename design::template written_along<void, per::row>{});
+    finish(rows, to, last, typename design::passes{}, row_outputs{});
   }
 
  private:
   template <class Vectors, class... F, class... O>
   UNJAG_INLINE static bool run(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last,
                                [[maybe_unused]] std::uint64_t* unmeasured, field_list<F...> /*passes*/, type_list<O...> /*outputs*/) {
-    return [&](auto... lines) UNJAG_INLINE_LAMBDA {
+    [[maybe_unused]] const all_at_hand<Mode.always, O...> values(to, 0);
+    return [&](auto&&... lines) UNJAG_INLINE_LAMBDA {
       for (std::size_t row = first.row, end = last.row; row != end; ++row) {
-        if (!(lines.write_row(row) && ...) || !(write_values<O>(rows, to, row) && ...)) [[unlikely]] return false;
+        if (!(lines.write_row(row) && ...) || !(write_values<O>(values.template get<O>(), rows, to, row) && ...)) [[unlikely]] return false;
       }
       ((lists<typename design::leaders, F> && may_skip_measuring<design, D, F> ? void(unmeasured[design::template axis_along<F>()] += lines.tokens()) : void()), ...);
       return (lines.complete() && ...);
-    }(line_writer<Vectors, Traces, Always, F, D, Outputs...>(rows, to, first, last)...);
+    }(line_writer<Vectors, Mode, F, D, Outputs...>(rows, to, first, last)...);
   }
 
   template <class O>
-  UNJAG_INLINE static bool write_values(const D& rows, const target<Outputs...>& to, std::size_t row) {
-    return (!Always && to.template tensor<O>() == nullptr) ||
-           output_in<O>(to.outputs).write_row(rows, row, batch_access::own_extent<O>(to.shape), to.template tensor<O>());
+  UNJAG_INLINE static bool write_values(const at_hand<O, Mode.always>& own, const D& rows, const target<Outputs...>& to, std::size_t row) {
+    return !own.wanted() || own.one.write_row(rows, row, batch_access::own_extent<O>(to.shape), own.out);
   }
 
   template <class... F, class... O>
   UNJAG_INLINE static void finish([[maybe_unused]] const D& rows, const target<Outputs...>& to, const progress<design>& last, field_list<F...> /*passes*/, type_list<O...> /*outputs*/) {
-    (line_writer<kernel::scalar, Traces, Always, F, D, Outputs...>(rows, to, last, last).finish(last.row), ...);
+    (line_writer<kernel::scalar, Mode, F, D, Outputs...>(rows, to, last, last).finish(last.row), ...);
     [[maybe_unused]] const consecutive added{last.row, to.shape.size() - last.row};
-    ((to.template tensor<O>() != nullptr ? output_in<O>(to.outputs).write_added(added, batch_access::own_extent<O>(to.shape), to.template tensor<O>()) : void()), ...);
+    ((to.template tensor<O>() != nullptr ? output_in<O>(to.plan.outputs).write_added(added, batch_access::own_extent<O>(to.shape), to.template tensor<O>()) : void()), ...);
   }
 };
 

@@ -51,11 +51,13 @@ struct label_formula {
   T ignore;
   bool ignore_first;
 
-  UNJAG_INLINE constexpr T operator()(auto token) const {
+  /// In arithmetic, since compilers don't vectorise these conditions.
+  template <class Value, class Index>
+  UNJAG_INLINE constexpr T operator()(token_info<Value, Index> token) const {
     // A document's first token must not be learnt from the document before it.
-    const int skipped = !parts.contains(static_cast<std::size_t>(token.part)) ? 0 : ignore_first || token.document != 0 ? -1 : 1;
-    const bool scored = ((token.offset == 0 ? larger(skipped, 0) : skipped) != 0);
-    return scored ? cast_to<T>(token.value) : ignore;
+    const Index scores_first = Index{!ignore_first} & Index{token.document == 0};
+    const Index in_parts = -Index{parts.contains(static_cast<std::size_t>(token.part))};
+    return ((token.offset | scores_first) & in_parts) != 0 ? cast_to<T>(token.value) : ignore;
   }
 };
 

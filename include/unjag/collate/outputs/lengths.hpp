@@ -29,8 +29,8 @@ template <class To, class T, class Along>
 struct length_output : sequence_formula<To, T, Along, length_formula> {
   UNJAG_INLINE static status validate(const auto& job) {
     if (validate_count<T>(job.layout.flat ? job.layout.longest_document : job.layout.longest)) [[likely]] return {};
-    return job.first_error(Along{}, [&](const piece& part, const place& at) {
-      return validate_count<T>((job.layout.flat ? at.offset : at.token) + part.length);
+    return job.first_error(Along{}, [](const piece& part, const place& at) {
+      return validate_count<T>((decltype(job.layout)::flat ? at.offset : at.token) + part.length);
     });
   }
 };
