@@ -113,10 +113,10 @@ struct shifted {
 static_assert(uj::output<shifted> && shifted::splits && !uj::output<int>);
 
 void unused_rows() {
-  const uj::collator collate{uj::padded(col::ids, uj::width<2>), uj::mask(col::mask, col::ids)};
-  uj::static_batch<decltype(collate), 1> frame;
+  const uj::collator narrow{uj::padded(col::ids, uj::width<2>), uj::mask(col::mask, col::ids)};
+  uj::static_batch<decltype(narrow), 1> frame;
   const uj::finish_options options{.live_token = true};
-  collate.finish(frame, options);
+  narrow.finish(frame, options);
   EXPECT(frame[col::mask](0, 0) + frame[col::mask](0, 1) == 1);
 }
 
