@@ -2,7 +2,6 @@
 #include <sstream>
 #include <unjag/interop/arrow.hpp>
 #include <unjag/interop/descriptors.hpp>
-#include <unjag/interop/dlpack.hpp>
 #include <unjag/interop/print.hpp>
 
 #include "fields.hpp"
