@@ -100,7 +100,7 @@ UNJAG_INLINE status validate_elements([[maybe_unused]] const In* values, [[maybe
 }
 
 /// The first error of `test(stretch)` in a row, or in its lists. It names the stretch's source row.
-template <class F, class D, class Test>
+template <class F, class Wanted = briefly, class D, class Test>
 UNJAG_INLINE status validate_stretches(const D& rows, std::size_t row, Test test) {
   status outcome;
   const auto check = [&](const auto& part) UNJAG_INLINE_LAMBDA {
@@ -112,7 +112,7 @@ UNJAG_INLINE status validate_stretches(const D& rows, std::size_t row, Test test
     const auto inner = lists_in(column_of(rows, F{}), row);
     for (std::size_t list = 0; list < inner.size(); ++list) for_each_stretch(inner, list, check);
   } else {
-    for_each_stretch(column_of(rows, F{}), row, check);
+    for_each_stretch<Wanted>(column_of(rows, F{}), row, check);
   }
   return outcome;
 }

@@ -43,19 +43,20 @@ class job {
     }
   }
 
-  template <class F, class OnSegment, class OnPadding = ignore_all>
+  /// With `everything` for `Wanted`, segments know their surroundings.
+  template <class Wanted = briefly, class F, class OnSegment, class OnPadding = ignore_all>
   constexpr void for_each_segment(F field, OnSegment on_segment, OnPadding on_padding = {}) const {
-    walk(layout, column(field), lines(), start_, on_segment, on_padding);
+    walk<Wanted>(layout, column(field), lines(), start_, on_segment, on_padding);
   }
 
   /// Calls `visit(first segment, its place, length)` for each document, whose cells are always consecutive. The
   /// segment's values may be gone.
-  template <class F, class Visit>
+  template <class Wanted = briefly, class F, class Visit>
   constexpr void for_each_document(F field, Visit visit) const {
     segment_of<decltype(column(field))> head;
     place start;
     std::size_t length = overflowed;
-    for_each_segment(field, [&](const auto& part, const place& at) {
+    for_each_segment<Wanted>(field, [&](const auto& part, const place& at) {
       if (part.offset == 0) {
         if (length != overflowed) visit(head, start, length);
         head = part;

@@ -60,7 +60,7 @@
 
 #if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define UNJAG_INLINE [[gnu::always_inline]] inline
-#define UNJAG_UNROLL _Pragma("GCC unroll 16")  // so that the arrays a loop indexes can stay in registers
+#define UNJAG_UNROLL _Pragma("GCC unroll 64")  // so that the arrays a loop indexes can stay in registers
 #elif defined(_MSC_VER) && !defined(__clang__)
 #define UNJAG_INLINE __forceinline
 #define UNJAG_UNROLL

@@ -69,7 +69,7 @@ struct narrowing_loop {
         alignas(cache_line) From few[lanes];
         loaded = count != 0 && Vectors::loads_up_to(values + count - 1);
         if (loaded) {
- Vectors::load_first(few, values, count);
+ Vectors::load_first(few, values, static_cast<int>(count), values[count - 1]);
  sift_step(few);
 }
       }

@@ -48,7 +48,7 @@ inline namespace UNJAG_DETAIL_BUILD {
 //     bytes, vector<T>               its vectors
 //     lanes                          the tokens in one step
 //     convert<Count>(out, from)      `Count` elements, which must fit
-//     load_first(to, from, count)    up to `lanes` elements, then copies of the last
+//     load_first(to, from, count, last)   `count` elements if they fit, then copies of `last`; with `masks`, of any count
 //     loads_up_to(last)              whether that may be used where `last` is the last
 //     masks<T>                       whether that is as cheap as a whole load
 
@@ -71,9 +71,9 @@ struct scalar {
   }
 
   template <class In, std::size_t Lanes>
-  UNJAG_INLINE static void load_first(In (&to)[Lanes], const In* from, std::size_t count) {
+  UNJAG_INLINE static void load_first(In (&to)[Lanes], const In* from, int count, In /*last*/) {
     UNJAG_UNROLL
-    for (std::size_t i = 0; i < Lanes; ++i) to[i] = from[smaller(i, count - 1)];
+    for (int i = 0; i < int{Lanes}; ++i) to[i] = from[smaller(i, count - 1)];
   }
 
   static constexpr bool loads_up_to(const void* /*last*/) { return true; }

@@ -135,20 +135,20 @@ struct avx2 : wide<avx2, 32> {
   }
 
   template <class In>
-  UNJAG_AVX2 static void load_first(In (&to)[lanes], const In* from, std::size_t count) {
+  UNJAG_AVX2 static void load_first(In (&to)[lanes], const In* from, int count, In last) {
     if constexpr (sizeof(In) == 4 || sizeof(In) == 8) {
       using words = vector<std::int32_t>;
-      const auto last = words(vector<signed_bits<In>>{} + std::bit_cast<signed_bits<In>>(from[count - 1]));
+      const auto rest = words(vector<signed_bits<In>>{} + std::bit_cast<signed_bits<In>>(last));
       UNJAG_UNROLL
       for (std::size_t i = 0; i < lanes; i += bytes / sizeof(In)) {
-        const words inside = words{0, 1, 2, 3, 4, 5, 6, 7} < static_cast<std::int32_t>((count - i) * (sizeof(In) / 4));
+        const words inside = (sizeof(In) == 4 ? words{0, 1, 2, 3, 4, 5, 6, 7} : words{0, 0, 1, 1, 2, 2, 3, 3} + static_cast<int>(i)) < count;
         words read;
         asm("vpmaskmovd {%1, %2, %0|%0, %2, %1}" : "=x"(read) : "m"(memory_at<words>(from, i)), "x"(inside));
-        read |= last & ~inside;
+        read |= rest & ~inside;
         std::memcpy(static_cast<void*>(to + i), &read, sizeof read);
       }
     } else {
-      scalar::load_first(to, from, count);
+      scalar::load_first(to, from, count, last);
     }
   }
 };
@@ -168,16 +168,18 @@ struct avx512 : wide<avx512, 64> {
   }
 
   template <lane In>
-  UNJAG_AVX512 static void load_first(In (&to)[lanes], const In* from, std::size_t count) {
+  UNJAG_AVX512 static void load_first(In (&to)[lanes], const In* from, int count, In last) {
     constexpr std::size_t step = smaller(lanes, bytes / sizeof(In));
     using values = lanes_of<unsigned_bits<In>, step>;
-    const std::uint32_t inside = (1U << count) - 1;
+    using words = vector<std::int32_t>;
+    std::uint16_t inside;
+    asm("vpcmpgtd {%1, %2, %0|%0, %2, %1}" : "=Yk"(inside) : "v"(words{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}), "v"(words{} + count));
     UNJAG_UNROLL
     for (std::size_t i = 0; i < lanes; i += step) {
-      values read = values{} + std::bit_cast<unsigned_bits<In>>(from[count - 1]);
+      values read = values{} + std::bit_cast<unsigned_bits<In>>(last);
       asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}"
           : "+v"(read)
-          : "m"(memory_at<values>(from, i)), "Yk"(inside >> i), "i"(8 * sizeof(In)));
+          : "m"(memory_at<values>(from, i)), "Yk"(static_cast<std::uint16_t>(inside >> i)), "i"(8 * sizeof(In)));
       std::memcpy(static_cast<void*>(to + i), &read, sizeof read);
     }
   }

@@ -225,18 +225,21 @@ class join_layout {
   }
 
   /// What each part keeps. Where only one may be cut, that takes no branch on the lengths.
-  [[nodiscard]] UNJAG_INLINE constexpr lengths fit(lengths kept) const {
-    const std::size_t room = limit() - uncut(kept);
-    if constexpr (count > 1) {
-      if (shared_cut_ && specials_ + sum(kept) > limit()) return share_out(kept, room);
-    }
-    UNJAG_UNROLL
-    for (std::size_t part = 0; part < count; ++part) kept[part] = smaller(kept[part], room | stays_[part]);
-    return kept;
+  [[nodiscard]] UNJAG_INLINE constexpr lengths fit(const lengths& given) const {
+    // Part by part: a block copy would wait for the stores that have just filled the array.
+    return [&]<std::size_t... Part>(std::index_sequence<Part...>) UNJAG_INLINE_LAMBDA -> lengths {
+      const std::size_t room = limit() - uncut(given);
+      if (count > 1 && specials_ + sum(given) > limit() && shared_cut_) {
+        const lengths shares = share_out(room, given[Part]...);
+        return {shares[Part]...};
+      }
+      return {smaller(given[Part], room | stays_[Part])...};
+    }(std::make_index_sequence<count>{});
   }
 
   /// From the shortest part up (the first, on a tie), each keeps at most an equal share of the room that is left.
-  [[nodiscard]] UNJAG_NOINLINE constexpr lengths share_out(lengths kept, std::size_t room) const {
+  [[nodiscard]] UNJAG_NOINLINE constexpr lengths share_out(std::size_t room, auto... given) const {
+    lengths kept{given...};
     lengths order{};
     std::size_t open = 0;
     for (std::size_t part = 0; part < count; ++part) {

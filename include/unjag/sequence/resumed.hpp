@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "clipped.hpp"
 
@@ -17,8 +18,12 @@ struct resumed : ranged<C, Cuts> {
   UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
     const consecutive range = this->kept(row);
     const bool ends = range.end() == row_length(this->base, row);
-    const auto before = segment_at(this->base, row, {range.first - (range.first != 0 ? 1 : 0), range.first != 0});
-    const auto after = segment_at(this->base, row, {range.end(), !ends});
+    neighbour before;
+    neighbour after;
+    if constexpr (!std::same_as<Wanted, briefly> || C::traits.packed) {
+      if (range.first != 0) before = neighbour_at(row, range.first - 1);
+      if (!ends) after = neighbour_at(row, range.end());
+    }
     const consecutive chosen = subrange(range, wanted);
     std::size_t at = chosen.first;
     for_each_segment(this->base, row, chosen, [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
@@ -28,7 +33,7 @@ struct resumed : ranged<C, Cuts> {
       part.position = saturating_add(part.position, saturating_add(fed, this->cuts.start(row)));
       if (fed != 0) {
         part.resumes = true;
-        part.preceding = before[0];
+        part.preceding = before.value;
       }
       if constexpr (Cuts::start_is_cached) {
         part.resumes |= this->cuts.start(row) != 0;
@@ -36,7 +41,7 @@ struct resumed : ranged<C, Cuts> {
       }
       if (!ends && (!C::traits.packed || range.end() - after.offset == begins)) {
         part.continues = true;
-        part.following = after[0];
+        part.following = after.value;
         part.next_part = after.part;
       }
       at += part.length;
@@ -44,12 +49,30 @@ struct resumed : ranged<C, Cuts> {
     });
   }
 
+  struct neighbour {
+    typename C::kind::element_type value{};
+    std::size_t offset = 0;
+    std::uint8_t part = 0;
+  };
+
+  [[nodiscard]] UNJAG_NOINLINE constexpr neighbour neighbour_at(std::size_t row, std::size_t token) const {
+    neighbour found;
+    for_each_segment(this->base, row, consecutive{token, 1}, [&](const segment_of<C>& part) {
+      if (part.length != 0) found = {part[0], part.offset, part.part};
+    });
+    return found;
+  }
+
   /// The token on either side is read too.
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void sources(std::size_t row, Wanted /*wanted*/, Visit& visit) const {
-    const consecutive range = this->kept(row);
-    const std::size_t first = larger<std::size_t>(range.first, 1) - 1;
-    visit(this->base, row, consecutive{first, range.end() + 1 - first});
+    if constexpr (requires { requires Visit::rough && C::traits.pieces != 0; }) {
+      visit(this->base, row, everything{});
+    } else {
+      const consecutive range = this->kept(row);
+      const std::size_t first = larger<std::size_t>(range.first, 1) - 1;
+      visit(this->base, row, consecutive{first, range.end() + 1 - first});
+    }
     this->cuts.sources(row, visit);
   }
 };

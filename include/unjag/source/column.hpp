@@ -9,6 +9,7 @@
 
 #include "../core/index_iterator.hpp"
 #include "../core/result.hpp"
+#include "../kernel/lanes.hpp"
 #include "../schema/kinds.hpp"
 #include "segment.hpp"
 
@@ -146,8 +147,8 @@ struct first_found {
 };
 
 /// The segment that holds one token; or, for no token, an empty one that describes the row's first sequence.
-template <class C>
-UNJAG_INLINE constexpr segment_of<C> segment_at(const C& column, std::size_t row, consecutive token = {}) {
+template <class C, class Wanted = consecutive>
+UNJAG_INLINE constexpr segment_of<C> segment_at(const C& column, std::size_t row, Wanted token = {}) {
   first_found<segment_of<C>> first;
   for_each_segment(column, row, token, first);
   return first.found;
@@ -217,13 +218,15 @@ struct overlap_screen {
   std::uint64_t first;
   std::uint64_t end;
   std::uint64_t signs = 0;
+  bool knows_containers = false;  ///< it has been shown one row of each column
+  bool prefetches = false;        ///< what it is shown will soon be read
 
   UNJAG_INLINE explicit overlap_screen(address_range target) : first(target.first), end(first + target.bytes) {}
-  UNJAG_INLINE overlap_screen(std::uint64_t from, std::uint64_t to) : first(from), end(to) {}
 
   [[nodiscard]] bool found() const { return signs >> 63U != 0; }
 
   UNJAG_INLINE void operator()(address_range memory) {
+    if (prefetches) kernel::prefetch<2>(nullptr, memory.first);
     signs |= (memory.first - end) & (first - memory.first - memory.bytes);
   }
 

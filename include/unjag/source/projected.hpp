@@ -199,7 +199,7 @@ struct projected {
                     requires Visit::rough;
                     read.container();
                   }) {
-      visit(read.container());
+      if (!visit.knows_containers) visit(read.container());
     } else if constexpr (std::is_lvalue_reference_v<decltype(read(row))>) {
       visit(memory_of(std::addressof(read(row))));
     }
@@ -210,6 +210,7 @@ struct projected {
       visit(memory_of_row<Kind>((*this)[row], wanted));
     } else if constexpr (list_kind<Kind>) {
       const value& given = read(row);
+      if constexpr (std::ranges::contiguous_range<const value>) visit(memory_of(std::ranges::data(given), item_count(given)));
       for (std::size_t item = 0; item < item_count(given); ++item) visit(items(given), item, everything{});
     } else if constexpr (!scalar_kind<Kind> && !plain_tensor<value> &&
                          (non_owning<value> || array_size<value> == unknown_size)) {

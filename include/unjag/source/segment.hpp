@@ -120,6 +120,9 @@ struct surroundings {
   T following{};                 ///< the token after one that continues
 };
 
+/// Asks for a whole row, but not for the tokens before and after it.
+struct briefly : everything {};
+
 /// A piece, and one field's values for it.
 template <class T>
 struct segment : piece, surroundings<T> {

@@ -127,11 +127,15 @@ UNJAG_INLINE status write_block(const Engine& work, batch_shape<Outputs...>& sha
                                 void* memory, batch_view<Outputs...>& view, History& history, Executor&... run) {
   auto* next = static_cast<std::byte*>(memory);
   auto& starts = batch_access::starts(view);
+  // A copy, since indexing the shape at run time would keep all of it in memory.
+  std::array<std::size_t, section_count<Outputs...>> rooms;
+  UNJAG_UNROLL
+  for (std::size_t section = 0; section < rooms.size(); ++section) rooms[section] = aligned_bytes(batch_access::sizes(spacing)[section]);
   UNJAG_UNROLL
   for (std::size_t place = 0; place < starts.size(); ++place) {
     const std::size_t section = work.sizes().section_at(place);
     starts[section] = section >= sizeof...(Outputs) || work.wants(section) ? next : nullptr;
-    next += aligned_bytes(batch_access::sizes(spacing)[section]);
+    next += rooms[section];
   }
   UNJAG_TRY(write_tensors<tracing::pieces>(work, shape, view, history, run...));
   auto* const source_rows = static_cast<std::size_t*>(starts.back());

@@ -13,13 +13,13 @@
 namespace unjag::detail {
 
 /// Visits a row's segments, but no empty one unless the row is empty. A document opens where the offset is 0.
-template <class C, class Visit>
+template <class Wanted = briefly, class C, class Visit>
 UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t row, Visit visit) {
   if constexpr (C::traits.pieces == 1 || C::traits.packed) {
-    for_each_segment(column, row, visit);
+    for_each_segment(column, row, Wanted{}, visit);
   } else {
     bool wants_empty = row_length(column, row) == 0;
-    for_each_segment(column, row, [&](const segment_of<C>& part) UNJAG_INLINE_LAMBDA {
+    for_each_segment(column, row, Wanted{}, [&](const segment_of<C>& part) UNJAG_INLINE_LAMBDA {
       if (part.length != 0 || std::exchange(wants_empty, false)) visit(part);
     });
   }
@@ -27,7 +27,7 @@ UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t
 
 /// Visits a row as *stretches*: segments whose values are in memory for the length of the call. There are as many as
 /// the column's type says, if it says. A lazy range is made into a buffer, a stretch at a time.
-template <class C, class Visit>
+template <class Wanted = briefly, class C, class Visit>
 UNJAG_INLINE void for_each_stretch(const C& column, std::size_t row, Visit&& visit) {
   if constexpr (opaque_column<C> && !run_time_kind<typename C::kind>) {
     using T = typename C::kind::element_type;
@@ -45,9 +45,9 @@ UNJAG_INLINE void for_each_stretch(const C& column, std::size_t row, Visit&& vis
       if (!more) return;
     }
   } else if constexpr (C::traits.pieces != 0) {
-    for_each_segment(column, row, visit);
+    for_each_segment(column, row, Wanted{}, visit);
   } else {
-    for_each_filled_segment(column, row, std::ref(visit));
+    for_each_filled_segment<Wanted>(column, row, std::ref(visit));
   }
 }
 
@@ -105,7 +105,7 @@ struct place {
 
 /// Calls `on_segment(segment, place)` and `on_padding(cell, count)` for every cell of some lines, which follow `start`.
 /// A line that has outgrown the layout since it was measured is cut.
-template <form Form, class C, class OnSegment, class OnPadding>
+template <class Wanted = briefly, form Form, class C, class OnSegment, class OnPadding>
 UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, consecutive lines, axis_cursor start,
                                   OnSegment on_segment, OnPadding on_padding) {
   constexpr bool flat = Form == form::flat;
@@ -126,7 +126,7 @@ UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, co
       end = at.cell + width;
       if (shape.side == side::left) pad_to(end - smaller(row_length(column, at.line), width));
     }
-    for_each_filled_segment(column, at.line, [&](segment_of<C> part) {
+    for_each_filled_segment<Wanted>(column, at.line, [&](segment_of<C> part) {
       if (part.offset == 0) {
         if (flat && at.token != 0) pad_to(round_up(at.cell, shape.spacing));
         at = {at.line, at.cell, documents++, 0, part.position, at.token};

@@ -58,18 +58,18 @@ class engine {
       UNJAG_TRY(validate_batch_size(given, size));
     }
 
-    measure_loop<Exact, Wishes, D, Outputs...> loop(plan_.outputs, work_, wishes_, destination);
+    status outcome;
+    measure_loop<Exact, Wishes, D, Outputs...> loop(plan_.outputs, work_, wishes_, destination, outcome);
     UNJAG_TRY(loop.add({0, given}));
     auto& shapes = batch_access::layouts(shape);
     loop.report(shapes);
-    end_ = progress_at(given, shapes, loop.counts());
+    note_progress(end_, given, shapes, loop.counts());
     near_destination_ = loop.near_destination() || numbering_of(rows()).reads(destination);
 
     shapes.back().rows = size;
     if (!work_.sizes.choose_widths(shapes) || !wishes_.impose(shapes)) return too_long(shapes, std::make_index_sequence<design::no_axis + 1>{});
     if constexpr (adds_rows) count_added_rows(shapes, size - given, typename design::leaders{});
     UNJAG_TRY(count_bytes(shape));
-    status outcome;
     const auto& all = all_rows(size);
     return ((!wishes_.wants(design::template section_of<Outputs>) || validate<Outputs>(all, shape, outcome)) && ...) ? status() : outcome;
   }
@@ -106,12 +106,15 @@ class engine {
     return decltype(work_)(work_).too_long({layout_from<form::flat>(shapes[Axis])...});
   }
 
-  UNJAG_INLINE static progress<design> progress_at(std::size_t row, const layouts& shapes, const typename design::counts& counts) {
-    progress<design> made{row, {}, counts};
+  UNJAG_INLINE static void note_progress(progress<design>& made, std::size_t row, const layouts& shapes, const typename design::counts& counts) {
+    made.row = row;
+    made.counts = counts;
     UNJAG_UNROLL
-    for (std::size_t axis = 0; axis != design::no_axis; ++axis)
-      made.axes[axis] = {static_cast<std::size_t>(shapes[axis].tokens) + shapes[axis].gaps, shapes[axis].documents, shapes[axis].pieces};
-    return made;
+    for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
+      made.axes[axis].cell = static_cast<std::size_t>(shapes[axis].tokens) + shapes[axis].gaps;
+      made.axes[axis].document = shapes[axis].documents;
+      made.axes[axis].piece = shapes[axis].pieces;
+    }
   }
 
   template <class... F>
@@ -228,13 +231,14 @@ class engine {
     if (shares < 2) return write_shares<Mode>(to, bytes, unmeasured);
 
     std::array<progress<design>, most_shares + 1> starts{};
-    measure_loop<false, Wishes, D, Outputs...> again(plan_.outputs, work_, wishes_, {});
+    status failure;
+    measure_loop<false, Wishes, D, Outputs...> again(plan_.outputs, work_, wishes_, {}, failure);
     for (std::size_t share = 1; share <= shares; ++share) {
       const std::size_t row = end_.row / shares * share + smaller(share, end_.row % shares);
       if (!again.add({starts[share - 1].row, row - starts[share - 1].row})) return false;
       layouts so_far{};
       again.report(so_far);
-      starts[share] = progress_at(row, so_far, again.counts());
+      note_progress(starts[share], row, so_far, again.counts());
     }
     if (starts[shares] != end_) return false;
 

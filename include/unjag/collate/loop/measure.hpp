@@ -17,25 +17,6 @@ inline constexpr bool may_skip_measuring =
     column_in<D, F>::traits.most_items != overflowed && !Design::counted[Design::template axis_along<F>()] &&
     Design::forms[Design::template axis_along<F>()] == form::padded;
 
-/// The second loop will soon read what this one is shown.
-struct prefetching_screen : overlap_screen {
-  using overlap_screen::overlap_screen;
-
-  UNJAG_INLINE void operator()(address_range memory) {
-    kernel::prefetch<1>(nullptr, memory.first);
-    overlap_screen::operator()(memory);
-  }
-
-  template <class C, class Wanted>
-  UNJAG_INLINE void operator()(const C& column, std::size_t row, [[maybe_unused]] Wanted wanted) {
-    if constexpr (C::traits.borrows && C::traits.pieces != 0) {
-      column.sources(row, everything{}, *this);
-    } else if constexpr (C::traits.borrows) {
-      column.sources(row, wanted, *this);
-    }
-  }
-};
-
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// With `Exact`, it measures even what a destination wouldn't need. `Wishes::wants(section)` says which outputs count.
@@ -46,14 +27,17 @@ class measure_loop {
 
  public:
   UNJAG_INLINE measure_loop(const typename design::stored_outputs& outputs, const measurer<D, Outputs...>& work,
-                            Wishes wishes, address_range destination)
-      : outputs_(outputs), work_(work), wishes_(wishes), overlap_(destination) {}
+                            Wishes wishes, address_range destination, status& failure)
+      : outputs_(outputs), work_(work), wishes_(wishes), overlap_(destination), failure_(failure) {
+    overlap_.prefetches = design::gains_from_wide_vectors;
+  }
 
   /// It goes on from the rows before.
   UNJAG_INLINE status add(consecutive rows) {
     for (std::size_t row = rows.first, end = rows.end(); row != end; ++row) {
       if (!add_row(row, typename design::inputs{}, typename design::passes{}, typename design::row_measurers{})) [[unlikely]]
         return failure_.at({}, work_.rows.source_row(row));
+      overlap_.knows_containers = true;
     }
     rows_ = rows.end();
     return {};
@@ -149,7 +133,7 @@ class measure_loop {
     std::size_t length = 0;
     if constexpr (C::traits.pieces != 0) {
       document.length = length = row_length(column, line);
-      if constexpr (structured_column<C>) describe(all, document, segment_at(column, line));
+      if constexpr (structured_column<C>) describe(all, document, first_piece(column, line));
     } else {
       for_each_filled_segment(column, line, [&](const piece& part) UNJAG_INLINE_LAMBDA {
         if (C::traits.packed && part.offset == 0 && length != 0) {
@@ -165,6 +149,17 @@ class measure_loop {
     all.tokens += length;
     all.longest = larger(all.longest, length);
     return sound && add_document<F>(all, document, row);
+  }
+
+  /// The compiler drops the work for the others.
+  template <class C>
+  UNJAG_INLINE static piece first_piece(const C& column, std::size_t line) {
+    piece first;
+    bool any = false;
+    for_each_segment(column, line, briefly{}, [&](const piece& part) UNJAG_INLINE_LAMBDA {
+      if (!std::exchange(any, true)) first = part;
+    });
+    return first;
   }
 
   UNJAG_INLINE static void describe(tally& all, sequence_place& document, const piece& part) {
@@ -212,12 +207,12 @@ class measure_loop {
   const typename design::stored_outputs& outputs_;
   const measurer<D, Outputs...>& work_;
   Wishes wishes_;
-  prefetching_screen overlap_;
+  overlap_screen overlap_;
   std::array<tally, design::no_axis> tallies_{};
   typename design::counts counts_{};
   std::size_t unused_count_ = 0;
   std::size_t rows_ = 0;
-  status failure_;
+  status& failure_;  ///< apart, since cold code takes its address
 };
 
 }  // namespace UNJAG_DETAIL_BUILD

@@ -203,48 +203,50 @@ class stretch_writer {
       }
     }
     do {
-      In value{};
-      if constexpr (has_values) value = part.data[repeats ? 0 : done];
-      (writers.template write<Value>(at, done, value), ...);
+      write_token(part, at, done, repeats ? 0 : done, writers...);
     } while (++done < length);
+  }
+
+  template <class... Writers>
+  UNJAG_INLINE static void write_token([[maybe_unused]] const auto& part, const stretch_place& at, std::size_t token, [[maybe_unused]] std::size_t index, const Writers&... writers) {
+    In value{};
+    if constexpr (has_values) value = part.data[index];
+    (writers.template write<Value>(at, token, value), ...);
   }
 
   static constexpr bool writes_lines = takes_steps && has_values && Vectors::template masks<In>;
 
-  /// A line that is one stretch and then padding, with no branch that depends on its length. False if it can't.
-  template <class Segment, class... Writers>
-  UNJAG_INLINE static bool write_line(const Segment& part, const stretch_place& at, std::size_t width, const Writers&... writers) {
-    if (part.length == 0 || !loads(part)) [[unlikely]] return false;
+  /// A line that is one stretch, in partial steps.
+  template <after_last After, class... Writers>
+  UNJAG_INLINE static void write_line(const auto& part, const stretch_place& at, std::size_t width, const Writers&... writers) {
     std::size_t first = 0;
     do {
-      step<after_last::padding>(part, at, first, writers...);
+      step<After>(part, at, first, writers...);
     } while ((first += lanes) < width);
-    return true;
   }
 
- private:
+  /// Whether partial steps may read a stretch.
   UNJAG_INLINE static bool loads([[maybe_unused]] const auto& part) {
     if constexpr (has_values) return Vectors::loads_up_to(part.data + part.length - 1);
     return true;
   }
 
+ private:
   template <after_last After, class... Writers>
   UNJAG_INLINE static void step(const auto& part, const stretch_place& at, std::size_t first, const Writers&... writers) {
     alignas(kernel::cache_line) In few[lanes];
     alignas(kernel::cache_line) Value seen[lanes];
     const In* values = few;
+    const int last = static_cast<int>(part.length - first) - 1;
     if constexpr (has_values) {
       if constexpr (After == after_last::nothing) {
         values = part.data + first;
-      } else if constexpr (After == after_last::copies) {
-        Vectors::load_first(few, part.data + first, part.length - first);
       } else {
-        const std::size_t from = smaller(first, part.length - 1);
-        Vectors::load_first(few, part.data + from, smaller(part.length - from, lanes));
+        Vectors::load_first(few, part.data + (After == after_last::copies ? first : smaller(first, part.length - 1)), last + 1, part.data[part.length - 1]);
       }
       Vectors::template convert<lanes>(seen, values);
     }
-    (writers.template step<Vectors, After>(at, first, values, seen, static_cast<int>(part.length - first) - 1), ...);
+    (writers.template step<Vectors, After>(at, first, values, seen, last), ...);
   }
 };
 

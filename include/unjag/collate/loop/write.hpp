@@ -137,7 +137,8 @@ class line_writer {
 
   using stretches = stretch_writer<std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>, leaf_list<typename column_in<D, F>::kind>>;
 
-  static constexpr bool has_short_lines = !flat && !traits.structured && !traits.opaque && !traits.calls_user && stretches::writes_lines && all_fit_lanes(token_outputs{});
+  static constexpr bool plain = Vectors::lanes > 1 && design::forms[axis] != form::nested && !design::grows_flat_axes && !traits.structured &&
+                                !traits.opaque && !traits.calls_user && all_fit_lanes(token_outputs{});
 
  public:
   UNJAG_INLINE line_writer(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last)
@@ -156,7 +157,6 @@ class line_writer {
         longest_inline_padding_(to.past_cache ? 32 : 512) {
     // Steps would overwrite padding that is known to be there, and don't pay for single tokens.
     if (margins_out() != nullptr || (flat && to.axis(axis).longest <= 1)) limit_ = 0;
-    if (!left_ && width_ <= 64 && limit_ > width_ + Vectors::lanes) short_end_ = limit_ - width_ - Vectors::lanes;
   }
 
   UNJAG_INLINE bool write_row(std::size_t row) {
@@ -174,9 +174,32 @@ class line_writer {
     }
   }
 
+  /// A loop with no branch on a length, for plain rows that are short or are single tokens. It returns the first row that
+  /// it leaves to `write_row`.
+  UNJAG_INLINE std::size_t write_short_rows(std::size_t row, [[maybe_unused]] std::size_t end) {
+    if constexpr (plain && flat) {
+      for (const std::size_t stop = limit_ == 0 ? smaller(end, row + (end_.cell - at_.cell)) : row; row != stop; ++row) {
+        const auto part = segment_at(column_, row, everything{});
+        if (part.length != 1) [[unlikely]] return row;
+        write_short<false>(part, {row, at_.cell, at_.cell, 1}, token_outputs{});
+      }
+    }
+    if constexpr (plain && stretches::writes_lines) {
+      if (flat ? limit_ == 0 : left_ || width_ > 64) return row;
+      for (; row != end; ++row) {
+        const auto part = segment_at(column_, row, everything{});
+        const std::size_t cell = flat ? at_.cell : row * width_;
+        // The last step of a line runs into the next ones.
+        if (part.length - 1 >= (flat ? 64 : width_) || cell + (flat ? part.length : width_) + Vectors::lanes > limit_ || !stretches::loads(part)) [[unlikely]] break;
+        write_short<true>(part, {row, cell, flat ? cell : 0, part.length}, token_outputs{});
+      }
+    }
+    return row;
+  }
+
   /// Whether the rows gave as much as was measured.
   [[nodiscard]] UNJAG_INLINE bool complete() const {
-    return (!flat || at_.cell == end_.cell) && (!traits.packed || at_.document == end_.document) &&
+    return sound_ && (!flat || at_.cell == end_.cell) && (!traits.packed || at_.document == end_.document) &&
            (!traces_pieces || at_.piece == end_.piece) && counted_all(document_outputs{});
   }
 
@@ -224,21 +247,6 @@ class line_writer {
               write_sequence(document, row, document_outputs{}) &&
               (!flat || write_sequence(document, row, sequence_outputs{}));
     };
-
-    if constexpr (has_short_lines) {
-      if (start < short_end_) [[likely]] {
-        for_each_segment(column, index, [&](const auto& part) UNJAG_INLINE_LAMBDA {
-          whole.length = part.length;
-          sound = part.length <= width_ && write_short(part, start, row, token_outputs{});
-        });
-        if (sound) [[likely]] {
-          tokens_ += whole.length;
-          note_line(line, whole.length);
-          return write_sequence(whole, row, document_outputs{}) && write_sequence(whole, row, sequence_outputs{});
-        }
-        sound = true;
-      }
-    }
 
     if (traits.structured && left) lead_in(row_length(column, index));
     for_each_stretch(column, index, [&](const auto& part) UNJAG_INLINE_LAMBDA {
@@ -345,9 +353,17 @@ class line_writer {
     }
   }
 
-  template <class... O>
-  UNJAG_INLINE bool write_short(const auto& part, std::size_t cell, [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) const {
-    return stretches::write_line(part, {cell, 0, 0, 0, 0, false}, width_, writer<O>(row, reads_of<O>{})...);
+  template <bool Steps, class... O>
+  UNJAG_INLINE void write_short(const auto& part, const sequence_place& whole, type_list<O...> /*outputs*/) {
+    const std::size_t row = whole.number;
+    const stretch_place at{whole.cell, 0, 0, flat ? row : 0, 0, false};
+    if constexpr (Steps) {
+      stretches::template write_line<flat ? after_last::copies : after_last::padding>(part, at, flat ? whole.length : width_, writer<O>(row, reads_of<O>{})...);
+    } else {
+      stretches::write_token(part, at, 0, 0, writer<O>(row, reads_of<O>{})...);
+    }
+    note_line(row, flat ? at_.cell += whole.length : whole.length);
+    sound_ &= write_sequence(whole, row, document_outputs{}) && write_sequence(whole, row, sequence_outputs{});
   }
 
   template <class O, class... Fields>
@@ -420,8 +436,8 @@ class line_writer {
   typename design::counts all_counts_;
   std::size_t limit_;  ///< steps may store past their stretch up to this cell
   std::size_t longest_inline_padding_;
-  std::size_t short_end_ = 0;
   std::uint64_t tokens_ = 0;
+  bool sound_ = true;
 };
 
 template <write_mode Mode, class D, class... Outputs>
@@ -449,6 +465,9 @@ struct write_loop {
     [[maybe_unused]] const all_at_hand<Mode.always, O...> values(to, 0);
     return [&](auto&&... lines) UNJAG_INLINE_LAMBDA {
       for (std::size_t row = first.row, end = last.row; row != end; ++row) {
+        if constexpr (design::passes::size == 1 && row_outputs::size == 0) {
+          if ((row = (lines.write_short_rows(row, end), ...)) == end) break;
+        }
         if (!(lines.write_row(row) && ...) || !(write_values<O>(values.template get<O>(), rows, to, row) && ...)) [[unlikely]] return false;
       }
       ((lists<typename design::leaders, F> && may_skip_measuring<design, D, F> ? void(unmeasured[design::template axis_along<F>()] += lines.tokens()) : void()), ...);

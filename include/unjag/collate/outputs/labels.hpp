@@ -82,7 +82,7 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
   template <class D>
   UNJAG_INLINE status measure_row([[maybe_unused]] const D& rows, [[maybe_unused]] std::size_t row, [[maybe_unused]] std::size_t& in_windows) const {
     if constexpr (structured_column<column_in<D, From>> || !widens_to<element_of<From>, T>) {
-      return validate_stretches<From>(rows, row, [&](const segment<element_of<From>>& part) UNJAG_INLINE_LAMBDA -> status {
+      return validate_stretches<From, everything>(rows, row, [&](const segment<element_of<From>>& part) UNJAG_INLINE_LAMBDA -> status {
         const bool in_window = part.follows_window || part.precedes_window;
         in_windows += in_window ? 1 : 0;
         UNJAG_TRY(validate_present(options.parts, part.parts));
@@ -129,7 +129,7 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
 
   /// Shifts each document, or else treats the first of a flat batch like the others.
   UNJAG_NOINLINE void amend_documents(const auto& job, T* out) const {
-    job.for_each_document(From{}, [&](const auto& head, const place& at, std::size_t length) {
+    job.template for_each_document<everything>(From{}, [&](const auto& head, const place& at, std::size_t length) {
       if (length == 0) return;
       T* const labels = out + at.cell;
       if (!options.shift) return void(*labels = *options.ignore);
@@ -155,7 +155,7 @@ struct decoder_input_output : token_shaped<To, T, From> {
   }
 
   status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/) const {
-    return validate_stretches<From>(rows, row, [&](const segment<element_of<From>>& part) {
+    return validate_stretches<From, everything>(rows, row, [&](const segment<element_of<From>>& part) {
       status outcome;
       if (part.resumes) outcome = validate_neighbour<T>(part, ignored(part.preceding) ? element_of<From>{} : part.preceding);
       for (std::size_t i = 0; !widens_to<element_of<From>, T> && outcome && i < part.length; ++i) {
@@ -171,7 +171,7 @@ struct decoder_input_output : token_shaped<To, T, From> {
       if (at.offset == 0) previous = part.resumes ? input_for(part.preceding) : *options.start;
       for (std::size_t i = 0; i < part.length; ++i) out[at.cell + i] = std::exchange(previous, input_for(part[i]));
     };
-    job.for_each_segment(From{}, on_tokens,
+    job.template for_each_segment<everything>(From{}, on_tokens,
                          [&](std::size_t cell, std::size_t count) { kernel::fill(out + cell, *options.value, count); });
   }
 
