@@ -163,13 +163,13 @@ constexpr status validate_count(Count most) {
   return fits<T>(most) ? status() : narrowing_fault<T>(most);
 }
 
-/// `check(one past a position)` for the highest in the batch. An error names the first row that fails it.
+/// `validate(one past a position)` for the highest in the batch. An error names the first row that fails it.
 template <class Along>
-constexpr status validate_ends(const auto& job, auto check) {
-  if (check(job.layout.position_end)) return {};
+constexpr status validate_ends(const auto& job, auto validate) {
+  if (validate(job.layout.position_end)) return {};
   status outcome;
   job.for_each_segment(Along{}, [&](const piece& part, const place& at) {
-    if (outcome) outcome = job.blame(check(saturating_add(at.position, part.length)), {}, part, at.line);
+    if (outcome) outcome = job.blame(validate(saturating_add(at.position, part.length)), {}, part, at.line);
   });
   return outcome;
 }
