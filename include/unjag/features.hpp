@@ -6,6 +6,6 @@
 #include "sequence/live_windows.hpp"
 
 #include "collate/outputs/with_width.hpp"
-#include "collate/values/channels_first.hpp"
-#include "collate/values/pixel_mask.hpp"
-#include "collate/values/transforms.hpp"
+#include "collate/wrappers/channels_first.hpp"
+#include "collate/wrappers/pixel_mask.hpp"
+#include "collate/wrappers/transforms.hpp"

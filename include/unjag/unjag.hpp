@@ -22,7 +22,7 @@
 #include "sequence/truncate.hpp"
 #include "sequence/windows.hpp"
 
-#include "collate/formula.hpp"
+#include "collate/forms/per_token.hpp"
 
 #include "collate/loop/engine.hpp"
 
@@ -36,7 +36,7 @@
 #include "collate/outputs/stacked.hpp"
 #include "collate/outputs/tokens.hpp"
 #include "collate/pad.hpp"
-#include "collate/values/wrappers.hpp"
+#include "collate/wrappers/opened.hpp"
 
 #include "way_back/pool.hpp"
 #include "way_back/restore.hpp"

@@ -10,6 +10,9 @@ from pathlib import Path
 LAYERS = ["core", "kernel", "schema", "source", "table", "sequence", "collate", "way_back", "batching", "interop"]
 # Collating works on any source, so it must not come to need these two.
 ALSO_FORBIDDEN = {"collate": {"table", "sequence"}, "way_back": {"table", "sequence"}}
+# The same holds for the rooms of collate, and the engine knows no particular output.
+ROOMS = ["layout", "forms", "values", "outputs", "wrappers", "loop", "destinations"]
+OUTPUT_ROOMS = {"values", "outputs", "wrappers"}
 UMBRELLA = "unjag/unjag.hpp"
 NOT_FROM_UMBRELLA = re.compile(r"unjag/interop/.*|xtensor.*|iostream|thread|mutex|format|expected")
 
@@ -48,6 +51,26 @@ def layer_faults(graph: Graph) -> Iterator[str]:
                 yield f"{header}: {own} must not include {name}"
 
 
+def room(header: str) -> str | None:
+    """Return the header's folder within collate, if it has one."""
+    parts = header.split("/")
+    return parts[2] if layer(header) == "collate" and len(parts) > 3 else None
+
+
+def room_faults(graph: Graph) -> Iterator[str]:
+    for header, includes in graph.items():
+        own = room(header)
+        if own is None:
+            continue
+        if own not in ROOMS:
+            yield f"{header}: {own} is not a room of collate"
+            continue
+        allowed = set(ROOMS[: ROOMS.index(own) + 1]) - (set() if own in OUTPUT_ROOMS else OUTPUT_ROOMS)
+        for name in includes:
+            if layer(name) == "collate" and room(name) not in allowed:
+                yield f"{header}: {own} must not include {name}"
+
+
 def xsimd_faults(graph: Graph) -> Iterator[str]:
     for header, includes in graph.items():
         if layer(header) != "kernel" and any(name.startswith("xsimd/") for name in includes):
@@ -66,7 +89,7 @@ def umbrella_faults(graph: Graph) -> Iterator[str]:
 
 def main() -> int:
     graph = read_includes(Path(sys.argv[1]))
-    results = [list(rule(graph)) for rule in (layer_faults, xsimd_faults, umbrella_faults)]
+    results = [list(rule(graph)) for rule in (layer_faults, room_faults, xsimd_faults, umbrella_faults)]
     for faults in filter(None, results):
         print(*faults, sep="\n")
     failed = sum(map(bool, results))

@@ -113,9 +113,9 @@ inline constexpr bool for_speed = true;
 
 /// Without the optimiser, a step of several lanes is slower than a plain loop.
 #if defined(__OPTIMIZE__) || defined(_MSC_VER)
-inline constexpr bool optimised_for_speed = for_speed;
+inline constexpr bool optimised = true;
 #else
-inline constexpr bool optimised_for_speed = false;
+inline constexpr bool optimised = false;
 #endif
 
 /// The linker keeps one copy of an inline function, so link order could choose between throwing and aborting, or

@@ -61,7 +61,7 @@ std::size_t convert_all(To* out, const From* values, std::size_t count) {
 
 /// As the engine's wishes, it skips what the model doesn't take, and imposes the model's sizes.
 template <class Design>
-struct model_wishes {
+struct model_wishes : no_wishes {
   static constexpr bool wants_all = false;
   static constexpr bool adds_rows = true;
 

@@ -51,7 +51,7 @@ constexpr unsigned infinite = 0x7fffU >> fraction_bits<Half> << fraction_bits<Ha
 template <kernel::path Path, class To, class From>
 std::vector<To> converted(const std::vector<From>& values) {
   std::vector<To> written(values.size());
-  kernel::write<Path>(written.data(), kernel::convert<To, From>{values.data()}, values.size());
+  kernel::copy<Path>(written.data(), values.data(), values.size());
   return written;
 }
 

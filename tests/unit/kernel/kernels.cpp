@@ -6,7 +6,7 @@
 #include <cstring>
 #include <limits>
 #include <unjag/kernel/mean.hpp>
-#include <unjag/kernel/screen.hpp>
+#include <unjag/kernel/narrowing.hpp>
 #include <vector>
 
 #include "support/fenced.hpp"
@@ -38,113 +38,40 @@ bool same_cells(const fenced<T>& written, const T* wanted, std::size_t count) {
   return count == 0 || std::memcmp(written.data(), wanted, count * sizeof(T)) == 0;
 }
 
-template <class Out, class In>
-struct converting {
-  fenced<In> source{400};
-
-  /// A row that starts or ends at the fence.
-  convert<Out, In> operator()(std::size_t length, bool at_end) {
-    source.use(length, at_end);
-    for (std::size_t i = 0; i < length; ++i) source.data()[i] = sample<In, Out>(i);
-    return {length == 0 && at_end ? nullptr : source.data()};
-  }
-};
-
-template <class Out>
-struct filling {
-  fill<Out> operator()(std::size_t /*length*/, bool /*at_end*/) const { return {sample<Out>(7)}; }
-};
-
-template <class Out>
-struct counting {
-  count_up<Out> operator()(std::size_t /*length*/, bool at_end) const { return {at_end ? -20 : 2}; }
-};
-
-template <class Brush>
-struct listed {
-  const stroke<Brush>* strokes;
-  std::size_t count;
-
-  [[nodiscard]] std::size_t size() const { return count; }
-  stroke<Brush> operator[](std::size_t index) const { return strokes[index]; }
-};
-
-template <class Brush>
-listed(const stroke<Brush>*, std::size_t) -> listed<Brush>;
-
-template <class Out, class Maker, class Write>
-bool runs_match(Maker& make, Write write) {
+/// Calls `write(path, cells, count, at_end)`, which gives what each cell must then hold, for every short length.
+template <class Out, class Write>
+void check_every_length(Write write) {
   fenced<Out> out(400);
-  for (std::size_t count = 0; count <= 5 * cache_line / sizeof(Out) + 2; ++count) {
-    for (const unsigned variant : {0U, 1U, 2U, 3U}) {
-      const bool at_end = (variant & 1U) != 0;
-      const auto run = make(count, at_end);
-      std::array<Out, 400> wanted;
-      for (std::size_t i = 0; i < count; ++i) wanted[i] = run[i];
-      out.use(count, at_end);
-      write(out.data(), run, count, variant >= 2);
-      finish_bypass();
-      if (!same_cells(out, wanted.data(), count) || !out.surroundings_intact()) {
-        MESSAGE("run of ", count, ", variant ", variant);
-        return false;
-      }
-    }
-  }
-  return true;
-}
-
-/// Three lines, laid out and then written again over their padding.
-template <class Out, class Maker, class Paint, class Overlay>
-bool grids_match(Maker& make, Paint paint, Overlay overlay) {
-  fenced<Out> out(3 * (narrow_width + 1));
-  constexpr std::size_t widths[] = {0, 1, 3, 7, 8, 9, 15, 16, 17, 33, 64, 65, 129, narrow_width, narrow_width + 1};
-  for (const std::size_t width : widths) {
-    for (std::size_t length = 0; length <= width; length += length < 18 || length + 18 > width ? 1 : 37) {
-      for (unsigned variant = 0; variant < 8; ++variant) {
-        const bool at_end = (variant & 1U) != 0;
-        // One pad value fits the source's type, and one doesn't.
-        const Out pad = variant >= 4 ? sample<Out>(3) : static_cast<Out>(std::int64_t{100});
-        const auto brush = make(length, at_end);
-        const std::size_t lead = (variant & 2U) != 0 ? width - length : 0;
-        const stroke<std::remove_const_t<decltype(brush)>> lines[] = {
-            {brush, lead, length},
-            {brush, width + (width - length / 2) / 2, length / 2},
-            {brush, 2 * width + lead, length}};
-        std::array<Out, 3 * (narrow_width + 1)> wanted;
-        std::fill_n(wanted.data(), 3 * width, pad);
-        for (const auto& line : lines) {
-          for (std::size_t i = 0; i < line.length; ++i) wanted.data()[line.cell + i] = brush[i];
-        }
-        const auto matches = [&] { return same_cells(out, wanted.data(), 3 * width) && out.surroundings_intact(); };
-        out.use(3 * width, at_end);
-        paint(grid<Out>{out.data(), width, width, pad}, listed{lines + 1, 2}, variant == 7);
-        paint(grid<Out>{out.data(), 0, width, pad}, listed{lines, 1}, variant == 7);
-        finish_bypass();
-        const bool painted = matches();
-        std::fill_n(out.data(), 3 * width, pad);
-        overlay(out.data(), listed{lines, 3}, variant * 5);
-        if (!painted || !matches()) {
-          MESSAGE("grid right: ", painted, ", width ", width, ", length ", length, ", variant ", variant);
-          return false;
-        }
-      }
-    }
-  }
-  return true;
-}
-
-template <class Maker>
-void check_every_path() {
-  using Brush = decltype(Maker{}(0, false));
-  using Out = typename Brush::output;
-  Maker make;
   for_each_path([&](auto chosen, const char* name) {
-    constexpr path on = decltype(chosen)::value;
     INFO(doctest::String(name));
-    CHECK(runs_match<Out>(make, &write<on, Out, Brush>));
-    CHECK(grids_match<Out>(make, &paint_grid<on, Out, listed<Brush>>, &overlay<on, Out, listed<Brush>>));
+    std::size_t first_wrong = 0;
+    for (std::size_t count = 5 * cache_line / sizeof(Out) + 2; count != 0; --count) {
+      for (const bool at_end : {false, true}) {
+        out.use(count, at_end);
+        const std::array<Out, 400> wanted = write(chosen, out.data(), count, at_end);
+        if (!same_cells(out, wanted.data(), count) || !out.surroundings_intact()) first_wrong = count;
+      }
+    }
+    CHECK(first_wrong == 0);
   });
 }
+
+template <class Out, class In>
+struct converting {
+  static void check() {
+    fenced<In> source(400);
+    check_every_length<Out>([&](auto chosen, Out* out, std::size_t count, bool at_end) {
+      std::array<Out, 400> wanted{};
+      source.use(count, at_end);
+      for (std::size_t i = 0; i < count; ++i) {
+ source.data()[i] = sample<In, Out>(i);
+ wanted[i] = static_cast<Out>(source.data()[i]);
+ }
+      copy<decltype(chosen)::value>(out, static_cast<const In*>(source.data()), count);
+      return wanted;
+    });
+  }
+};
 
 template <class To, class From>
 struct narrowing {
@@ -183,30 +110,59 @@ TEST_CASE_TEMPLATE("widening", Maker, converting<std::int64_t, std::int32_t>, co
                    converting<std::int64_t, std::int16_t>, converting<std::int64_t, std::uint16_t>,
                    converting<std::int32_t, std::int8_t>, converting<std::int32_t, std::uint16_t>,
                    converting<std::int64_t, bool>, converting<double, float>) {
-  check_every_path<Maker>();
+  Maker::check();
 }
 
 TEST_CASE_TEMPLATE("copying", Maker, converting<std::int64_t, std::int64_t>, converting<float, float>,
                    converting<std::uint8_t, std::uint8_t>, converting<triple, triple>) {
-  check_every_path<Maker>();
+  Maker::check();
 }
 
 TEST_CASE_TEMPLATE("narrowing", Maker, converting<std::int32_t, std::int64_t>, converting<std::int16_t, std::int64_t>,
                    converting<bool, std::int64_t>, converting<std::int8_t, std::int32_t>, converting<float, double>) {
-  check_every_path<Maker>();
+  Maker::check();
 }
 
 TEST_CASE_TEMPLATE("between integers and floats", Maker, converting<float, std::uint8_t>,
                    converting<double, std::int8_t>, converting<float, std::int64_t>, converting<std::int64_t, float>,
                    converting<std::uint8_t, float>) {
-  check_every_path<Maker>();
+  Maker::check();
 }
 
-TEST_CASE_TEMPLATE("fill", T, bool, std::int16_t, float, std::int64_t) { check_every_path<filling<T>>(); }
+TEST_CASE_TEMPLATE("fill", T, bool, std::int16_t, float, std::int64_t, triple) {
+  check_every_length<T>([](auto chosen, T* out, std::size_t count, bool at_end) {
+    std::array<T, 400> wanted{};
+    wanted.fill(count % 3 == 0 ? T{} : sample<T>(7));
+    (at_end ? fill_past_cache<decltype(chosen)::value, T> : fill<decltype(chosen)::value, T>)(out, wanted[0], count);
+    finish_past_cache();
+    return wanted;
+  });
+}
 
-TEST_CASE_TEMPLATE("count up", T, std::int16_t, std::int32_t, std::int64_t) { check_every_path<counting<T>>(); }
+TEST_CASE_TEMPLATE("bands", T, bool, float, std::int64_t) {
+  check_every_length<T>([](auto chosen, T* out, std::size_t count, bool grows) {
+    const std::size_t lines = count % 2 == 0 && count >= 4 ? 2 : 1;
+    const std::size_t width = count / lines;
+    const banded_lines<T> band{lines, width, {width / 3, width / 3}, {grows ? 0U : 1U, grows ? 1U : 0U}, T{1}, T{}};
+    std::array<T, 400> wanted{};
+    for (std::size_t line = 0; line < lines; ++line)
+      std::fill_n(&wanted[line * width + width / 3 + line * band.growth.first], width / 3 + line * band.growth.count, T{1});
+    fill_band<decltype(chosen)::value>(out, band);
+    return wanted;
+  });
+}
 
-TEST_CASE_TEMPLATE("the screen passes ordinary values, and none that doesn't fit", Pair,
+TEST_CASE("a mean is finite where its sum is not") {
+  for (const std::size_t size : {1U, 40U}) {
+    const std::vector<float> tokens(2 * size, 3e38F);
+    std::vector<float> out(size);
+    const unjag::detail::consecutive all{0, 2};
+    write_mean(out.data(), tokens.data(), {&all, 1}, size);
+    CHECK(out == std::vector<float>(size, 3e38F));
+  }
+}
+
+TEST_CASE_TEMPLATE("the check for narrowing passes ordinary values, and none that doesn't fit", Pair,
                    narrowing<std::int32_t, std::int64_t>, narrowing<std::uint64_t, std::int64_t>,
                    narrowing<std::int32_t, std::uint32_t>, narrowing<bool, std::int8_t>,
                    narrowing<std::uint8_t, std::int16_t>, narrowing<float, std::int32_t>, narrowing<float, double>,
@@ -219,8 +175,7 @@ TEST_CASE_TEMPLATE("the screen passes ordinary values, and none that doesn't fit
     bool right = true;
     for (const std::size_t length : {1U, 5U, 16U, 33U, 70U}) {
       source.use(length, length % 2 == 1);
-      const stroke<convert<To, From>> rows[] = {{{nullptr}, 0, 0}, {{source.data()}, 0, length}};
-      const auto passes = [&] { return surely_fit<decltype(chosen)::value>(listed{rows, 2}); };
+      const auto passes = [&] { return surely_fit<To, decltype(chosen)::value>(source.data(), length); };
       std::fill_n(source.data(), length, From{1});
       right &= passes();
       for (const From value : edges<From>()) {

@@ -163,9 +163,9 @@ UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engi
   return write_block(work, shape, spacing, block.data(), out, history, run...);
 }
 
-template <class D, class... Outputs, class... Executor>
+template <class Wishes, class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, no_history history,
-                                                         engine<no_wishes, D, Outputs...>&& work, Executor&... run) {
+                                                         engine<Wishes, D, Outputs...>&& work, Executor&... run) {
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
@@ -177,9 +177,9 @@ UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> ar
   return view;
 }
 
-template <class... Entries, class History, class D, class... Outputs, class... Executor>
+template <class... Entries, class History, class Wishes, class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, History&& history,
-                                                            engine<no_wishes, D, Outputs...>&& work, Executor&... run) {
+                                                            engine<Wishes, D, Outputs...>&& work, Executor&... run) {
   using design = blueprint<Outputs...>;
   static_assert((require_field<typename design::tensors, field<Entries::field::key::letters>>() && ...));
   batch_shape<Outputs...> shape;

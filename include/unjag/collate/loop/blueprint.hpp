@@ -8,7 +8,7 @@
 #include "../../kernel/lanes.hpp"
 #include "../../source/aligned.hpp"
 #include "../layout/sizes.hpp"
-#include "../output.hpp"
+#include "../forms/output.hpp"
 
 namespace unjag::detail {
 

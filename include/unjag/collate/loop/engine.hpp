@@ -17,6 +17,7 @@ namespace unjag::detail {
 struct no_wishes {
   static constexpr bool wants_all = true;
   static constexpr bool adds_rows = false;
+  static constexpr kernel::path path = kernel::path::automatic;  ///< or whichever the build forces
 
   static constexpr bool wants(std::size_t /*section*/) { return true; }
   /// The size of the batch axis, given the collator's own.
@@ -209,12 +210,13 @@ class engine {
 
   template <write_mode Mode>
   UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first, const progress<design>& last, token_counts& unmeasured) const {
-    // Wide vectors can't pay for three copies of a loop that does much else.
+    using kernel::path;
+    constexpr path forced = Wishes::path == path::automatic ? path::UNJAG_KERNEL : Wishes::path;
     constexpr bool users = (calls_user<Outputs> || ...) || reads_through_user<D>(typename design::inputs{});
-    constexpr kernel::path widest = !optimised_for_speed && kernel::path::UNJAG_KERNEL <= kernel::path::portable ? kernel::path::scalar
-                                    : !design::gains_from_wide_vectors ? kernel::path::portable
-                                    : users ? kernel::widest_for_users : kernel::path::avx512;
-    if (!kernel::dispatch<kernel::path::UNJAG_KERNEL, write_loop<Mode, D, Outputs...>, widest>(rows(), to, first, last, unmeasured.data())) return false;
+    constexpr path widest = !for_speed || (!optimised && forced == path::automatic) ? path::scalar
+                            : !design::gains_from_wide_vectors ? path::portable
+                            : users ? kernel::widest_for_users : path::avx512;
+    if (!kernel::dispatch<forced, write_loop<Mode, D, Outputs...>, widest>(rows(), to, first, last, unmeasured.data())) return false;
     write_wholes<true>(to, first, last.row == end_.row ? to.shape.size() : last.row);
     return true;
   }

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "../arguments.hpp"
+#include "../forms/arguments.hpp"
 #include "measurer.hpp"
 
 namespace unjag::detail {

@@ -9,7 +9,7 @@
 #include <type_traits>
 
 #include "../../kernel/copy.hpp"
-#include "../formula.hpp"
+#include "../forms/formula.hpp"
 #include "blueprint.hpp"
 
 namespace unjag::detail {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../formula.hpp"
+#include "../forms/formula.hpp"
 
 namespace unjag {
 namespace detail {

@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <string_view>
 
-#include "../output.hpp"
+#include "../forms/output.hpp"
 
 namespace unjag {
 namespace detail {

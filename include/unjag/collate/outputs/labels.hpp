@@ -7,7 +7,7 @@
 
 #include "../../source/parts.hpp"
 #include "../../kernel/copy.hpp"
-#include "../formula.hpp"
+#include "../forms/formula.hpp"
 
 namespace unjag {
 

@@ -9,7 +9,7 @@
 #include <cstdint>
 
 #include "../../core/random.hpp"
-#include "../formula.hpp"
+#include "../forms/formula.hpp"
 #include "tokens.hpp"
 
 namespace unjag {

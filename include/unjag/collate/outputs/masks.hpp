@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "../../kernel/copy.hpp"
-#include "../formula.hpp"
+#include "../forms/formula.hpp"
 
 namespace unjag {
 

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include "../../source/parts.hpp"
-#include "../formula.hpp"
+#include "../forms/formula.hpp"
 
 namespace unjag {
 

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "../../kernel/copy.hpp"
-#include "../checks.hpp"
+#include "../forms/checks.hpp"
 #include "../layout/sizes.hpp"
 #include "../values/value_output.hpp"
 

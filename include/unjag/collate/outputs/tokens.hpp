@@ -6,7 +6,7 @@
 #include <optional>
 #include <tuple>
 
-#include "../checks.hpp"
+#include "../forms/checks.hpp"
 #include "../layout/sizes.hpp"
 #include "../values/value_output.hpp"
 

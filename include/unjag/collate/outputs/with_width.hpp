@@ -5,7 +5,7 @@
 #include <optional>
 
 #include "../layout/sizes.hpp"
-#include "../output.hpp"
+#include "../forms/output.hpp"
 
 namespace unjag {
 

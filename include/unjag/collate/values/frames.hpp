@@ -6,7 +6,7 @@
 
 #include "../../kernel/transform.hpp"
 #include "../../source/members.hpp"
-#include "../job.hpp"
+#include "../forms/job.hpp"
 
 namespace unjag::detail {
 

@@ -7,7 +7,7 @@
 #include <ranges>
 
 #include "../../source/members.hpp"
-#include "../job.hpp"
+#include "../forms/job.hpp"
 
 namespace unjag::detail {
 
@@ -44,7 +44,10 @@ class graph_cursor {
   }
 
  private:
-  [[nodiscard]] bool more_in_line() const { return by_document ? item_ < row_length(job_.column(Counter{}), line_) : document_ == 0; }
+  [[nodiscard]] bool more_in_line() const {
+    if constexpr (by_document) return item_ < row_length(job_.column(Counter{}), line_);
+    return document_ == 0;
+  }
 
   void enter_next() {
     if (!more_in_line()) {

@@ -8,7 +8,7 @@
 
 #include "../../kernel/copy.hpp"
 #include "../../source/aligned.hpp"
-#include "../checks.hpp"
+#include "../forms/checks.hpp"
 #include "frames.hpp"
 #include "graphs.hpp"
 

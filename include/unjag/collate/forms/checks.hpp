@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <limits>
 
-#include "../kernel/narrowing.hpp"
+#include "../../kernel/narrowing.hpp"
 #include "output.hpp"
 
 namespace unjag::detail {

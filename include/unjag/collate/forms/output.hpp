@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <type_traits>
 
-#include "../schema/schema.hpp"
+#include "../../schema/schema.hpp"
 #include "job.hpp"
 
 namespace unjag {

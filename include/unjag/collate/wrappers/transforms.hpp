@@ -6,7 +6,7 @@
 #include <cstdint>
 #include <ranges>
 
-#include "wrappers.hpp"
+#include "opened.hpp"
 
 namespace unjag {
 

@@ -4,7 +4,7 @@
 #include <cstddef>
 
 #include "../../kernel/transpose.hpp"
-#include "wrappers.hpp"
+#include "opened.hpp"
 
 namespace unjag {
 namespace detail {

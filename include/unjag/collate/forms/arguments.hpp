@@ -4,8 +4,8 @@
 #include <cstddef>
 #include <type_traits>
 
-#include "../source/assembly.hpp"
-#include "../source/projected.hpp"
+#include "../../source/assembly.hpp"
+#include "../../source/projected.hpp"
 
 namespace unjag::detail {
 

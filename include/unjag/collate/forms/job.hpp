@@ -5,8 +5,8 @@
 #include <cstdint>
 #include <string_view>
 
-#include "../source/assembly.hpp"
-#include "layout/walk.hpp"
+#include "../../source/assembly.hpp"
+#include "../layout/walk.hpp"
 
 namespace unjag::detail {
 inline namespace UNJAG_DETAIL_BUILD {

@@ -1,0 +1,344 @@
+// Writes the lines of one field.
+//
+// It owns every bound: a row that is no longer what was measured stops it, before anything is stored outside a tensor.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "target.hpp"
+
+namespace unjag::detail {
+inline namespace UNJAG_DETAIL_BUILD {
+
+template <class Kind>
+using leaf_list = std::conditional_t<nested_token_kind<Kind>, typename Kind::item, Kind>;
+
+template <class... O>
+constexpr bool all_fit_lanes(type_list<O...> /*outputs*/) {
+  return sizeof...(O) != 0 && (fits_lanes<O> && ...);
+}
+
+/// Writes the lines of one field into the outputs that follow it.
+template <class Vectors, write_mode Mode, class F, class D, class... Outputs>
+class line_writer {
+  using design = blueprint<Outputs...>;
+  using token_outputs = typename design::template written_along<F, per::token>;
+  using sequence_outputs = typename design::template written_along<F, per::sequence>;
+  using document_outputs = typename design::template written_along<F, per::document>;
+  static constexpr std::size_t axis = design::template axis_along<F>();
+  static constexpr bool flat = design::forms[axis] == form::flat;
+  static constexpr bool leads = lists<typename design::leaders, F>;
+  static constexpr column_traits traits = column_in<D, F>::traits;
+  static constexpr bool traces_pieces = leads && Mode.traces == tracing::pieces && traits.structured;
+
+  using stretches = stretch_writer<std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>, leaf_list<typename column_in<D, F>::kind>>;
+
+  static constexpr bool plain = Vectors::lanes > 1 && design::forms[axis] != form::nested && !design::grows_flat_axes && !traits.structured &&
+                                !traits.opaque && !traits.calls_user && all_fit_lanes(token_outputs{});
+
+ public:
+  UNJAG_INLINE line_writer(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last)
+      : rows_(rows),
+        to_(to),
+        column_(column_of(rows, F{})),
+        width_(to.axis(axis).width),
+        left_(!flat && to.axis(axis).side == side::left),
+        outputs_(to, width_),
+        way_back_(to.sections[sizeof...(Outputs) + axis], to.axis(axis)),
+        at_(first.axes[axis]),
+        end_(last.axes[axis]),
+        counts_(first.counts),
+        all_counts_(last.counts),
+        limit_(flat ? end_.cell : last.row * lines_per_row() * width_),
+        longest_inline_padding_(to.past_cache ? 32 : 512) {
+    // Steps would overwrite padding that is known to be there, and don't pay for single tokens.
+    if (margins_out() != nullptr || (flat && to.axis(axis).longest <= 1)) limit_ = 0;
+  }
+
+  UNJAG_INLINE bool write_row(std::size_t row) {
+    if constexpr (design::forms[axis] == form::nested) {
+      const auto inner = lists_in(column_, row);
+      const std::size_t lists = lines_per_row();
+      if (inner.size() > lists) return false;
+      for (std::size_t list = 0; list < inner.size(); ++list) {
+        if (!write_line(inner, list, row, row * lists + list)) return false;
+      }
+      if (inner.size() != lists) write_added({row * lists + inner.size(), lists - inner.size()});
+      return true;
+    } else {
+      return write_line(column_, row, row, row);
+    }
+  }
+
+  /// A loop with no branch on a length, for plain rows that are short or are single tokens. It returns the first row that
+  /// it leaves to `write_row`.
+  UNJAG_INLINE std::size_t write_short_rows(std::size_t row, [[maybe_unused]] std::size_t end) {
+    if constexpr (plain && flat) {
+      for (const std::size_t stop = limit_ == 0 ? smaller(end, row + (end_.cell - at_.cell)) : row; row != stop; ++row) {
+        const auto part = segment_at(column_, row, everything{});
+        if (part.length != 1) [[unlikely]] return row;
+        write_short<false>(part, {row, at_.cell, at_.cell, 1}, token_outputs{});
+      }
+    }
+    if constexpr (plain && stretches::writes_lines) {
+      if (flat ? limit_ == 0 : left_ || width_ > 64) return row;
+      for (; row != end; ++row) {
+        const auto part = segment_at(column_, row, everything{});
+        const std::size_t cell = flat ? at_.cell : row * width_;
+        // The last step of a line runs into the next ones.
+        if (part.length - 1 >= (flat ? 64 : width_) || cell + (flat ? part.length : width_) + Vectors::lanes > limit_ || !stretches::loads(part)) [[unlikely]] break;
+        write_short<true>(part, {row, cell, flat ? cell : 0, part.length}, token_outputs{});
+      }
+    }
+    return row;
+  }
+
+  /// Whether the rows gave as much as was measured.
+  [[nodiscard]] UNJAG_INLINE bool complete() const {
+    return sound_ && (!flat || at_.cell == end_.cell) && (!traits.packed || at_.document == end_.document) &&
+           (!traces_pieces || at_.piece == end_.piece) && counted_all(document_outputs{});
+  }
+
+  [[nodiscard]] UNJAG_INLINE std::uint64_t tokens() const { return tokens_; }
+
+  /// The rows that only grow the batch, and the end of a flat axis.
+  UNJAG_INLINE void finish(std::size_t given) {
+    const extents& shape = to_.axis(axis);
+    if (shape.rows != given) write_added({given * lines_per_row(), (shape.rows - given) * lines_per_row()});
+    if (flat && at_.cell != width_) pad_exact({at_.cell, width_ - at_.cell});
+  }
+
+ private:
+  [[nodiscard]] UNJAG_INLINE std::size_t lines_per_row() const { return design::forms[axis] == form::nested ? to_.axis(axis).lists : 1; }
+  [[nodiscard]] UNJAG_INLINE margins* margins_out() const { return flat || !Mode.remembers ? nullptr : to_.history[axis].next.lines; }
+
+  /// Row `index` of `column` is line `line` of the batch.
+  template <class C>
+  UNJAG_INLINE bool write_line(const C& column, std::size_t index, std::size_t row, std::size_t line) {
+    const std::size_t start = flat ? 0 : line * width_;
+    const std::size_t end = flat ? end_.cell : start + width_;
+    const bool left = left_;
+    std::size_t cell = flat ? at_.cell : start;
+    std::size_t documents = 0;
+    sequence_place whole{.number = line, .cell = cell};
+    sequence_place document = whole;
+    bool sound = true;
+    bool opens = true;
+
+    const auto lead_in = [&](std::size_t length) UNJAG_INLINE_LAMBDA {
+      sound = length <= width_;
+      if (sound) pad(cell, width_ - length);
+      document.cell = whole.cell = cell = end - smaller(length, width_);
+    };
+    const auto close_document = [&]() UNJAG_INLINE_LAMBDA {
+      document.number = traits.packed ? at_.document++ : line;
+      document.column = document.cell - start;
+      document.length = cell - document.cell;
+      if constexpr (flat && design::grows_flat_axes) {
+        document.gap = round_up(document.length, to_.axis(axis).spacing) - document.length;
+        sound = sound && document.gap <= end - cell;
+        if (sound && document.gap != 0) pad_exact({std::exchange(cell, cell + document.gap), document.gap});
+      }
+      sound = sound && (!traits.packed || document.number < end_.document) &&
+              write_sequence(document, row, document_outputs{}) &&
+              (!flat || write_sequence(document, row, sequence_outputs{}));
+    };
+
+    if (traits.structured && left) lead_in(row_length(column, index));
+    for_each_stretch(column, index, [&](const auto& part) UNJAG_INLINE_LAMBDA {
+      if (!traits.structured && left && opens) lead_in(part.extent);
+      if (traits.packed && part.offset == 0 && !opens) {
+        close_document();
+        document.cell = cell;
+        ++documents;
+        opens = true;
+      }
+      document.position = part.position;
+      document.ends = !part.continues;
+      if (documents == 0) whole.position = part.position;
+      sound = sound && part.length <= end - cell && note_piece(part, cell, row, line, opens);
+      opens = false;
+      if (!sound || part.length == 0) return;
+      const std::size_t number = !flat ? documents : traits.packed ? at_.document : line;
+      write_tokens(part, {cell, part.position + part.offset, part.offset, number, part.part, part.special}, row, token_outputs{});
+      cell += part.length;
+    });
+
+    whole.column = whole.cell - start;
+    whole.length = cell - whole.cell;
+    whole.ends = document.ends;
+    tokens_ += whole.length;
+    note_line(line, flat ? cell : whole.length);
+    close_document();
+    if constexpr (flat) {
+      at_.cell = cell;
+    } else {
+      sound = sound && write_sequence(whole, row, sequence_outputs{});
+      if (!left) pad(cell, end - cell);
+      sound = sound && (!left || cell == end);
+      note_margins(line, {whole.column, end - cell});
+    }
+    return sound;
+  }
+
+  /// Lines that are only padding.
+  UNJAG_INLINE void write_added(consecutive lines) {
+    const consecutive documents{traits.packed ? at_.document : lines.first, lines.count};
+    write_added(documents, document_outputs{});
+    write_added(flat ? documents : lines, sequence_outputs{});
+    if (!flat && margins_out() == nullptr && !design::has_planes) {
+      pad_exact({lines.first * width_, lines.count * width_});
+    }
+    for (std::size_t line = lines.first; line < lines.end(); ++line) {
+      if (!flat && (margins_out() != nullptr || design::has_planes)) pad_exact({line * width_, width_});
+      note_margins(line, {0, width_});
+      note_line(line, flat ? at_.cell : 0);
+      if constexpr (traces_pieces) {
+        way_back_.records()[at_.piece] = {flat ? at_.cell : line * width_, 0, 0, static_cast<std::uint32_t>(line), {{}, true}};
+        if (way_back_.chunked) way_back_.positions()[at_.piece] = 0;
+        if (way_back_.identified) way_back_.set_id(at_.piece, {error::no_row, {}});
+        ++at_.piece;
+      }
+    }
+  }
+
+  // The way back, and what a retained destination remembers
+
+  UNJAG_INLINE bool note_piece([[maybe_unused]] const piece& part, [[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t row,
+                               [[maybe_unused]] std::size_t line, [[maybe_unused]] bool opens) {
+    if constexpr (traces_pieces) {
+      if (traits.pieces == 0 && at_.piece == end_.piece) return false;
+      const std::size_t index = at_.piece++;
+      way_back_.records()[index] = {cell, part.length, part.start, static_cast<std::uint32_t>(line), {part, opens}};
+      if (way_back_.chunked) way_back_.positions()[index] = part.position + part.offset;
+      if (way_back_.identified) note_id(rows_, way_back_, index, part.sequence, part.since, row);
+    }
+    return true;
+  }
+
+  UNJAG_NOINLINE static void note_id(const D& rows, trace notes, std::size_t index, sequence_id sequence, std::uint8_t since, std::size_t row) {
+    const piece part{.sequence = sequence, .since = since};
+    notes.set_id(index, part.resolved(rows.source_row(row), numbering_of(rows).lineage_of(row)));
+  }
+
+  UNJAG_INLINE void note_line([[maybe_unused]] std::size_t line, [[maybe_unused]] std::size_t value) const {
+    if constexpr (leads && Mode.traces != tracing::nothing && !traces_pieces) way_back_.lines()[line] = value;
+  }
+
+  /// The fields of an axis take turns at a row, and all of them read the old margins.
+  UNJAG_INLINE void note_margins([[maybe_unused]] std::size_t line, [[maybe_unused]] margins padding) const {
+    if constexpr (design::template ends_axis<F>) {
+      if (margins_out() != nullptr) [[unlikely]] margins_out()[line] = padding;
+    }
+  }
+
+  // Tokens and padding
+
+  template <class... O>
+  UNJAG_INLINE void write_tokens([[maybe_unused]] const auto& part, [[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t row,
+                                 type_list<O...> /*outputs*/) const {
+    if constexpr (sizeof...(O) != 0) {
+      constexpr bool may_repeat = traits.pieces == 0;
+      if constexpr (traits.calls_user && (reads_through_user<D>(reads_of<O>{}) || ...)) {
+        // What one of the user's functions returns may not outlast a call of the next, so the field's own tokens go first.
+        ((copies_tokens<O> ? stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})) : void()), ...);
+        ((copies_tokens<O> ? void() : stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))), ...);
+      } else {
+        stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})...);
+      }
+    }
+  }
+
+  template <bool Steps, class... O>
+  UNJAG_INLINE void write_short(const auto& part, const sequence_place& whole, type_list<O...> /*outputs*/) {
+    const std::size_t row = whole.number;
+    const stretch_place at{whole.cell, 0, 0, flat ? row : 0, 0, false};
+    if constexpr (Steps) {
+      stretches::template write_line<flat ? after_last::copies : after_last::padding>(part, at, flat ? whole.length : width_, writer<O>(row, reads_of<O>{})...);
+    } else {
+      stretches::write_token(part, at, 0, 0, writer<O>(row, reads_of<O>{})...);
+    }
+    note_line(row, flat ? at_.cell += whole.length : whole.length);
+    sound_ &= write_sequence(whole, row, document_outputs{}) && write_sequence(whole, row, sequence_outputs{});
+  }
+
+  template <class O, class... Fields>
+  [[nodiscard]] UNJAG_INLINE decltype(auto) writer([[maybe_unused]] std::size_t row, field_list<Fields...> /*fields*/) const {
+    if constexpr (copies_tokens<O> || sizeof...(Fields) == 0) {
+      return outputs_.template get<O>();
+    } else {
+      return outputs_.template get<O>().given(argument(rows_, Fields{}, row)...);
+    }
+  }
+
+  UNJAG_INLINE void pad(std::size_t cell, std::size_t count) const { pad(cell, count, token_outputs{}); }
+
+  template <class... O>
+  UNJAG_INLINE void pad([[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t count, type_list<O...> /*outputs*/) const {
+    if constexpr (Vectors::lanes > 1 && (fits_lanes<O> || ...) && !design::has_planes) {
+      if (count <= longest_inline_padding_ && cell + count + Vectors::lanes <= limit_) [[likely]] {
+        for (std::size_t done = 0; done < count; done += Vectors::lanes) (outputs_.template get<O>().template pad_step<Vectors>(cell + done), ...);
+        (outputs_.template get<O>().pad_items({cell, count}), ...);
+        return;
+      }
+    }
+    if (count != 0) pad_exact({cell, count});
+  }
+
+  UNJAG_INLINE void pad_exact(consecutive cells) const { pad_exactly<Mode.remembers>(to_, axis, cells, token_outputs{}); }
+
+  // Sequences
+
+  template <class... O>
+  UNJAG_INLINE bool write_sequence([[maybe_unused]] const sequence_place& sequence, [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) {
+    return ((!outputs_.template get<O>().wanted() || write_sequence<O>(sequence, row, reads_of<O>{})) && ...);
+  }
+
+  template <class O, class... Fields>
+  UNJAG_INLINE bool write_sequence(const sequence_place& sequence, [[maybe_unused]] std::size_t row, field_list<Fields...> /*fields*/) {
+    const auto& own = outputs_.template get<O>();
+    counter count{count_in<O>(counts_), count_in<O>(all_counts_)};
+    const bool sound = own.one.write_sequence(sequence, count, own.out, viewed(argument(rows_, Fields{}, row))...);
+    if constexpr (keeps_count<O>) counts_[design::template count_index<O>] = count.at;
+    return sound;
+  }
+
+  template <class... O>
+  UNJAG_INLINE void write_added([[maybe_unused]] consecutive sequences, type_list<O...> /*outputs*/) const {
+    ((outputs_.template get<O>().wanted() ? outputs_.template get<O>().one.write_added(sequences, count_in<O>(counts_), outputs_.template get<O>().out) : void()), ...);
+  }
+
+  template <class... O>
+  [[nodiscard]] UNJAG_INLINE bool counted_all(type_list<O...> /*outputs*/) const {
+    return ((count_in<O>(counts_) == count_in<O>(all_counts_)) && ...);
+  }
+
+  template <class O>
+  UNJAG_INLINE static std::size_t count_in([[maybe_unused]] const typename design::counts& all) {
+    if constexpr (keeps_count<O>) return all[design::template count_index<O>];
+    return 0;
+  }
+
+  const D& rows_;
+  const target<Outputs...>& to_;
+  local_copy<column_in<D, F>> column_;
+  std::size_t width_;
+  bool left_;
+  decltype(hand_for<Mode.always>(token_outputs{} + sequence_outputs{} + document_outputs{})) outputs_;
+  trace way_back_;
+  axis_cursor at_;
+  axis_cursor end_;
+  typename design::counts counts_;
+  typename design::counts all_counts_;
+  std::size_t limit_;  ///< steps may store past their stretch up to this cell
+  std::size_t longest_inline_padding_;
+  std::uint64_t tokens_ = 0;
+  bool sound_ = true;
+};
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail

@@ -1,0 +1,117 @@
+// Where the second loop writes.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+#include <utility>
+
+#include "measurer.hpp"
+#include "stretch.hpp"
+#include "trace.hpp"
+
+namespace unjag::detail {
+
+/// All the outputs of a batch, for one of them that works with others.
+template <class... Outputs>
+struct siblings {
+  using design = blueprint<Outputs...>;
+
+  const prepared<Outputs...>& plan;
+  void* const* sections = nullptr;
+
+  /// Null if the destination leaves it out.
+  template <class O>
+  [[nodiscard]] UNJAG_INLINE typename O::element_type* tensor() const {
+    return static_cast<typename O::element_type*>(sections[design::template section_of<O>]);
+  }
+
+  /// Calls `visit(output, its tensor)`.
+  template <class Visit>
+  UNJAG_INLINE void for_each_output(Visit visit) const {
+    (visit(output_in<Outputs>(plan.outputs), tensor<Outputs>()), ...);
+  }
+
+  /// The multiple at which each document of a field starts.
+  template <class F>
+  [[nodiscard]] std::size_t spacing_of(F /*field*/) const {
+    if constexpr (lists<typename design::axes, axis<F>>) return plan.sizes.spacing(design::template axis_along<F>());
+    return 1;
+  }
+};
+
+/// Where a batch goes.
+template <class... Outputs>
+struct target : siblings<Outputs...> {
+  const batch_layouts<Outputs...>& shape;
+  const axis_history* history;  ///< of each axis, for a retained destination
+  bool past_cache;
+
+  [[nodiscard]] UNJAG_INLINE const extents& axis(std::size_t number) const { return batch_access::layouts(shape)[number]; }
+};
+
+/// What a destination asks of the loop.
+struct write_mode {
+  tracing traces;
+  bool remembers;  ///< it has a history
+  bool always;     ///< no tensor is left out
+};
+
+/// How far the rows before some row have filled a batch.
+template <class Design>
+struct progress {
+  std::size_t row = 0;
+  std::array<axis_cursor, Design::no_axis> axes{};
+  typename Design::counts counts{};
+
+  bool operator==(const progress&) const = default;
+};
+
+inline namespace UNJAG_DETAIL_BUILD {
+
+/// What the loop keeps at hand of an output.
+template <class O, bool Always, per = written_per<O>>
+struct at_hand {
+  const O& one;
+  typename O::element_type* out;
+
+  UNJAG_INLINE at_hand(const O& output, typename O::element_type* tensor, std::size_t /*width*/) : one(output), out(tensor) {}
+  [[nodiscard]] UNJAG_INLINE bool wanted() const { return Always || out != nullptr; }
+};
+
+template <class O, bool Always>
+struct at_hand<O, Always, per::token> : token_writer<O, Always> {
+  UNJAG_INLINE at_hand(const O& one, typename O::element_type* tensor, std::size_t columns)
+      : token_writer<O, Always>{tensor, formula_of(one), *one.pad, columns} {}
+};
+
+template <bool Always, class... O>
+struct all_at_hand : at_hand<O, Always>... {
+  UNJAG_INLINE all_at_hand([[maybe_unused]] const auto& to, [[maybe_unused]] std::size_t columns)
+      : at_hand<O, Always>(output_in<O>(to.plan.outputs), to.template tensor<O>(), columns)... {}
+
+  template <class Wanted>
+  [[nodiscard]] UNJAG_INLINE const at_hand<Wanted, Always>& get() const {
+    return *this;
+  }
+};
+
+template <bool Always, class... O>
+all_at_hand<Always, O...> hand_for(type_list<O...>);
+
+/// Pads cells of one line exactly, but not those that a retained destination knows to hold padding.
+template <bool Remembers, class Target, class... O>
+UNJAG_NOINLINE void pad_exactly([[maybe_unused]] const Target& to, [[maybe_unused]] std::size_t axis, [[maybe_unused]] consecutive cells, type_list<O...> /*outputs*/) {
+  if constexpr (sizeof...(O) != 0) {
+    const all_at_hand<false, O...> outputs(to, to.axis(axis).width);
+    const auto pad = [&](consecutive some) {
+      if (some.count != 0) (outputs.template get<O>().pad_cells(some, to.past_cache), ...);
+    };
+    if constexpr (Remembers) return to.history[axis].for_each_unknown(cells, pad);
+    pad(cells);
+  }
+}
+
+}  // namespace UNJAG_DETAIL_BUILD
+}  // namespace unjag::detail
