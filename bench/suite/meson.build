@@ -16,6 +16,7 @@ hand_loops = files(
   'hand/causal.cpp',
   'hand/choices.cpp',
   'hand/features.cpp',
+  'hand/frame.cpp',
   'hand/mean_pool.cpp',
   'hand/narrow.cpp',
   'hand/padding.cpp',
@@ -27,12 +28,14 @@ hand_loops = files(
   'hand/step.cpp',
   'hand/units.cpp',
   'hand/variants.cpp',
+  'hand/whole_step.cpp',
 )
 # These are compiled as users would, and again for each forced kernel path.
 collating = files(
   'library/decoders.cpp',
   'library/epochs.cpp',
   'library/features.cpp',
+  'library/frame.cpp',
   'library/growth.cpp',
   'library/joined.cpp',
   'library/kinds.cpp',
@@ -41,13 +44,14 @@ collating = files(
   'library/sequences.cpp',
   'library/serve.cpp',
   'library/variants.cpp',
+  'library/whole_step.cpp',
 )
 
 # Each build's sources, the start and the end of its name in the report, and its flags.
 builds = {
   'hand_o2': [hand_loops, 'hand', '-O2', []],
   'hand_native': [hand_loops, 'hand', '-O3-native', ['-O3', cpp.get_supported_arguments('-march=native')]],
-  'automatic': [collating + files('library/maps.cpp', 'library/planning.cpp'), 'unjag', '', []],
+  'automatic': [collating + files('library/formulas.cpp', 'library/maps.cpp', 'library/planning.cpp'), 'unjag', '', []],
   'portable': [collating, 'unjag', on_x86 ? '-sse2' : '-portable', ['-DUNJAG_KERNEL=portable']],
 }
 if on_x86
@@ -84,6 +88,7 @@ executable(
   'implementations.cpp',
   'inputs.cpp',
   'scheduler.cpp',
+  'whole_jobs.cpp',
   'workloads.cpp',
   '../peers/python.cpp',
   link_whole: suite_parts,

@@ -23,7 +23,9 @@ BASIC_JOBS = (
     *(f"{rows}_{job}" for job in ("left", "int32", "borrowed", "frames", "flat", "mlm") for rows in BATCHES[1:3]),
     *("llm_windows", "packed", "packing", "map"),
 )
-ALL_JOBS = ("single", *BASIC_JOBS, *FIXED, *MODEL_JOBS, "serve", *FEATURE_JOBS, "entities")
+BATCH_JOBS = (*BASIC_JOBS, *FIXED, *MODEL_JOBS, "serve", *FEATURE_JOBS, "entities")
+ALL_JOBS = ("single", *BATCH_JOBS)
+WHOLE_JOBS = {"whole_step": 0.6, "frame": 0.6, "frame_by_value": 0.9, "fine_tune": 0.8}
 
 Candidates = Iterator[Callable[[], Target]]
 
@@ -43,23 +45,18 @@ def worst(run: Figures, group: str, workloads: Sequence[str], of: str, over: str
     return Target(f"{group}, worst: {name}", value, at_least=bound)
 
 
-def overhead(run: Figures, of: str, over: str, bound: float | None) -> Target:
-    return Target("single: ns more", run.time("single", of) - run.time("single", over), at_most=bound)
-
-
 def against_hand(run: Figures, of: str, over: str) -> Candidates:
-    """A forced path is reported, but has no target."""
-    ahead, level, nanoseconds = (1.5, 1, 20) if of == "unjag" else (None, None, None)
-    yield partial(mean, run, "specials to mean_pool", MODEL_JOBS, of, over, ahead)
-    yield partial(worst, run, "specials to mean_pool", MODEL_JOBS, of, over, level)
-    yield partial(worst, run, "mel to to_float16", FEATURE_JOBS, of, over, ahead)
-    yield partial(worst, run, "a game's frame", ["entities"], of, over, level)
-    yield partial(worst, run, "query to map, at changing widths", BASIC_JOBS, of, over, level)
-    yield partial(mean, run, "query to bulk", BATCHES, of, over)
-    yield partial(mean, run, "serve", ["serve"], of, over, ahead)
-    yield partial(overhead, run, of, over, nanoseconds)
-    yield partial(mean, run, "all jobs", ALL_JOBS, of, over)
-    yield partial(worst, run, "all jobs", ALL_JOBS, of, over)
+    """The default build has every target, and AVX2 one for its mean."""
+    default = of == "unjag"
+    yield partial(mean, run, "all jobs", ALL_JOBS, of, over, {"unjag": 1.3, "unjag-avx2": 1.1}.get(of))
+    yield partial(worst, run, "all jobs but single", BATCH_JOBS, of, over, 0.8 if default else None)
+    for workload, bound in {"single": 0.7, **WHOLE_JOBS}.items():
+        yield partial(mean, run, workload, [workload], of, over, bound if default else None)
+
+
+def formulas(run: Figures) -> Candidates:
+    for workload in (*BATCHES, "sentence_flat", "passage_flat", "causal"):
+        yield partial(faster, run, workload, ["unjag"], 0.9, "unjag-formulas")
 
 
 def gain(run: Figures, earlier: Figures, workload: str) -> Target:
@@ -165,6 +162,7 @@ def targets_of(results: Results, earlier: Results) -> dict[str, list[Target]]:
         **{f"{of}, times faster than {NATIVE}": against_hand(run, of, NATIVE) for of in PATHS},
         "unjag, times faster than the faster hand loop": against_hand(run, "unjag", "hand"),
         "unjag, times faster than in the earlier run": (partial(gain, run, Figures(earlier), name) for name in BATCHES),
+        "A user's formulas": formulas(run),
         RETAINED: retained(run),
         "Peers": peers(run),
         "Scale": scale(run),

@@ -15,6 +15,8 @@ constexpr shape passage{256, 140, 0.6, 512, 4096};
 constexpr shape llm{16, 1200, 0.8, 8192, 512};
 constexpr shape bulk{16384, 140, 0.6, 512, 65536};
 
+constexpr shape agents{.rows = 249, .median = 10, .sigma = 0.7, .cap = 24, .pool = 384, .drawn = 16384};
+
 constexpr shape tenfold(shape of) { return {of.rows * 10, of.median, of.sigma, of.cap, of.pool}; }
 constexpr shape documents(std::size_t rows, std::size_t pool) { return {rows, 300, 0.9, 2048, pool}; }
 constexpr shape table(std::size_t rows) { return documents(rows, rows); }
@@ -73,6 +75,10 @@ constexpr workload all[] = {
     {"to_int8", job::to_int8, {.rows = 8, .median = 100, .sigma = 0.4, .cap = 256, .pool = 32, .drawn = 1024}},
     {"to_float16", job::to_float16, {.rows = 8, .median = 100, .sigma = 0.4, .cap = 256, .pool = 32, .drawn = 1024}},
     {"entities", job::entities, {256, 3, 0.6, most_nearby, 4096}},
+    {"whole_step", job::whole_step, {.rows = 64, .median = 400, .sigma = 0.7, .cap = 1000, .pool = 256, .drawn = 16384}},
+    {"frame", job::frame, agents},
+    {"frame_by_value", job::frame_by_value, agents},
+    {"fine_tune", job::fine_tune, {.rows = 64, .median = 140, .sigma = 0.6, .cap = 2048, .pool = 4096, .drawn = 16384}},
     {"scale_packs_1M", job::plan_packs, table(1'000'000)},
     {"scale_packs_1M_short", job::plan_packs, {1'000'000, 30, 0.9, 2048, 1'000'000}},
     {"scale_packs_1M_long", job::plan_packs, {1'000'000, 300 * 16, 0.9, 2048 * 16, 1'000'000}},

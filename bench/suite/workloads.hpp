@@ -40,6 +40,10 @@ enum class job : std::uint8_t {
   to_int8,         ///< float frames, quantised
   to_float16,      ///< float frames, rounded to 16 bits
   entities,        ///< a game's frame: computed state, neighbours gathered by index, a ring and an optional
+  whole_step,      ///< all 25 tensors of a decoder's step, over joined and resumed requests
+  frame,           ///< a static batch of agents: a filtered lazy list, a span, a ring and recurrent state
+  frame_by_value,  ///< the same with the list returned by value
+  fine_tune,       ///< plan packs of joined prompts and answers, then write flat ids, labels, positions and offsets
   plan_packs,      ///< from lengths alone
   plan_batches,    ///< from lengths alone
   plan_rules,      ///< packs in order, or of few documents, from lengths alone

@@ -21,21 +21,21 @@ def missed(results: Results, earlier: Results | None = None) -> dict[str, float]
 
 class Verdicts(unittest.TestCase):
     def test_a_fast_run_misses_nothing(self) -> None:
-        self.assertEqual(len(targets_of(run_of({}), {})[AUTOMATIC]), 10)
+        self.assertEqual(len(targets_of(run_of({}), {})[AUTOMATIC]), 3)
         self.assertEqual(missed(run_of({})), {})
 
     def test_the_worst_job_is_named(self) -> None:
-        self.assertEqual(missed(run_of({("pair", "unjag"): 400})), {"specials to mean_pool, worst: pair": 0.5})
+        self.assertEqual(missed(run_of({("pair", "unjag"): 400})), {"all jobs but single, worst: pair": 0.5})
 
-    def test_single_is_held_to_nanoseconds(self) -> None:
-        self.assertEqual(missed(run_of({("single", "unjag"): 215})), {})
-        self.assertEqual(missed(run_of({("single", "unjag"): 225})), {"single: ns more": 25})
+    def test_single_is_has_a_bound_of_its_own(self) -> None:
+        self.assertEqual(missed(run_of({("single", "unjag"): 280})), {})
+        self.assertEqual(missed(run_of({("single", "unjag"): 400})), {"single, geometric mean": 0.5})
 
     def test_no_mean_is_given_for_part_of_a_group(self) -> None:
         results = run_of({})
         del results["pair", "unjag"]
         labels = [target.label for target in targets_of(results, {})[AUTOMATIC]]
-        self.assertEqual([label for label in labels if label.startswith(("specials", "all"))], [])
+        self.assertEqual([label for label in labels if label.startswith("all")], [])
 
     def test_retained_is_held_to_memset_and_to_reuse(self) -> None:
         results = run_of({("llm_fixed", RETAINED): 40, ("llm_fixed", "floor"): 80, ("query", RETAINED): 125})

@@ -21,14 +21,15 @@ class hand_packer {
     std::size_t first, last, next_waiting;
   };
 
-  void plan(const jagged& rows, picks picked, std::size_t capacity) {
+  /// Each row will have `specials` more tokens.
+  void plan(const jagged& rows, picks picked, std::size_t capacity, std::size_t specials = 0) {
     sort_longest_first(rows, picked, capacity);
     packs.clear();
     next.assign(picked.size(), none);
     waiting_.resize(capacity + 1);
     any_waiting_.assign(capacity / 64 + 1, 0);
     for (const std::size_t item : sorted_) {
-      const std::size_t length = rows[picked[item]].size();
+      const std::size_t length = rows[picked[item]].size() + specials;
       std::size_t room = least_room(length);
       std::size_t chosen = packs.size();
       if (room == none) {

@@ -70,6 +70,38 @@ std::unique_ptr<runner> pack_table(const sample& data) {
   });
 }
 
+struct answer_batch {
+  hand_packer packer;
+  tensor<std::int64_t> ids, labels, positions;
+  tensor<std::int32_t> starts;
+  friend outputs shown(const answer_batch& of) { return outputs_of(of.ids, of.labels, of.positions, of.starts); }
+};
+
+std::unique_ptr<runner> fine_tune(const sample& data) {
+  return by_hand<answer_batch>(data, [&](auto& batch, picks picked) {
+    batch.packer.plan(data.rows, picked, data.shape.cap + 2, 2);
+    const std::size_t total = total_length(data.rows, picked) + 2 * picked.size();
+    std::int64_t* ids = batch.ids.resize(total);
+    std::int64_t* labels = batch.labels.resize(total);
+    std::int64_t* positions = batch.positions.resize(total);
+    std::int32_t* starts = batch.starts.resize(picked.size() + 1);
+    *starts = 0;
+    for (const hand_packer::pack& pack : batch.packer.packs) {
+      for (std::size_t item = pack.first; item != hand_packer::none; item = batch.packer.next[item], ++starts) {
+        const auto row = data.rows[picked[item]];
+        const std::size_t prompt = row.size() / 3, length = row.size() + 2;
+        *ids = cls_id;
+        *std::copy_n(row.data(), row.size(), ids + 1) = sep_id;
+        labels = std::copy(ids + 1 + prompt, ids + length, std::fill_n(labels, 1 + prompt, ignored));
+        std::iota(positions, positions + length, std::int64_t{0});
+        ids += length;
+        positions += length;
+        starts[1] = *starts + static_cast<std::int32_t>(length);
+      }
+    }
+  });
+}
+
 struct new_table : jagged {
   friend outputs shown(const new_table& of) { return outputs_of(of.values, of.offsets); }
 };
@@ -92,6 +124,7 @@ std::unique_ptr<runner> add_specials(const sample& data) {
 const enrolment entries{BENCH_BUILD,
                         {{job::windows, BENCH_NAME, windows},
                          {job::packed, BENCH_NAME, packed},
+{job::fine_tune, BENCH_NAME, fine_tune},
                          {job::pack_table, BENCH_NAME, pack_table},
                          {job::add_specials, BENCH_NAME, add_specials}}};
 

@@ -109,7 +109,7 @@ class growing_history {
     for (std::size_t axis = 0; axis < axes_.size(); ++axis) {
       const extents& own = batch_access::layouts(shape)[axis];
       const std::size_t lines = remembered_lines<Outputs...>(axis, own);
-      axes_[axis] = {axes_[axis].next, {lines == 0 ? nullptr : next, lines, own.width}};
+      axes_[axis] = lines == 0 ? axis_history{} : axis_history{axes_[axis].next, {next, lines, own.width}};
       next += lines;
     }
     return axes_.data();
