@@ -114,6 +114,16 @@ void ignored_targets() {
   EXPECT(equals(batch[col::other], {0, 1, 7, -100}));
 }
 
+void formulas(const table& rows) {
+  const auto shifted = [](uj::token_info<std::int32_t, std::int32_t> token) { return token.value + token.position; };
+  const auto last = [](uj::sequence_info<std::int64_t> one, std::int64_t label) { return one.length + label; };
+  const uj::formula_options<std::int32_t> options{.value = -1};
+  const auto batch = uj::collator{uj::per_token<std::int32_t>(a, col::ids, options, shifted),
+                                  uj::per_sequence(b, col::ids, last, col::label),
+                                  uj::running_total(c, col::ids, [](auto one) { return one.length; })}(rows);
+  EXPECT(equals(batch[a], {11, 13, 15, 14, -1, -1}) && equals(batch[b], {4, 1}) && equals(batch[c], {0, 3, 4}));
+}
+
 }  // namespace
 
 int main() {
@@ -125,4 +135,5 @@ int main() {
   corruption(rows);
   sequences_and_pairs(rows);
   ignored_targets();
+  formulas(rows);
 }

@@ -64,6 +64,7 @@ struct scalar {
 
   template <std::size_t Count, class Out, class In>
   UNJAG_INLINE static void convert(Out* out, const In* from) {
+    if constexpr (same_bits<Out, In>) return void(std::memcpy(static_cast<void*>(out), from, Count * sizeof(Out)));
     // A local array can't alias the source, which lets -O2 vectorise the loop.
     Out cells[Count];
     for (std::size_t i = 0; i < Count; ++i) cells[i] = cast_to<Out>(from[i]);
@@ -92,9 +93,7 @@ struct portable : scalar {
 
   template <std::size_t Count, class Out, class In>
   UNJAG_INLINE static void convert(Out* out, const In* from) {
-    if constexpr (same_bits<Out, In>) {
-      std::memcpy(static_cast<void*>(out), from, Count * sizeof(Out));
-    } else if constexpr (integer<Out> && std::integral<In> && sizeof(Out) > sizeof(In)) {
+    if constexpr (integer<Out> && std::integral<In> && sizeof(Out) > sizeof(In)) {
       constexpr std::size_t step = bytes / sizeof(Out);
       UNJAG_UNROLL
       for (std::size_t i = 0; i < Count; i += step) {

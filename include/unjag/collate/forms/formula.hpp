@@ -70,7 +70,7 @@ struct token_formula : token_shaped<To, T, Along> {
 template <class T>
 struct constant {
   T value{};
-  UNJAG_INLINE constexpr T operator()(const auto& /*token*/) const { return value; }
+  UNJAG_INLINE constexpr T operator()(const auto&... /*anything*/) const { return value; }
 };
 
 /// A value for each sequence: `formula(sequence_place, a row of each of the fields)`.

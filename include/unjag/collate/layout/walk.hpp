@@ -26,23 +26,20 @@ UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t
 }
 
 /// Visits a row as *stretches*: segments whose values are in memory for the length of the call. There are as many as
-/// the column's type says, if it says. A lazy range is made into a buffer, a stretch at a time.
+/// the column's type says, if it says. Each item of a lazy range is one.
 template <class Wanted = briefly, class C, class Visit>
 UNJAG_INLINE void for_each_stretch(const C& column, std::size_t row, Visit&& visit) {
   if constexpr (opaque_column<C> && !run_time_kind<typename C::kind>) {
-    using T = typename C::kind::element_type;
-    constexpr std::size_t room = larger<std::size_t>(256 / (sizeof(T) * stride_of<C>), 1);
-    T values[room * stride_of<C>];
-    segment<T> part;
-    part.data = values;
     auto items = column[row];
-    auto next = std::ranges::begin(items);
-    for (bool more = next != std::ranges::end(items);; part.offset += room) {
-      for (part.length = 0; more && part.length < room; more = ++next != std::ranges::end(items))
-        store_item<typename C::kind, std::ranges::range_value_t<decltype(items)>>(values + part.length++ * stride_of<C>, *next);
-      if (part.offset == 0) part.extent = more ? row_length(column, row) : part.length;
+    std::size_t offset = 0;
+    for (const std::ranges::range_value_t<decltype(items)>& item : items) {
+      typename C::kind::element_type elements[stride_of<C>];
+      store_item<typename C::kind>(elements, item);
+      segment<typename C::kind::element_type> part;
+      part.length = 1;
+      part.offset = offset++;
+      part.data = elements;
       visit(std::as_const(part));
-      if (!more) return;
     }
   } else if constexpr (C::traits.pieces != 0) {
     for_each_segment(column, row, Wanted{}, visit);

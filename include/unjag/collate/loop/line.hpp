@@ -39,6 +39,8 @@ class line_writer {
 
   static constexpr bool plain = Vectors::lanes > 1 && design::forms[axis] != form::nested && !design::grows_flat_axes && !traits.structured &&
                                 !traits.opaque && !traits.calls_user && all_fit_lanes(token_outputs{});
+  static constexpr bool may_pad_ahead = !flat && !design::has_planes && token_outputs::size != 0 &&
+                                        (Vectors::lanes == 1 || traits.opaque || (traits.pieces > 1 && !traits.joined) || !all_fit_lanes(token_outputs{}));
 
  public:
   UNJAG_INLINE line_writer(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last)
@@ -57,6 +59,7 @@ class line_writer {
         longest_inline_padding_(to.past_cache ? 32 : 512) {
     // Steps would overwrite padding that is known to be there, and don't pay for single tokens.
     if (margins_out() != nullptr || (flat && to.axis(axis).longest <= 1)) limit_ = 0;
+    if (limit_ != 0 && may_pad_ahead && width_ * design::token_bytes[axis] <= 512) unpadded_ = {first.row * lines_per_row() * width_, std::exchange(limit_, 0)};
   }
 
   UNJAG_INLINE bool write_row(std::size_t row) {
@@ -148,9 +151,10 @@ class line_writer {
               (!flat || write_sequence(document, row, sequence_outputs{}));
     };
 
-    if (traits.structured && left) lead_in(row_length(column, index));
+    if (pads_ahead()) pad_ahead(start);
+    if ((traits.structured || traits.opaque) && left) lead_in(row_length(column, index));
     for_each_stretch(column, index, [&](const auto& part) UNJAG_INLINE_LAMBDA {
-      if (!traits.structured && left && opens) lead_in(part.extent);
+      if (!traits.structured && !traits.opaque && left) lead_in(part.extent);
       if (traits.packed && part.offset == 0 && !opens) {
         close_document();
         document.cell = cell;
@@ -275,7 +279,19 @@ class line_writer {
     }
   }
 
-  UNJAG_INLINE void pad(std::size_t cell, std::size_t count) const { pad(cell, count, token_outputs{}); }
+  /// Short lines that can't be padded in steps are padded many at a time, and their tokens then written over that.
+  [[nodiscard]] UNJAG_INLINE bool pads_ahead() const { return may_pad_ahead && unpadded_.end != 0; }
+
+  UNJAG_INLINE void pad_ahead(std::size_t cell) {
+    if (cell < unpadded_.first) [[likely]] return;
+    const std::size_t count = smaller(32 * width_, unpadded_.end - cell);
+    pad_exact({cell, count});
+    unpadded_.first = cell + count;
+  }
+
+  UNJAG_INLINE void pad(std::size_t cell, std::size_t count) const {
+    if (!pads_ahead()) pad(cell, count, token_outputs{});
+  }
 
   template <class... O>
   UNJAG_INLINE void pad([[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t count, type_list<O...> /*outputs*/) const {
@@ -336,6 +352,10 @@ class line_writer {
   typename design::counts all_counts_;
   std::size_t limit_;  ///< steps may store past their stretch up to this cell
   std::size_t longest_inline_padding_;
+  struct {
+    std::size_t first = 0;
+    std::size_t end = 0;
+  } unpadded_;
   std::uint64_t tokens_ = 0;
   bool sound_ = true;
 };

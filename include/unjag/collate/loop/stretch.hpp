@@ -143,8 +143,15 @@ struct token_writer {
     }
   }
 
-  template <class Segment>
-  UNJAG_INLINE void copy_items([[maybe_unused]] std::size_t cell, [[maybe_unused]] const Segment& part) const {
+  static constexpr std::size_t item_bytes = copies_in_bulk<O> ? O::per_cell * sizeof(T) : 0;
+
+  UNJAG_INLINE void copy_item([[maybe_unused]] std::size_t cell, [[maybe_unused]] const auto& part, [[maybe_unused]] std::size_t token) const {
+    if constexpr (copies_in_bulk<O>) {
+      if (Always || out != nullptr) kernel::scalar::convert<O::per_cell>(out + (cell + token) * O::per_cell, part.data + token * O::per_cell);
+    }
+  }
+
+  UNJAG_INLINE void copy_items([[maybe_unused]] std::size_t cell, [[maybe_unused]] const auto& part) const {
     if constexpr (copies_in_bulk<O>) {
       if (!Always && out == nullptr) return;
       if (part.repeats) return kernel::fill(out + cell * O::per_cell, cast_to<T>(*part.data), part.length * O::per_cell);
@@ -187,10 +194,20 @@ class stretch_writer {
   /// No step stores from `limit` on.
   template <bool MayRepeat, class Segment, class... Writers>
   UNJAG_INLINE static void write(const Segment& part, const stretch_place& at, [[maybe_unused]] std::size_t limit, const Writers&... writers) {
-    (writers.copy_items(at.cell, part), ...);
     const std::size_t length = part.length;
-    const bool repeats = has_values && MayRepeat && part.repeats;
+    const bool repeats = MayRepeat && part.repeats;
     std::size_t done = 0;
+    // A few small items aren't worth a call, and then one loop serves all outputs.
+    if constexpr (constexpr std::size_t item_bytes = (Writers::item_bytes + ...); optimised && for_speed && item_bytes != 0 && item_bytes <= 32) {
+      if (length <= kernel::most_lanes && !repeats) {
+        do {
+          (writers.copy_item(at.cell, part, done), ...);
+          write_token(part, at, done, done, writers...);
+        } while (++done < length);
+        return;
+      }
+    }
+    (writers.copy_items(at.cell, part), ...);
     // The compiler knows which stretches of a pattern are special, and leaves the steps out of those.
     if constexpr (takes_steps) {
       if (!part.special && !repeats) {

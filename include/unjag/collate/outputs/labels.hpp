@@ -79,7 +79,7 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
     return validate_values(options.ignore);
   }
 
-  template <class D>
+  template <class D, class = this_build>
   UNJAG_INLINE status measure_row([[maybe_unused]] const D& rows, [[maybe_unused]] std::size_t row, [[maybe_unused]] std::size_t& in_windows) const {
     if constexpr (structured_column<column_in<D, From>> || !widens_to<element_of<From>, T>) {
       return validate_stretches<From, everything>(rows, row, [&](const segment<element_of<From>>& part) UNJAG_INLINE_LAMBDA -> status {

@@ -145,6 +145,7 @@ struct corrupting : Base {
     return Labels ? validate_count<T>(*rules.options().ignore) : Base::check_options(outputs);
   }
 
+  template <class = this_build>
   UNJAG_INLINE status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/) const {
     return validate_stretches<tokens>(rows, row, [&](const auto& part) UNJAG_INLINE_LAMBDA -> status {
       if (part.joined || rules.options().special_ids.stated) return validate_tokens<T, tokens>(part);

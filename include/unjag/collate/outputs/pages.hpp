@@ -161,6 +161,7 @@ struct block_table_output {
     return validate_values(pad.stated() ? pad : option<T>(-1));
   }
 
+  template <class = this_build>
   UNJAG_INLINE status measure_row(const auto& rows, std::size_t row, std::size_t& longest) const {
     const auto held = argument(rows, Blocks{}, row);
     if (held.size() > longest) {
@@ -175,6 +176,7 @@ struct block_table_output {
 
   UNJAG_INLINE status validate(const auto& job) const { return validate_added(job.rows.count != job.layout.rows); }
 
+  template <class = this_build>
   UNJAG_INLINE bool write_row(const auto& rows, std::size_t row, std::size_t columns, T* out) const {
     const auto held = argument(rows, Blocks{}, row);
     if (held.size() > columns) return false;
@@ -183,6 +185,7 @@ struct block_table_output {
     return true;
   }
 
+  template <class = this_build>
   void write_added(consecutive rows, std::size_t columns, T* out) const { kernel::fill(out + rows.first * columns, *pad, rows.count * columns); }
 
  private:
@@ -221,6 +224,7 @@ struct page_index_output : paged_output<list_output<To, T, Along>, block_use::pa
   using reads = field_list<Blocks>;
   using page_index_output::paged_output::paged_output;
 
+  template <class = this_build>
   UNJAG_INLINE status measure_sequence(const sequence_place& at, std::size_t& count, const auto& blocks) const {
     UNJAG_TRY(validate_blocks<Blocks>(at, this->size, blocks, std::uint64_t{1} << 63U, "block %a is negative"));
     const std::size_t pages = this->size.pages_for(at.end());
@@ -230,6 +234,7 @@ struct page_index_output : paged_output<list_output<To, T, Along>, block_use::pa
 
   UNJAG_INLINE status validate(const auto& job) const { return this->validate_rows(job.layout); }
 
+  template <class = this_build>
   UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& count, T* out, const auto& blocks) const {
     const std::size_t pages = this->size.pages_for(at.end());
     if (pages > smaller(blocks.size(), count.end - count.at)) return false;

@@ -38,12 +38,14 @@ struct stacked_output : row_output<To, T, leaf_of<typename From::kind>::stride> 
     return std::apply([&](auto... inner) { return extended(layout.per_row(), inner...); }, item::extents);
   }
 
+  template <class = this_build>
   UNJAG_INLINE static status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/)
     requires(!widens_to<element_of<From>, T>)
   {
     return validate_elements<T>(elements(column_of(rows, From{})[row]), item::stride).at(From::name);
   }
 
+  template <class = this_build>
   UNJAG_INLINE static bool write_row(const auto& rows, std::size_t row, std::size_t /*own*/, T* out) {
     const auto value = column_of(rows, From{})[row];
     if constexpr (scalar_kind<item>) {

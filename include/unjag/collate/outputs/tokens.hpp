@@ -43,6 +43,7 @@ struct token_output : token_shaped<To, T, From> {
     return pad.valid() ? status() : bad_option("the pad value doesn't fit the element type");
   }
 
+  template <class = this_build>
   UNJAG_INLINE static status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/)
     requires(!widens_to<element_of<From>, T> && numeric<T>)
   {
