@@ -25,7 +25,8 @@ std::vector<engine_request> requests_of(const sample& data) {
     const auto last = static_cast<std::size_t>(one.computed + one.scheduled - 1);
     one.full_blocks.resize(last / full_block + 1);
     one.sliding_blocks.resize(last / sliding_block + 1);
-    for (auto* blocks : {&one.full_blocks, &one.sliding_blocks}) std::ranges::generate(*blocks, [&] { return 1 + below(9999); });
+    for (auto* blocks : {&one.full_blocks, &one.sliding_blocks})
+      std::ranges::generate(*blocks, [&] { return 1 + below(9999); });
     one.adapter = below(4) - 1;
     one.state = below(100);
     one.top_k = below(50);

@@ -15,7 +15,7 @@ struct engine_request {
   std::vector<std::int32_t> prompt, output, draft, full_blocks, sliding_blocks;
   std::int32_t computed = 0, scheduled = 0, top_k = 0, adapter = -1, state = 0, rope_delta = 0;
   float temperature = 1, top_p = 1;
-  std::vector<std::array<std::int64_t, 3>> rope;   ///< of the prompt, if it has images
+  std::vector<std::array<std::int64_t, 3>> rope;    ///< of the prompt, if it has images
   std::vector<std::array<std::int32_t, 2>> images;  ///< each one's first token and their count
 };
 

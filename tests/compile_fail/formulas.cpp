@@ -8,7 +8,8 @@ constexpr auto own = uj::named<"own">;
 auto mistakes() {
 #if CASE == 1
   // error: (?=.*could lose a value)(?=.*"own")
-  return uj::per_token<std::int32_t>(own, col::ids, [](auto /*token*/, std::int64_t label) { return label; }, col::label);
+  return uj::per_token<std::int32_t>(
+      own, col::ids, [](auto /*token*/, std::int64_t label) { return label; }, col::label);
 #elif CASE == 2
   // error: (?=.*a value for each of the fields)(?=.*"own")
   return uj::per_sequence(own, col::ids, [](auto row) { return row.length; }, col::label);

@@ -124,7 +124,7 @@ std::unique_ptr<runner> add_specials(const sample& data) {
 const enrolment entries{BENCH_BUILD,
                         {{job::windows, BENCH_NAME, windows},
                          {job::packed, BENCH_NAME, packed},
-{job::fine_tune, BENCH_NAME, fine_tune},
+                         {job::fine_tune, BENCH_NAME, fine_tune},
                          {job::pack_table, BENCH_NAME, pack_table},
                          {job::add_specials, BENCH_NAME, add_specials}}};
 

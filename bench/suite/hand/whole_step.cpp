@@ -6,8 +6,8 @@ namespace bench {
 namespace {
 
 struct step_tensors {
-  tensor<std::int32_t> ids, starts, contexts, past, most_queries, most_keys, full_table, sliding_table, top_k, state, draft,
-      draft_starts, adapters, key_starts;
+  tensor<std::int32_t> ids, starts, contexts, past, most_queries, most_keys, full_table, sliding_table, top_k, state,
+      draft, draft_starts, adapters, key_starts;
   tensor<std::int64_t> positions, requests, full_slots, sliding_slots, logits, rows, rope;
   tensor<float> temperature, top_p;
   tensor<std::uint8_t> used, in_image;
@@ -46,10 +46,12 @@ void write_step(step_tensors& out, const std::vector<engine_request>& all, picks
     full_width = std::max(full_width, all[index].full_blocks.size());
     sliding_width = std::max(sliding_width, all[index].sliding_blocks.size());
   }
-  const std::size_t given = picked.size(), size = rounded(given, step_row_multiple), cells = rounded(tokens, step_token_multiple);
+  const std::size_t given = picked.size(), size = rounded(given, step_row_multiple),
+                    cells = rounded(tokens, step_token_multiple);
   auto *const ids = sized(out.ids, tokens, cells), *const adapters = sized(out.adapters, tokens, cells, -1);
   auto *const positions = sized(out.positions, tokens, cells), *const requests = sized(out.requests, tokens, cells, -1);
-  auto *const full_slots = sized(out.full_slots, tokens, cells, -1), *const sliding_slots = sized(out.sliding_slots, tokens, cells, -1);
+  auto *const full_slots = sized(out.full_slots, tokens, cells, -1), *const sliding_slots =
+                                                                         sized(out.sliding_slots, tokens, cells, -1);
   auto* const in_image = sized(out.in_image, tokens, cells);
   auto* const rope = out.rope.resize(3 * cells);
   for (std::size_t axis = 0; axis < 3; ++axis) std::fill_n(rope + axis * cells + tokens, cells - tokens, 0);
@@ -72,7 +74,9 @@ void write_step(step_tensors& out, const std::vector<engine_request>& all, picks
     const std::int32_t end = one.computed + one.scheduled;
     for (std::int32_t position = one.computed; position < end; ++position, ++cell) {
       const auto at = static_cast<std::size_t>(position);
-      ids[cell] = at < prompt_end ? one.prompt[at] : at < output_end ? one.output[at - prompt_end] : one.draft[at - output_end];
+      ids[cell] = at < prompt_end   ? one.prompt[at]
+                  : at < output_end ? one.output[at - prompt_end]
+                                    : one.draft[at - output_end];
       positions[cell] = position;
       requests[cell] = static_cast<std::int64_t>(row);
       adapters[cell] = one.adapter;
@@ -80,9 +84,11 @@ void write_step(step_tensors& out, const std::vector<engine_request>& all, picks
       sliding_slots[cell] = slot_of(one.sliding_blocks, at, sliding_block);
       for (std::size_t axis = 0; axis < 3; ++axis)
         rope[axis * cells + cell] = at < one.rope.size() ? one.rope[at][axis] : position + one.rope_delta;
-      in_image[cell] = std::ranges::any_of(one.images, [&](auto span) { return position >= span[0] && position < span[0] + span[1]; });
+      in_image[cell] = std::ranges::any_of(
+          one.images, [&](auto span) { return position >= span[0] && position < span[0] + span[1]; });
     }
-    if (static_cast<std::size_t>(end) == output_end + one.draft.size()) logits[ending++] = static_cast<std::int64_t>(cell) - 1;
+    if (static_cast<std::size_t>(end) == output_end + one.draft.size())
+      logits[ending++] = static_cast<std::int64_t>(cell) - 1;
     contexts[row] = end;
     past[row] = one.computed;
     top_k[row] = one.top_k;
@@ -100,14 +106,16 @@ void write_step(step_tensors& out, const std::vector<engine_request>& all, picks
     draft_starts[row + 1] = draft_starts[row] + static_cast<std::int32_t>(one.draft.size());
     key_starts[row + 1] = key_starts[row] + end;
   }
-  for (auto* offsets : {starts, draft_starts, key_starts}) std::fill_n(offsets + given + 1, size - given, offsets[given]);
+  for (auto* offsets : {starts, draft_starts, key_starts})
+    std::fill_n(offsets + given + 1, size - given, offsets[given]);
   out.logits.count = ending;
   *out.most_queries.resize(1) = most_queries;
   *out.most_keys.resize(1) = most_keys;
 }
 
 std::unique_ptr<runner> whole_step(const sample& data) {
-  return by_hand<step_tensors>(data, [all = requests_of(data)](auto& batch, picks picked) { write_step(batch, all, picked); });
+  return by_hand<step_tensors>(
+      data, [all = requests_of(data)](auto& batch, picks picked) { write_step(batch, all, picked); });
 }
 
 const enrolment entries{BENCH_BUILD, {{job::whole_step, BENCH_NAME, whole_step}}};

@@ -10,7 +10,7 @@ constexpr uj::collator step{uj::flat(col::ids), uj::positions<std::int32_t>(col:
                             uj::cu_seqlens(col::starts, col::ids),
                             uj::last_index<std::int32_t>(uj::named<"last">, col::ids)};
 constexpr uj::collator causal{uj::padded<std::int64_t>(short_ids, {.side = uj::side::left}),
-                              uj::mask(col::mask, short_ids), uj::causal_labels(col::labels, short_ids, {.ignore_first = false}),
+                              uj::mask(col::mask, short_ids), uj::causal_labels(col::labels, short_ids),
                               uj::positions(col::positions, short_ids)};
 constexpr uj::collator square{uj::padded<std::int64_t>(col::ids), uj::causal_mask(uj::named<"mask">, col::ids)};
 

@@ -11,8 +11,9 @@ constexpr auto position = [](auto token) { return token.position; };
 constexpr uj::collator padded{uj::padded<std::int64_t>(col::ids), uj::per_token(col::mask, col::ids, one)};
 constexpr uj::collator flat{uj::flat<std::int64_t>(col::ids), uj::per_token(col::positions, col::ids, position),
                             uj::running_total(col::starts, col::ids, [](auto row) { return row.length; })};
-constexpr uj::collator causal{uj::padded<std::int64_t>(short_ids, {.side = uj::side::left}), uj::per_token(col::mask, short_ids, one),
-                              uj::causal_labels(col::labels, short_ids, {.ignore_first = false}), uj::per_token(col::positions, short_ids, position)};
+constexpr uj::collator causal{uj::padded<std::int64_t>(short_ids, {.side = uj::side::left}),
+                              uj::per_token(col::mask, short_ids, one), uj::causal_labels(col::labels, short_ids),
+                              uj::per_token(col::positions, short_ids, position)};
 
 const enrolment entries{BENCH_BUILD,
                         {{job::pad, BENCH_NAME "-formulas", from_table<padded>},

@@ -25,7 +25,8 @@ constexpr uj::collator observe{uj::stacked(self),
 
 auto lazy_enemies(const agent* world, const agent& one) {
   return std::span(one.seen).first(one.seen_count) |
-         std::views::filter([world](std::uint16_t index) { return world[index].alive; }) | std::views::take(most_enemies) |
+         std::views::filter([world](std::uint16_t index) { return world[index].alive; }) |
+         std::views::take(most_enemies) |
          std::views::transform([world, &one](std::uint16_t index) { return relative(world[index], one); });
 }
 
@@ -57,18 +58,24 @@ std::unique_ptr<runner> frame(const sample& data) {
   using batch_type = uj::static_batch<decltype(observe), frame_rows>;
   auto step = [all = agents_of(data)](const std::unique_ptr<batch_type>& batch, picks picked) {
     const auto rows = uj::borrow(
-        all, self = [](const agent& one) { return std::array{one.position[0], one.position[1], one.position[2], one.health / 100}; },
+        all,
+        self =
+            [](const agent& one) {
+              return std::array{one.position[0], one.position[1], one.position[2], one.health / 100};
+            },
         enemies = [world = all.data()](const agent& one) { return Enemies(world, one); },
         pickups = [](const agent& one) { return std::span(one.pickups).first(one.pickup_count); },
         past = [](const agent& one) { return uj::ring(one.past, one.head, one.past_count); },
         legal = [](const agent& one) { return legal_actions(one); }, memory = &agent::memory);
     observe.into(*batch, rows.take(picked), {.live_token = true});
   };
-  return stepping(data, std::make_unique<batch_type>(), std::move(step), [](const auto& batch) { return tensors_of(*batch); });
+  return stepping(data, std::make_unique<batch_type>(), std::move(step),
+                  [](const auto& batch) { return tensors_of(*batch); });
 }
 
-const enrolment entries{BENCH_BUILD,
-                        {{job::frame, BENCH_NAME, frame<lazy_enemies>}, {job::frame_by_value, BENCH_NAME, frame<listed_enemies>}}};
+const enrolment entries{
+    BENCH_BUILD,
+    {{job::frame, BENCH_NAME, frame<lazy_enemies>}, {job::frame_by_value, BENCH_NAME, frame<listed_enemies>}}};
 
 }  // namespace
 }  // namespace bench

@@ -8,7 +8,8 @@ constexpr uj::collator padded_packs{uj::padded<std::int64_t>(col::ids, {.width =
                                     uj::positions(col::positions, col::ids)};
 constexpr uj::collator flat_packs{uj::flat(col::ids), uj::cu_seqlens(col::starts, col::ids)};
 
-constexpr uj::collator answers{uj::flat<std::int64_t>(col::ids), uj::causal_labels(col::labels, col::ids, {.parts = {1}}),
+constexpr uj::collator answers{uj::flat<std::int64_t>(col::ids),
+                               uj::causal_labels(col::labels, col::ids, {.parts = {1}}),
                                uj::positions(col::positions, col::ids), uj::cu_seqlens(col::starts, col::ids)};
 
 /// The first third of a row is its prompt.
@@ -50,7 +51,7 @@ std::unique_ptr<runner> pack_table(const sample& data) {
 const enrolment entries{BENCH_BUILD,
                         {{job::windows, BENCH_NAME, windows},
                          {job::packed, BENCH_NAME, packed},
-{job::fine_tune, BENCH_NAME, fine_tune},
+                         {job::fine_tune, BENCH_NAME, fine_tune},
                          {job::pack_table, BENCH_NAME, pack_table<false>},
                          {job::pack_table, BENCH_NAME "-new-memory", pack_table<true>}}};
 

@@ -46,7 +46,7 @@ constexpr uj::collator whole{
     uj::cu_seqlens(col::starts, col::ids),
     uj::context_lengths(named<"contexts">, col::ids),
     uj::past_lengths(named<"past">, col::ids),
-    uj::max_seqlen(named<"most_queries">, col::ids),
+    uj::max_seqlen<std::int32_t>(named<"most_queries">, col::ids),
     uj::max_context_length(named<"most_keys">, col::ids),
     uj::document_ids(named<"requests">, col::ids),
     uj::slot_mapping(named<"full_slots">, col::ids, full, {.block_size = full_block}),
@@ -61,7 +61,8 @@ constexpr uj::collator whole{
     uj::flat(draft),
     uj::cu_seqlens(named<"draft_starts">, draft),
     uj::source_rows(named<"rows">),
-    uj::per_token<std::int32_t>(named<"adapters">, col::ids, {.value = -1}, [](auto /*token*/, std::int32_t own) { return own; }, adapter),
+    uj::per_token<std::int32_t>(
+        named<"adapters">, col::ids, {.value = -1}, [](auto /*token*/, std::int32_t own) { return own; }, adapter),
     uj::running_total(named<"key_starts">, col::ids, [](auto step) { return step.position + step.length; }),
     uj::channels_first(uj::per_token(named<"rope_positions">, col::ids, rope_axes, rope, delta)),
     uj::per_token<bool>(named<"in_image">, col::ids, in_image, images)};
@@ -69,11 +70,11 @@ constexpr uj::collator whole{
 std::unique_ptr<runner> whole_step(const sample& data) {
   using request = engine_request;
   const auto all = std::make_shared<const std::vector<request>>(requests_of(data));
-  const auto rows = uj::borrow(*all, prompt = &request::prompt, output = &request::output, draft = &request::draft,
-                               full = &request::full_blocks, sliding = &request::sliding_blocks, rope = &request::rope,
-                               images = &request::images, done = &request::computed, now = &request::scheduled,
-                               top_k = &request::top_k, adapter = &request::adapter, state = &request::state,
-                               delta = &request::rope_delta, temperature = &request::temperature, top_p = &request::top_p);
+  const auto rows = uj::borrow(
+      *all, prompt = &request::prompt, output = &request::output, draft = &request::draft, full = &request::full_blocks,
+      sliding = &request::sliding_blocks, rope = &request::rope, images = &request::images, done = &request::computed,
+      now = &request::scheduled, top_k = &request::top_k, adapter = &request::adapter, state = &request::state,
+      delta = &request::rope_delta, temperature = &request::temperature, top_p = &request::top_p);
   const auto fed = uj::resume(uj::join(rows, col::ids, uj::pattern{prompt, output, draft}), col::ids, done, now);
   return collating<whole>(data, [all, fed](picks picked) { return fed.take(picked); });
 }

@@ -192,7 +192,8 @@ class collator {
   template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
   Result fill(Destination& out, const D& rows, Executor&... run) const {
     if constexpr (accepts<D>) {
-      return detail::collate_into(detail::destination_of(out), detail::history_of(out), detail::engine<detail::no_wishes, D, Outputs...>(plan_, rows), run...);
+      return detail::collate_into(detail::destination_of(out), detail::history_of(out),
+                                  detail::engine<detail::no_wishes, D, Outputs...>(plan_, rows), run...);
     } else {
       return error{};
     }

@@ -135,7 +135,8 @@ constexpr bool fits(const From& value) {
     return !is_nan(value) && value >= static_cast<From>(lowest<To>) && value < end &&
            static_cast<From>(static_cast<To>(value)) == value;
   } else {
-    const bool finite = sizeof(From) > sizeof(double) ? value >= lowest<From> && value <= highest<From> : is_finite(value);
+    const bool finite =
+        sizeof(From) > sizeof(double) ? value >= lowest<From> && value <= highest<From> : is_finite(value);
     return !finite || (value >= static_cast<From>(lowest<To>) && value <= static_cast<From>(highest<To>));
   }
 }

@@ -78,7 +78,9 @@
 
 /// The next loop has a constant count, and must stay a loop for the vectoriser to see it.
 #if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
-#define UNJAG_EACH_LANE UNJAG_NO_ALIASING _Pragma("GCC unroll 1")
+#define UNJAG_EACH_LANE \
+  UNJAG_NO_ALIASING     \
+  _Pragma("GCC unroll 1")
 #else
 #define UNJAG_EACH_LANE
 #endif

@@ -170,7 +170,8 @@ class rollback {
   rollback(const rollback&) = delete;
   rollback& operator=(const rollback&) = delete;
   UNJAG_INLINE ~rollback() {
-    if (!kept_) [[unlikely]] undo_();
+    if (!kept_) [[unlikely]]
+      undo_();
   }
 
   UNJAG_INLINE status unless(const status& outcome) {

@@ -76,7 +76,8 @@ class model_collator {
     auto& next = out.next_;
     using engine = detail::engine<decltype(binding::wishes), std::remove_cvref_t<decltype(given)>, Outputs...>;
     if constexpr (engine::design::template require_inputs<typename std::remove_cvref_t<decltype(given)>::schema>()) {
-      UNJAG_TRY(detail::collate_into(next.tensors, *binding_, engine(detail::collator_access::plan_of(collate_), given, binding_->wishes)));
+      UNJAG_TRY(detail::collate_into(next.tensors, *binding_,
+                                     engine(detail::collator_access::plan_of(collate_), given, binding_->wishes)));
     }
     UNJAG_TRY(binding_->describe(next.tensors, next.inputs));
     if (next.names != binding_) next.names = binding_;

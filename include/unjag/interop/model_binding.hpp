@@ -79,7 +79,8 @@ struct model_wishes : no_wishes {
       extents& own = shapes[axis];
       own.width = widths[axis].value_or(own.width);
       own.breadth = breadths[axis].value_or(own.breadth);
-      all_fit &= own.width >= (Design::forms[axis] == form::flat ? own.tokens + own.gaps : own.longest) && own.breadth >= own.widest;
+      all_fit &= own.width >= (Design::forms[axis] == form::flat ? own.tokens + own.gaps : own.longest) &&
+                 own.breadth >= own.widest;
     }
     return all_fit;
   }
@@ -108,7 +109,9 @@ class model_binding : public no_history {
       if (section == outputs && !input.required) continue;
       status outcome =
           fault(errc::missing_value, "the model takes this input, but the collator has no such output; give an alias");
-      with_output(section, [&]<class O>(std::type_identity<O> /*output*/) { outcome = match(output_in<O>(plan.outputs), input, plan.sizes); });
+      with_output(section, [&]<class O>(std::type_identity<O> /*output*/) {
+        outcome = match(output_in<O>(plan.outputs), input, plan.sizes);
+      });
       UNJAG_TRY(outcome.at(input.name));
       feeds_.push_back({input, section});
       wishes.wanted[section] = true;
@@ -247,7 +250,8 @@ class model_binding : public no_history {
     if constexpr (follows_field<O>) {
       const auto tokens = written.sequence(along_of<O>{});
       const std::size_t cells = element_count(tokens.shape());
-      if (cells != 0 && count % cells == 0 && !ignores<O, design::template form_of<O>, &extents::width> && !requires { requires O::planar; }) {
+      if (cells != 0 && count % cells == 0 && !ignores<O, design::template form_of<O>, &extents::width> &&
+          !requires { requires O::planar; }) {
         if (const auto origin = tokens.origin_of_cell(index / (count / cells))) return origin->source_row;
       }
     }

@@ -70,35 +70,11 @@ UNJAG_INLINE void fill(T* out, T value, std::size_t count) {
   if (count == 0) return;
   if constexpr (lane<T>) {
     // `memset` can replace long runs without reading them first, which vector stores can't.
-    if (std::bit_cast<unsigned_bits<T>>(value) == 0) return void(std::memset(static_cast<void*>(out), 0, count * sizeof(T)));
+    const auto bits = std::bit_cast<unsigned_bits<T>>(value);
+    if (bits == std::rotl(bits, 8))
+      return void(std::memset(static_cast<void*>(out), static_cast<int>(bits & 0xffU), count * sizeof(T)));
   }
   dispatch<Path, fill_loop, widest_if(lane<T>)>(out, value, count);
-}
-
-/// `fill` for a batch that won't stay in the cache anyway. Whole cache lines bypass it, and so aren't read first.
-template <path Path = path::UNJAG_KERNEL, class T>
-void fill_past_cache(T* out, T value, std::size_t count) {
-#ifdef UNJAG_DETAIL_X86
-  if constexpr (for_speed && lane<T> && alignof(T) == sizeof(T)) {
-    using vector = lanes_of<unsigned_bits<T>, 16 / sizeof(T)>;
-    const vector values = vector{} + std::bit_cast<unsigned_bits<T>>(value);
-    const std::size_t head = smaller(cells_to_boundary(out), count);
-    fill<Path>(out, value, head);
-    for (out += head, count -= head; count >= cache_line / sizeof(T); count -= cache_line / sizeof(T)) {
-      UNJAG_UNROLL
-      for (std::size_t i = 0; i < cache_line / 16; ++i, out += 16 / sizeof(T))
-        asm volatile("movntdq {%1, %0|%0, %1}" : "=m"(memory_at<vector>(out)) : "x"(values));
-    }
-  }
-#endif
-  fill<Path>(out, value, count);
-}
-
-/// Orders the stores that bypassed the cache before those that follow, so that another thread can be told of them.
-inline void finish_past_cache() {
-#ifdef UNJAG_DETAIL_X86
-  asm volatile("sfence" ::: "memory");
-#endif
 }
 
 /// Lines of `width` cells, each with one range of `inside` and the rest `outside`, as in a causal mask.
@@ -115,19 +91,24 @@ struct banded_lines {
 template <path Path>
 struct band_loop {
   template <class Vectors, class T>
-  UNJAG_INLINE static void run(T* out, banded_lines<T> band) {
+  UNJAG_INLINE static void run(T* out, const banded_lines<T>& band) {
     constexpr std::size_t lanes = Vectors::lanes;
+    const T inside = band.inside;
+    const T outside = band.outside;
     // Up to this width, a mispredicted loop exit costs more than choosing a value for each cell.
-    const bool narrow = for_speed && built_in<T> && band.width >= lanes && band.width <= 256;
-    for (consecutive range = band.first; band.lines-- != 0; out += band.width) {
+    const std::size_t width = band.width;
+    const bool narrow = for_speed && built_in<T> && width >= lanes && width <= 256;
+    consecutive range = band.first;
+    for (std::size_t line = 0; line < band.lines; ++line, out += width) {
       if (narrow) {
-        in_blocks<lanes>(band.width, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
-          const auto begin = static_cast<int>(range.first) - static_cast<int>(first);
-          const auto end = begin + static_cast<int>(range.count);
+        in_blocks<lanes>(width, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+          const auto past_start = static_cast<unsigned>(first - range.first);
+          const auto count = static_cast<unsigned>(range.count);
           prefetch<1>(out + first, 8 * cache_line);
           T* const cells = out + first;
           UNJAG_EACH_LANE
-          for (int i = 0; i < int{lanes}; ++i) cells[i] = ((i >= begin) & (i < end)) != 0 ? band.inside : band.outside;
+          for (int i = 0; i < int{lanes}; ++i)
+            cells[i] = past_start + static_cast<unsigned>(i) < count ? inside : outside;
         });
       } else {
         fill<Path>(out, band.outside, range.first);

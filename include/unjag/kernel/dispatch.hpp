@@ -50,7 +50,8 @@ UNJAG_INLINE path fastest_path() {
 
 /// Small arguments go in registers. The others are never the memory that a loop writes to.
 template <class T>
-using passed = std::conditional_t<sizeof(T) <= 2 * sizeof(void*) && std::is_trivially_copyable_v<T>, T, const T& __restrict>;
+using passed =
+    std::conditional_t<sizeof(T) <= 2 * sizeof(void*) && std::is_trivially_copyable_v<T>, T, const T& __restrict>;
 
 // Flattening inlines the generic loop, the caller's formulas and the vector operations under one target.
 
@@ -92,7 +93,7 @@ UNJAG_INLINE auto dispatch(const Args&... args) {
     return enter<Loop, Args...>(portable{}, args...);
 #ifdef UNJAG_DETAIL_X86
   } else if constexpr (Path != path::automatic) {
-    return enter<Loop, Args...>(std::conditional_t<smaller(Path, Widest) == path::avx2, avx2, avx512>{}, args...);
+    return enter<Loop, Args...>(std::conditional_t < smaller(Path, Widest) == path::avx2, avx2, avx512 > {}, args...);
 #endif
   } else {
 #ifdef UNJAG_DETAIL_X86

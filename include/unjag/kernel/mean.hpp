@@ -104,7 +104,8 @@ void mend_overflows(T* out, const T* first, token_ranges tokens, std::size_t siz
     if (finite(i)) continue;
     wide_real mean = 0;
     for (const consecutive range : tokens) {
-      for (std::size_t token = range.first; token < range.end(); ++token) mean += cast_to<wide_real>(first[token * size + i]) / count;
+      for (std::size_t token = range.first; token < range.end(); ++token)
+        mean += cast_to<wide_real>(first[token * size + i]) / count;
     }
     out[i] = cast_to<T>(mean);
   }

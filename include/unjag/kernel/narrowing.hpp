@@ -69,9 +69,9 @@ struct narrowing_loop {
         alignas(cache_line) From few[lanes];
         loaded = count != 0 && Vectors::loads_up_to(values + count - 1);
         if (loaded) {
- Vectors::load_first(few, values, static_cast<int>(count), values[count - 1]);
- sift_step(few);
-}
+          Vectors::load_first(few, values, static_cast<int>(count), values[count - 1]);
+          sift_step(few);
+        }
       }
       for (std::size_t i = 0; !loaded && i < count; ++i) sift(all, std::bit_cast<bits>(values[i]));
     }

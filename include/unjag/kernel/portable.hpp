@@ -48,9 +48,9 @@ inline namespace UNJAG_DETAIL_BUILD {
 //     bytes, vector<T>               its vectors
 //     lanes                          the tokens in one step
 //     convert<Count>(out, from)      `Count` elements, which must fit
-//     load_first(to, from, count, last)   `count` elements if they fit, then copies of `last`; with `masks`, of any count
-//     loads_up_to(last)              whether that may be used where `last` is the last
-//     masks<T>                       whether that is as cheap as a whole load
+//     load_first(to, from, count, last)   `count` elements if they fit, then copies of `last`; with `masks`, of any
+//     count loads_up_to(last)              whether that may be used where `last` is the last masks<T> whether that is
+//     as cheap as a whole load
 
 /// The reference: one cell at a time.
 struct scalar {

@@ -57,6 +57,12 @@ struct square {
 struct transpose_loop {
   template <class Vectors, class Out, class In, class Function>
   UNJAG_INLINE static void run(Out* out, std::size_t plane, frames<In> from, Function function) {
+#ifdef UNJAG_DETAIL_SHUFFLES
+    if constexpr (for_speed && Vectors::bytes > 16 && requires { requires Function::takes_floats; }) {
+      if (from.channels == 3 && from.count >= Vectors::lanes)
+        return write_pixels<Vectors, 3>(out, plane, from, function);
+    }
+#endif
     // Only AVX-512 interleaves across a wide vector in one instruction.
     constexpr std::size_t side =
         larger<std::size_t>((Vectors::bytes == 64 && sizeof(In) >= 4 ? 64 : 16) / sizeof(In), 1);
@@ -80,6 +86,47 @@ struct transpose_loop {
   }
 
  private:
+#ifdef UNJAG_DETAIL_SHUFFLES
+  /// One pass that writes all the planes. Floats are separated in fewer shuffles than bytes are.
+  template <class Vectors, std::size_t Channels, class Out, class In, class Function>
+  UNJAG_INLINE static void write_pixels(Out* out, std::size_t plane, frames<In> from, const Function& function) {
+    constexpr std::size_t lanes = Vectors::lanes;
+    in_blocks<lanes>(from.count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+      alignas(cache_line) float mixed[Channels * lanes];
+      Vectors::template convert<Channels * lanes>(mixed, from.first + first * Channels);
+      UNJAG_UNROLL
+      for (std::size_t channel = 0; channel < Channels; ++channel) {
+        alignas(cache_line) float own[lanes];
+        alignas(cache_line) Out cells[lanes];
+        pick<Vectors>(own, mixed, channel, std::make_index_sequence<lanes>{});
+        UNJAG_EACH_LANE
+        for (std::size_t i = 0; i < lanes; ++i) cells[i] = function(own[i], channel);
+        copy_out<Vectors>(out + channel * plane + first, cells);
+        prefetch<1>(out + channel * plane + first, 8 * cache_line);
+      }
+    });
+  }
+
+  /// Every third of three vectors' lanes.
+  template <class Vectors, std::size_t... Lane>
+  UNJAG_INLINE static void pick(float* out, const float* mixed, std::size_t channel,
+                                std::index_sequence<Lane...> /*lanes*/) {
+    constexpr std::size_t lanes = sizeof...(Lane);
+    typename Vectors::template vector<float> some[3];
+    UNJAG_UNROLL
+    for (std::size_t i = 0; i < 3; ++i) std::memcpy(&some[i], mixed + i * lanes, sizeof some[i]);
+    const auto from = [&]<std::size_t First>(std::integral_constant<std::size_t, First>) UNJAG_INLINE_LAMBDA {
+      const auto early = __builtin_shufflevector(some[0], some[1], ((3 * Lane + First) % (2 * lanes))...);
+      const auto all =
+          __builtin_shufflevector(early, some[2], (3 * Lane + First < 2 * lanes ? Lane : 3 * Lane + First - lanes)...);
+      std::memcpy(out, &all, sizeof all);
+    };
+    if (channel == 0) from(std::integral_constant<std::size_t, 0>{});
+    if (channel == 1) from(std::integral_constant<std::size_t, 1>{});
+    if (channel == 2) from(std::integral_constant<std::size_t, 2>{});
+  }
+#endif
+
   /// The first `lines` channels.
   template <class Vectors, std::size_t Side, class In>
   UNJAG_INLINE static void gather(tile_line<In>* tile, std::size_t lines, frames<In> from) {

@@ -78,7 +78,8 @@ struct wide {
     if constexpr (!converts_in_vectors<Out, In> || (Bytes == 32 && narrows)) {
       portable::convert<Count>(out, from);
     } else {
-      constexpr std::size_t step = smaller<std::size_t>(smaller<std::size_t>(Count, 32), Bytes / larger(sizeof(Out), sizeof(In)));
+      constexpr std::size_t step =
+          smaller<std::size_t>(smaller<std::size_t>(Count, 32), Bytes / larger(sizeof(Out), sizeof(In)));
       UNJAG_UNROLL
       for (std::size_t i = 0; i < Count; i += step) convert_vector<step>(out + i, from + i);
     }
@@ -141,7 +142,8 @@ struct avx2 : wide<avx2, 32> {
       const auto rest = words(vector<signed_bits<In>>{} + std::bit_cast<signed_bits<In>>(last));
       UNJAG_UNROLL
       for (std::size_t i = 0; i < lanes; i += bytes / sizeof(In)) {
-        const words inside = (sizeof(In) == 4 ? words{0, 1, 2, 3, 4, 5, 6, 7} : words{0, 0, 1, 1, 2, 2, 3, 3} + static_cast<int>(i)) < count;
+        const words inside = (sizeof(In) == 4 ? words{0, 1, 2, 3, 4, 5, 6, 7}
+                                              : words{0, 0, 1, 1, 2, 2, 3, 3} + static_cast<int>(i)) < count;
         words read;
         asm("vpmaskmovd {%1, %2, %0|%0, %2, %1}" : "=x"(read) : "m"(memory_at<words>(from, i)), "x"(inside));
         read |= rest & ~inside;
@@ -173,7 +175,9 @@ struct avx512 : wide<avx512, 64> {
     using values = lanes_of<unsigned_bits<In>, step>;
     using words = vector<std::int32_t>;
     std::uint16_t inside;
-    asm("vpcmpgtd {%1, %2, %0|%0, %2, %1}" : "=Yk"(inside) : "v"(words{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}), "v"(words{} + count));
+    asm("vpcmpgtd {%1, %2, %0|%0, %2, %1}"
+        : "=Yk"(inside)
+        : "v"(words{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}), "v"(words{} + count));
     UNJAG_UNROLL
     for (std::size_t i = 0; i < lanes; i += step) {
       values read = values{} + std::bit_cast<unsigned_bits<In>>(last);

@@ -22,7 +22,7 @@ struct packed {
                                         .defers = true,
                                         .pieces = 0,
                                         .joined = C::traits.joined,
- .calls_user = C::traits.calls_user};
+                                        .calls_user = C::traits.calls_user};
 
   C documents;
   Numbering source_rows;

@@ -9,7 +9,6 @@
 
 #include "../core/index_iterator.hpp"
 #include "../core/result.hpp"
-#include "../kernel/lanes.hpp"
 #include "../schema/kinds.hpp"
 #include "segment.hpp"
 
@@ -17,16 +16,16 @@ namespace unjag::detail {
 
 /// What a column's type says of its rows.
 struct column_traits {
-  bool borrows = false;     ///< it reads the caller's memory, which a destination could overlap
-  bool structured = false;  ///< its rows were cut, joined or packed, and come in segments
-  bool packed = false;      ///< a row may hold several documents
-  bool defers = false;      ///< there is a pack in it, whose documents are checked only where they are read
-  std::size_t pieces = 1;   ///< in every row, if need be empty ones; 0 if their number varies
-  bool hollow = false;      ///< a row may have lost tokens from its middle
-  bool opaque = false;      ///< its items can't be found by address, so only `column[row]` gives them
-  bool linked = false;      ///< finding an item takes a step for each one before it
-  bool joined = packed;     ///< a row may hold the special tokens of a join
-  bool calls_user = false;  ///< reading it runs a user's function
+  bool borrows = false;                 ///< it reads the caller's memory, which a destination could overlap
+  bool structured = false;              ///< its rows were cut, joined or packed, and come in segments
+  bool packed = false;                  ///< a row may hold several documents
+  bool defers = false;                  ///< there is a pack in it, whose documents are checked only where they are read
+  std::size_t pieces = 1;               ///< in every row, if need be empty ones; 0 if their number varies
+  bool hollow = false;                  ///< a row may have lost tokens from its middle
+  bool opaque = false;                  ///< its items can't be found by address, so only `column[row]` gives them
+  bool linked = false;                  ///< finding an item takes a step for each one before it
+  bool joined = packed;                 ///< a row may hold the special tokens of a join
+  bool calls_user = false;              ///< reading it runs a user's function
   std::size_t most_items = overflowed;  ///< that the type of a whole row can hold
 
   [[nodiscard]] constexpr column_traits with_pieces(std::size_t count) const {
@@ -219,14 +218,12 @@ struct overlap_screen {
   std::uint64_t end;
   std::uint64_t signs = 0;
   bool knows_containers = false;  ///< it has been shown one row of each column
-  bool prefetches = false;        ///< what it is shown will soon be read
 
   UNJAG_INLINE explicit overlap_screen(address_range target) : first(target.first), end(first + target.bytes) {}
 
   [[nodiscard]] bool found() const { return signs >> 63U != 0; }
 
   UNJAG_INLINE void operator()(address_range memory) {
-    if (prefetches) kernel::prefetch<2>(nullptr, memory.first);
     signs |= (memory.first - end) & (first - memory.first - memory.bytes);
   }
 

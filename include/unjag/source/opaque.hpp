@@ -46,7 +46,8 @@ struct opaque_rows {
   using kind = Kind;
   using reference = std::invoke_result_t<const Read&, std::size_t>;
   using value = std::remove_cvref_t<reference>;
-  static constexpr column_traits traits{.borrows = true, .opaque = true, .calls_user = user_reader<Read> || std::ranges::view<value>};
+  static constexpr column_traits traits{
+      .borrows = true, .opaque = true, .calls_user = user_reader<Read> || std::ranges::view<value>};
 
   Read read;
 
@@ -111,8 +112,8 @@ UNJAG_INLINE constexpr void store_item(typename Kind::element_type* out, const I
   }
 }
 
-/// Calls `visit(number of the first item, elements, items, their last extent)` on up to `most` items of an opaque row. The elements last
-/// only for the call.
+/// Calls `visit(number of the first item, elements, items, their last extent)` on up to `most` items of an opaque row.
+/// The elements last only for the call.
 template <class Kind, class Row, class Visit>
 UNJAG_INLINE constexpr void for_each_item(Row row, std::size_t most, Visit visit) {
   if constexpr (requires { row.has_value(); }) {

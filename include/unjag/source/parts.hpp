@@ -28,7 +28,9 @@ class part_set {
     return every;
   }
 
-  [[nodiscard]] UNJAG_INLINE constexpr bool contains(std::size_t part) const { return (bits_ >> part % capacity & std::uint64_t{part < capacity}) != 0; }
+  [[nodiscard]] UNJAG_INLINE constexpr bool contains(std::size_t part) const {
+    return (bits_ >> part % capacity & std::uint64_t{part < capacity}) != 0;
+  }
   /// Whether it has any of the first `count`.
   [[nodiscard]] constexpr bool meets(std::size_t count) const {
     return (count >= capacity ? bits_ : bits_ & ((std::uint64_t{1} << count) - 1)) != 0;

@@ -112,15 +112,20 @@ struct held_list {
   List list;
   bool given;  ///< false in a row that only grows a batch
 
-  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const { return given ? static_cast<std::size_t>(std::ranges::size(list)) : 0; }
-  [[nodiscard]] UNJAG_INLINE constexpr auto* data() const { return elements_at<typename Kind::item>(std::ranges::data(list)); }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const {
+    return given ? static_cast<std::size_t>(std::ranges::size(list)) : 0;
+  }
+  [[nodiscard]] UNJAG_INLINE constexpr auto* data() const {
+    return elements_at<typename Kind::item>(std::ranges::data(list));
+  }
   [[nodiscard]] UNJAG_INLINE constexpr auto viewed() const { return list_row<Kind>(data(), size()); }
   [[nodiscard]] constexpr auto* begin() const { return data(); }
   [[nodiscard]] constexpr auto* end() const { return data() + size() * Kind::item::stride; }
   constexpr decltype(auto) operator[](std::size_t index) const { return viewed()[index]; }
 };
 
-/// The most items that a list's type can hold. A `std::vector` says 0 while it is empty, so only a list with no heap is asked.
+/// The most items that a list's type can hold. A `std::vector` says 0 while it is empty, so only a list with no heap is
+/// asked.
 template <class List>
 constexpr std::size_t capacity_of() {
   if constexpr (requires { std::integral_constant<std::size_t, List::capacity()>{}; }) {
@@ -129,7 +134,10 @@ constexpr std::size_t capacity_of() {
     return List::static_capacity;
   } else if constexpr (array_size<List> != unknown_size) {
     return array_size<List>;
-  } else if constexpr (requires { requires std::is_trivially_copyable_v<List>; std::integral_constant<std::size_t, List{}.capacity()>{}; }) {
+  } else if constexpr (requires {
+                         requires std::is_trivially_copyable_v<List>;
+                         std::integral_constant<std::size_t, List{}.capacity()>{};
+                       }) {
     return List{}.capacity();
   } else if constexpr (requires { std::integral_constant<std::size_t, List::max_size()>{}; }) {
     return List::max_size();
@@ -210,7 +218,8 @@ struct projected {
       visit(memory_of_row<Kind>((*this)[row], wanted));
     } else if constexpr (list_kind<Kind>) {
       const value& given = read(row);
-      if constexpr (std::ranges::contiguous_range<const value>) visit(memory_of(std::ranges::data(given), item_count(given)));
+      if constexpr (std::ranges::contiguous_range<const value>)
+        visit(memory_of(std::ranges::data(given), item_count(given)));
       for (std::size_t item = 0; item < item_count(given); ++item) visit(items(given), item, everything{});
     } else if constexpr (!scalar_kind<Kind> && !plain_tensor<value> &&
                          (non_owning<value> || array_size<value> == unknown_size)) {
@@ -285,10 +294,11 @@ constexpr auto project(Read read) {
   using value = std::remove_cvref_t<reference>;
   using known = decltype(settle_borrowed<F, reference>());
   using kind = typename known::kind;
-  static_assert(about<(!short_lived<reference> || scalar_kind<kind> || is_ring<value> || lazy_list<reference, kind> || plain_list<value, kind> ||
-                       (fixed_kind<kind> && !run_time_kind<kind> && fixed_kind<kind_of<value>>)),
-                      typename F::key>,
-                "unjag: view of a temporary: return a reference or a view; only a contiguous list of tokens may come by value");
+  static_assert(
+      about<(!short_lived<reference> || scalar_kind<kind> || is_ring<value> || lazy_list<reference, kind> ||
+             plain_list<value, kind> || (fixed_kind<kind> && !run_time_kind<kind> && fixed_kind<kind_of<value>>)),
+            typename F::key>,
+      "unjag: view of a temporary: return a reference or a view; only a contiguous list of tokens may come by value");
   if constexpr (run_time_kind<kind> || lazy_list<reference, kind>) {
     static_assert(
         about<can_walk<value, kind>(), typename F::key>,

@@ -33,7 +33,7 @@ struct scattered {
                                         .structured = true,
                                         .pieces = is_ring<value> ? 2 : 0,
                                         .linked = !is_ring<value> && !std::ranges::random_access_range<const value>,
- .calls_user = user_reader<Read>};
+                                        .calls_user = user_reader<Read>};
 
   Read read;
 

@@ -37,7 +37,7 @@ struct sequence_id {
   }
 
   /// Its row is the only one with that source row, so a window that was renumbered is all of it.
-  constexpr void stand_alone() {
+  UNJAG_INLINE constexpr void stand_alone() {
     if (!packed() && identity.at_root()) fragment = 0;
   }
 
@@ -83,19 +83,28 @@ struct piece {
   }
 
   /// Its sequence, with what it leaves to its row filled in.
-  [[nodiscard]] constexpr sequence_id resolved(std::size_t own_row, const lineage& own_lineage) const {
+  [[nodiscard]] UNJAG_INLINE constexpr sequence_id resolved(std::size_t own_row, const lineage& own_lineage) const {
+    if (!own_lineage.at_root()) return resolve(sequence, since, own_row, own_lineage);
     sequence_id made = sequence;
-    if (!made.packed()) {
+    made.stand_alone();
+    made.source_row = made.packed() ? made.source_row : own_row;
+    return made;
+  }
+
+  UNJAG_NOINLINE static constexpr sequence_id resolve(sequence_id made, std::uint8_t depth, std::size_t own_row,
+                                                      lineage own_lineage) {
+    const bool packed = made.packed();
+    if (!packed) {
       if (!own_lineage.has_siblings()) made.stand_alone();
       if (made.fragment == 0 && own_lineage.is_cut()) made.fragment = 1;  // in a field that it may know nothing of
       made.source_row = own_row;
     }
-    made.identity = made.identity.then(own_lineage.identity(since, sequence.packed()));
+    made.identity = made.identity.then(own_lineage.identity(depth, packed));
     return made;
   }
 
   /// Makes it independent of its row, which is about to be merged or renumbered.
-  constexpr void detach(std::size_t own_row, const lineage& own_lineage) {
+  UNJAG_INLINE constexpr void detach(std::size_t own_row, const lineage& own_lineage) {
     sequence = resolved(own_row, own_lineage);
     since = lineage::all_steps;
   }

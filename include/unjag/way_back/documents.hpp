@@ -87,8 +87,9 @@ struct static_listing : row_listing {
   UNJAG_INLINE void for_each_piece(auto visit) const {
     for (std::size_t row = 0; row < rows; ++row) {
       const std::size_t length = row < source_rows.size() ? lengths[row] : 0;
-      visit(traced_piece{.cell = row * width + (side == side::left ? width - length : 0), .length = length, .line = row},
-            sequence_id{source_row(row), {}});
+      visit(
+          traced_piece{.cell = row * width + (side == side::left ? width - length : 0), .length = length, .line = row},
+          sequence_id{source_row(row), {}});
     }
   }
 };

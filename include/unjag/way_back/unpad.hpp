@@ -193,7 +193,8 @@ class row_collector {
       const bool chunk = whole.resumes || whole.continues;
       const bool bare = at.special && id.fragment != 0 && !chunk;
       UNJAG_TRY(stretches_.push_back({id, document, step, chunk, whole.cells.count == 0, bare, at.part,
-                                      at.special ? 0 : at.start, position + at.cell - whole.cells.first, length, values_.size()}));
+                                      at.special ? 0 : at.start, position + at.cell - whole.cells.first, length,
+                                      values_.size()}));
       UNJAG_TRY(values_.append(output + at.cell * stride(), length * stride()));
     }
     return {};

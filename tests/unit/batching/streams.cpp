@@ -141,7 +141,8 @@ TEST_CASE("windowed, packed and shuffled rows come back whole, in memory that do
 }
 
 TEST_CASE("a shuffled stream resumes with the same batches, and changes with the epoch") {
-  const uj::collator collate{uj::corrupted(uj::padded(col::ids), {.mask_id = 9999, .vocab_size = 9999, .special_ids = {}})};
+  const uj::collator collate{
+      uj::corrupted(uj::padded(col::ids), {.mask_id = 9999, .vocab_size = 9999, .special_ids = {}})};
   const auto epoch = [&](int number) {
     return stream_of(60, 5).shuffle(16, {.seed = 1, .epoch = number}).batches(collate, uj::fixed_rows{4});
   };

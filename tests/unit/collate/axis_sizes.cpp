@@ -25,8 +25,7 @@ auto spaced(uj::flat_options<std::int32_t> options) {
 void check_against_plain(const auto& rows, int each, int multiple, auto... executor) {
   const auto plain = spaced({})(rows);
   decltype(spaced({}))::batch_type batch;
-  spaced({.value = -5, .multiple_of = multiple, .document_multiple = each})
-      .into(batch, rows, executor...);
+  spaced({.value = -5, .multiple_of = multiple, .document_multiple = each}).into(batch, rows, executor...);
   REQUIRE(list_of(batch[starts]) == list_of(plain[starts]));
   const list from = list_of(plain[starts]);
   list to{0};

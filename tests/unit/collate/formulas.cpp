@@ -51,15 +51,17 @@ TEST_CASE("a formula reads lists, returns arrays, and is asked only about real t
 TEST_CASE("formulas see a step's positions, and leave added rows to their options") {
   const uj::table rows{col::ids = {{5, 6}, {7}}, done = {10, 3}};
   const auto context = [](auto step) { return step.position + step.length; };
-  const auto batch = uj::collator{uj::flat(col::ids), uj::row_mask(named<"used">, {.size = 3}),
-                                  uj::per_sequence(own, col::ids, {.value = -1}, context),
-                                  uj::running_total(named<"keys">, col::ids, context)}(uj::after_cache(rows, col::ids, done));
+  const auto batch =
+      uj::collator{uj::flat(col::ids), uj::row_mask(named<"used">, {.size = 3}),
+                   uj::per_sequence(own, col::ids, {.value = -1}, context),
+                   uj::running_total(named<"keys">, col::ids, context)}(uj::after_cache(rows, col::ids, done));
   CHECK(list_of(batch[own]) == list{12, 4, -1});
   CHECK(list_of(batch[named<"keys">]) == list{0, 12, 16, 16});
 }
 
 TEST_CASE("formulas fill a static batch") {
-  const uj::collator collate{uj::padded(col::ids, uj::width<2>), uj::per_token(own, col::ids, [](auto token) { return token.value * 2; })};
+  const uj::collator collate{uj::padded(col::ids, uj::width<2>),
+                             uj::per_token(own, col::ids, [](auto token) { return token.value * 2; })};
   uj::static_batch<decltype(collate), 2> batch;
   collate.push(batch, uj::record{col::ids = std::array{4}});
   collate.finish(batch);
@@ -68,11 +70,14 @@ TEST_CASE("formulas fill a static batch") {
 
 TEST_CASE("a total or a position that outgrows its type names its row") {
   const uj::table rows{col::ids = {{1}, {1}, {1}}, done = {1, std::numeric_limits<std::int32_t>::max(), -5}};
-  const auto total = uj::collator{uj::running_total(own, col::ids, [](auto /*row*/, std::int32_t term) { return term; }, done)}.try_collate(rows);
+  const auto total = uj::collator{uj::running_total(
+                                      own, col::ids, [](auto /*row*/, std::int32_t term) { return term; }, done)}
+                         .try_collate(rows);
   CHECK(code_of(total) == uj::errc::narrowing);
   CHECK(total.error().row == 1);
-  const auto far = uj::collator{uj::per_token<std::int32_t>(own, col::ids, [](auto token) { return token.position; })}
-                       .try_collate(uj::after_cache(rows.slice(0, 2), col::ids, done));
+  const auto far = uj::collator{uj::per_token<std::int32_t>(own, col::ids, [](auto token) {
+                     return token.position;
+                   })}.try_collate(uj::after_cache(rows.slice(0, 2), col::ids, done));
   CHECK(code_of(far) == uj::errc::narrowing);
   CHECK(far.error().row == 1);
 }
@@ -81,7 +86,8 @@ TEST_CASE("a list by value is made once where the width holds its capacity") {
   const std::vector<std::size_t> counts{2, 0, 3};
   int calls = 0;
   const auto rows = uj::borrow(counts, nearby = [&](std::size_t count) { return ++calls, few{{1, 2, 3, 4}, count}; });
-  const auto wide = uj::collator{uj::padded(nearby, {.width = 4}), uj::mask(own, nearby), uj::lengths(named<"n">, nearby)}(rows);
+  const auto wide =
+      uj::collator{uj::padded(nearby, {.width = 4}), uj::mask(own, nearby), uj::lengths(named<"n">, nearby)}(rows);
   CHECK(calls == 3);
   CHECK(lists_of(wide[nearby]) == lists{{1, 2, 0, 0}, {0, 0, 0, 0}, {1, 2, 3, 0}});
   CHECK(wide.tokens() == 5);
@@ -100,7 +106,8 @@ TEST_CASE("projections may share one buffer") {
     return [&, more](std::int32_t agent) { return scratch[0] = agent + more, std::span<const std::int32_t>(scratch); };
   };
   const auto rows = uj::borrow(agents, nearby = plus(1), farther = plus(2));
-  const auto batch = uj::collator{uj::padded(nearby), uj::padded(farther), uj::padded(col::ids)}(uj::join(rows, col::ids, uj::pattern{nearby, farther}));
+  const auto batch = uj::collator{uj::padded(nearby), uj::padded(farther),
+                                  uj::padded(col::ids)}(uj::join(rows, col::ids, uj::pattern{nearby, farther}));
   CHECK(list_of(batch[nearby]) == list{11, 21});
   CHECK(list_of(batch[farther]) == list{12, 22});
   CHECK(list_of(batch[col::ids]) == list{11, 12, 21, 22});
@@ -140,8 +147,9 @@ TEST_CASE("tensors of a stated size keep their place in a block") {
 }
 
 TEST_CASE("every value reaches its cell through one conversion") {
-  const auto batch = uj::collator{uj::mask<sixteen_bits>(own, col::ids), uj::last_token_mask<sixteen_bits>(named<"last">, col::ids)}(
-      uj::table{col::ids = {{5}}});
+  const auto batch =
+      uj::collator{uj::mask<sixteen_bits>(own, col::ids),
+                   uj::last_token_mask<sixteen_bits>(named<"last">, col::ids)}(uj::table{col::ids = {{5}}});
   CHECK(batch[own](0, 0).bits == 0x3c00);
   CHECK(batch[named<"last">](0, 0).bits == 0x3c00);
   const uj::collator halves{uj::positions<uj::float16>(own, col::ids)};
@@ -156,7 +164,8 @@ TEST_CASE("sizes that would wrap are errors") {
   CHECK(!uj::collator{uj::flat(col::ids, {.size = 16, .document_multiple = most})}.try_collate(rows).ok());
   constexpr uj::field<"steps", uj::ragged<std::size_t>> steps;
   const std::vector<std::size_t> counts{most, 3};
-  const auto lazy = uj::borrow(counts, steps = [](std::size_t count) { return std::views::iota(std::size_t{0}, count); });
+  const auto lazy =
+      uj::borrow(counts, steps = [](std::size_t count) { return std::views::iota(std::size_t{0}, count); });
   CHECK(code_of(uj::collator{uj::flat(steps)}.try_collate(lazy)) == uj::errc::overflow);
 }
 
@@ -166,7 +175,8 @@ TEST_CASE("a number that is read through a pointer into the destination is refus
   };
   std::array<std::int32_t, 2> out{1, 2};
   const std::vector<agent> agents{{&out[1]}, {out.data()}};
-  const auto made = uj::collator{uj::stacked(done)}.try_into(uj::buffers{done = out}, uj::borrow(agents, done = uj::value_or(&agent::source)));
+  const auto made = uj::collator{uj::stacked(done)}.try_into(uj::buffers{done = out},
+                                                             uj::borrow(agents, done = uj::value_or(&agent::source)));
   CHECK(code_of(made) == uj::errc::bad_destination);
 }
 
@@ -177,23 +187,27 @@ TEST_CASE("transforms lose nothing") {
       uj::table{time = {{{1700000001}, {1700000050}}}});
   CHECK(list_of(seconds[time]) == list{1, 50});
   const uj::table huge{x = {{{1e30F}}, {}}};
-  CHECK(code_of(uj::collator{uj::normalized(uj::padded(x), std::array{0.F}, std::array{1e-10F})}.try_collate(huge)) == uj::errc::narrowing);
-  CHECK(code_of(uj::collator{uj::quantized<std::int8_t>(uj::padded(x, {.value = NAN}), {.scale = 1})}.try_collate(huge)) == uj::errc::invalid_option);
+  CHECK(code_of(uj::collator{uj::normalized(uj::padded(x), std::array{0.F}, std::array{1e-10F})}.try_collate(huge)) ==
+        uj::errc::narrowing);
+  CHECK(code_of(uj::collator{uj::quantized<std::int8_t>(uj::padded(x, {.value = NAN}), {.scale = 1})}.try_collate(
+            huge)) == uj::errc::invalid_option);
 }
 
 TEST_CASE("raised indices point at their own graph, across gaps and within packs") {
   constexpr uj::field<"parents", uj::ragged<std::int64_t>, uj::aligned_with<nearby>> parents;
   constexpr uj::field<"root", uj::scalar<std::int64_t>> root;
   constexpr uj::field<"nodes", uj::scalar<std::int64_t>> nodes;
-  const uj::table graphs{nearby = {{10, 11, 12}, {20, 21}, {30, 31, 32, 33}}, parents = {{0, 0, 1}, {1, 1}, {3, 0, 0, 3}},
-                         root = {0, 1, 3}, nodes = {3, 2, 4}};
+  const uj::table graphs{nearby = {{10, 11, 12}, {20, 21}, {30, 31, 32, 33}},
+                         parents = {{0, 0, 1}, {1, 1}, {3, 0, 0, 3}}, root = {0, 1, 3}, nodes = {3, 2, 4}};
   const auto packs = uj::pack(graphs, nearby, {.capacity = 5, .strategy = uj::packing::in_order});
-  const auto batch = uj::collator{uj::raised(uj::flat(parents), nearby), uj::raised(uj::flat(uj::per_document(root)), nearby),
-                                  uj::raised(uj::flat(own, parents), uj::per_document(nodes))}(packs);
+  const auto batch =
+      uj::collator{uj::raised(uj::flat(parents), nearby), uj::raised(uj::flat(uj::per_document(root)), nearby),
+                   uj::raised(uj::flat(own, parents), uj::per_document(nodes))}(packs);
   CHECK(list_of(batch[parents]) == list{0, 0, 1, 4, 4, 8, 5, 5, 8});
   CHECK(list_of(batch[own]) == list_of(batch[parents]));
   CHECK(list_of(batch[named<"root">]) == list{0, 4, 8});
-  const uj::collator spaced{uj::flat(nearby, {.document_multiple = 4}), uj::raised(uj::flat(own, uj::per_document(root)), nearby)};
+  const uj::collator spaced{uj::flat(nearby, {.document_multiple = 4}),
+                            uj::raised(uj::flat(own, uj::per_document(root)), nearby)};
   const auto apart = spaced(packs);
   CHECK(list_of(apart[own]) == list{0, 5, 11});
 }

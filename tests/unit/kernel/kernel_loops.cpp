@@ -41,7 +41,7 @@ struct trial {
   static constexpr uj::field<"lists", uj::ragged<uj::ragged<In>>> lists{};
   static constexpr uj::field<"text", uj::ragged<In>> text{};
   static constexpr uj::field<"bonus", uj::scalar<std::int32_t>> bonus{};
-  static constexpr auto along = std::get<Shape == shape::nested ? 1 : 0>(std::tuple{ids, lists});
+  static constexpr auto along = std::get < Shape == shape::nested ? 1 : 0 > (std::tuple{ids, lists});
   static constexpr int pad = 99;
 
   struct first_tokens {
@@ -74,20 +74,23 @@ struct trial {
     } else if constexpr (Shape == shape::whole) {
       return uj::flat<Out>(along);
     } else {
-      return uj::flat<Out>(along, {.value = pad, .multiple_of = 8, .document_multiple = spacing, .filler = uj::filler::no_sequence});
+      return uj::flat<Out>(
+          along, {.value = pad, .multiple_of = 8, .document_multiple = spacing, .filler = uj::filler::no_sequence});
     }
   }
 
   [[nodiscard]] auto outputs() const {
     const auto mixed = [](auto token, std::int32_t more) {
-      return cast_to<std::int32_t>(token.value) + 3 * token.position + 5 * token.document + (token.special ? 7 : 0) + more;
+      return cast_to<std::int32_t>(token.value) + 3 * token.position + 5 * token.document + (token.special ? 7 : 0) +
+             more;
     };
     return uj::collator{
         tokens(),
         uj::mask<Out>(named<"mask">, along),
         uj::per_token<std::int32_t>(named<"mixed">, along, {.value = -1}, mixed, bonus),
         uj::per_sequence<std::int32_t>(named<"end">, along, [](auto one) { return one.first + one.length; }),
-        uj::running_total(named<"total">, along, [](auto one, std::int32_t more) { return one.length - more; }, bonus),
+        uj::running_total(
+            named<"total">, along, [](auto one, std::int32_t more) { return one.length - more; }, bonus),
         first_tokens{}};
   }
 
@@ -102,14 +105,18 @@ struct trial {
         memory[row].use(length, random() % 2 == 0);
         for (std::size_t i = 0; i < length; ++i) memory[row].data()[i] = cast_to<In>(random() % 90);
       }
-      spans.push_back(row < memory.size() ? std::span<const In>(memory[row].data(), length) : spans[row % memory.size()]);
+      spans.push_back(row < memory.size() ? std::span<const In>(memory[row].data(), length)
+                                          : spans[row % memory.size()]);
       if (groups.empty() || random() % 2 == 0) groups.emplace_back();
       groups.back().push_back(spans.back());
     }
-    for (std::size_t row = 0; row < (Shape == shape::nested ? groups.size() : count); ++row) bonuses.push_back(bonus_of(row));
+    for (std::size_t row = 0; row < (Shape == shape::nested ? groups.size() : count); ++row)
+      bonuses.push_back(bonus_of(row));
   }
 
-  static std::int32_t bonus_of(std::size_t row) { return Shape == shape::packed ? 4 : static_cast<std::int32_t>(row % 5); }
+  static std::int32_t bonus_of(std::size_t row) {
+    return Shape == shape::packed ? 4 : static_cast<std::int32_t>(row % 5);
+  }
 
   [[nodiscard]] auto rows() const {
     if constexpr (Shape == shape::whole) {
@@ -117,7 +124,8 @@ struct trial {
     } else if constexpr (Shape == shape::joined) {
       return uj::join(uj::borrow(text = spans, bonus = bonuses), ids, uj::pattern{91, text, 92});
     } else if constexpr (Shape == shape::packed) {
-      return uj::pack(uj::borrow(ids = spans), ids, {.capacity = 700, .strategy = uj::packing::in_order, .max_documents = 3})
+      return uj::pack(uj::borrow(ids = spans), ids,
+                      {.capacity = 700, .strategy = uj::packing::in_order, .max_documents = 3})
           .map([](auto /*row*/) { return uj::record{bonus = std::int32_t{4}}; });
     } else {
       return uj::borrow(lists = groups, bonus = bonuses);
@@ -244,8 +252,12 @@ struct trial {
         own[next].use(sizes.bytes(field), true);
         return std::span(own[next++].data(), sizes.bytes(field));
       };
-      const uj::buffers each{along = buffer(along), named<"mask"> = buffer(named<"mask">), named<"mixed"> = buffer(named<"mixed">),
-                             named<"end"> = buffer(named<"end">), named<"total"> = buffer(named<"total">), named<"first"> = buffer(named<"first">)};
+      const uj::buffers each{along = buffer(along),
+                             named<"mask"> = buffer(named<"mask">),
+                             named<"mixed"> = buffer(named<"mixed">),
+                             named<"end"> = buffer(named<"end">),
+                             named<"total"> = buffer(named<"total">),
+                             named<"first"> = buffer(named<"first">)};
       REQUIRE(contents(*write_by<Path>(collate, each, given, backwards)) == wanted);
     }
   }
@@ -253,9 +265,12 @@ struct trial {
 
 }  // namespace
 
-TEST_CASE_TEMPLATE("the loop writes what a plain model does", Trial, trial<std::int32_t, std::int64_t, shape::whole, false>,
-                   trial<std::int64_t, std::int16_t, shape::whole, true>, trial<float, uj::float16, shape::joined, false>,
-                   trial<std::uint16_t, std::uint8_t, shape::packed, true>, trial<std::uint8_t, uj::bfloat16, shape::nested, false>) {
+TEST_CASE_TEMPLATE("the loop writes what a plain model does", Trial,
+                   trial<std::int32_t, std::int64_t, shape::whole, false>,
+                   trial<std::int64_t, std::int16_t, shape::whole, true>,
+                   trial<float, uj::float16, shape::joined, false>,
+                   trial<std::uint16_t, std::uint8_t, shape::packed, true>,
+                   trial<std::uint8_t, uj::bfloat16, shape::nested, false>) {
   for_each_path([](auto chosen, const char* name) {
     INFO(doctest::String(name));
     Trial().template run<decltype(chosen)::value>();
@@ -270,7 +285,9 @@ TEST_CASE("a projection that gives another row each time can't make the loop lea
   source.use(100, true);
   std::fill_n(source.data(), 100, 1);
   const std::vector<std::size_t> lengths{30, 3, 0, 50, 17};
-  const auto fickle = [&](std::size_t usual) { return std::span<const std::int32_t>(source.data(), 100).last(random() % 16 == 0 ? random() % 101 : usual); };
+  const auto fickle = [&](std::size_t usual) {
+    return std::span<const std::int32_t>(source.data(), 100).last(random() % 16 == 0 ? random() % 101 : usual);
+  };
   const auto rows = uj::borrow(lengths, ids = fickle, blocks = fickle);
   fenced<std::byte> arena(1 << 20);
   const auto check = [&](auto chosen, const auto& collate) {
@@ -288,9 +305,11 @@ TEST_CASE("a projection that gives another row each time can't make the loop lea
     CHECK((written > 0 && stopped > 0));
   };
   for_each_path([&](auto chosen, const char* /*name*/) {
-    check(chosen, uj::collator{uj::padded(ids, {.side = uj::side::left}), uj::positions(named<"a">, ids), uj::causal_labels(named<"b">, ids, {.shift = true}),
-                               uj::causal_mask(named<"c">, ids), uj::cached_mask(named<"d">, ids)});
-    check(chosen, uj::collator{uj::flat(ids), uj::cu_seqlens(named<"a">, ids), uj::logits_indices(named<"b">, ids), uj::block_table(named<"c">, blocks),
+    check(chosen, uj::collator{uj::padded(ids, {.side = uj::side::left}), uj::positions(named<"a">, ids),
+                               uj::causal_labels(named<"b">, ids, {.shift = true}), uj::causal_mask(named<"c">, ids),
+                               uj::cached_mask(named<"d">, ids)});
+    check(chosen, uj::collator{uj::flat(ids), uj::cu_seqlens(named<"a">, ids), uj::logits_indices(named<"b">, ids),
+                               uj::block_table(named<"c">, blocks),
                                uj::page_indices(named<"d">, ids, blocks, {.block_size = 4})});
   });
   check(std::integral_constant<uj::detail::kernel::path, uj::detail::kernel::path::portable>{},

@@ -64,9 +64,9 @@ struct converting {
       std::array<Out, 400> wanted{};
       source.use(count, at_end);
       for (std::size_t i = 0; i < count; ++i) {
- source.data()[i] = sample<In, Out>(i);
- wanted[i] = static_cast<Out>(source.data()[i]);
- }
+        source.data()[i] = sample<In, Out>(i);
+        wanted[i] = static_cast<Out>(source.data()[i]);
+      }
       copy<decltype(chosen)::value>(out, static_cast<const In*>(source.data()), count);
       return wanted;
     });
@@ -130,11 +130,10 @@ TEST_CASE_TEMPLATE("between integers and floats", Maker, converting<float, std::
 }
 
 TEST_CASE_TEMPLATE("fill", T, bool, std::int16_t, float, std::int64_t, triple) {
-  check_every_length<T>([](auto chosen, T* out, std::size_t count, bool at_end) {
+  check_every_length<T>([](auto chosen, T* out, std::size_t count, bool zeros) {
     std::array<T, 400> wanted{};
-    wanted.fill(count % 3 == 0 ? T{} : sample<T>(7));
-    (at_end ? fill_past_cache<decltype(chosen)::value, T> : fill<decltype(chosen)::value, T>)(out, wanted[0], count);
-    finish_past_cache();
+    wanted.fill(zeros ? T{} : sample<T>(7));
+    fill<decltype(chosen)::value>(out, wanted[0], count);
     return wanted;
   });
 }
@@ -146,7 +145,8 @@ TEST_CASE_TEMPLATE("bands", T, bool, float, std::int64_t) {
     const banded_lines<T> band{lines, width, {width / 3, width / 3}, {grows ? 0U : 1U, grows ? 1U : 0U}, T{1}, T{}};
     std::array<T, 400> wanted{};
     for (std::size_t line = 0; line < lines; ++line)
-      std::fill_n(&wanted[line * width + width / 3 + line * band.growth.first], width / 3 + line * band.growth.count, T{1});
+      std::fill_n(&wanted[line * width + width / 3 + line * band.growth.first], width / 3 + line * band.growth.count,
+                  T{1});
     fill_band<decltype(chosen)::value>(out, band);
     return wanted;
   });

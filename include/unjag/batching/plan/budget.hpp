@@ -34,7 +34,8 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
   if (!work.sizes.choose_widths(shapes)) {
     // Rows that each fit their width but outgrow a size together are over any budget.
     bool too_many = cost.rows > 1;
-    for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) too_many &= shapes[axis].width >= shapes[axis].longest && shapes[axis].breadth >= shapes[axis].widest;
+    for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis)
+      too_many &= shapes[axis].width >= shapes[axis].longest && shapes[axis].breadth >= shapes[axis].widest;
     cost.cells = beyond_sizes;
     if (too_many) return cost;
     // The search covers all rows, and others may well exceed a width that these rows only chose.

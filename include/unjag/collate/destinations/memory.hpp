@@ -109,9 +109,11 @@ UNJAG_COLD void wipe(void* const* sections, std::array<std::size_t, Count> bytes
   }
 }
 
-/// If a user's function throws, or gives another row than before, `placed` is left with no rows, and its memory as zeros.
+/// If a user's function throws, or gives another row than before, `placed` is left with no rows, and its memory as
+/// zeros.
 template <tracing Traces, class Engine, class... Outputs, class History, class... Executor>
-UNJAG_INLINE status write_tensors(const Engine& work, const batch_shape<Outputs...>& shape, batch_tensors<Outputs...>& placed, History& history, Executor&... run) {
+UNJAG_INLINE status write_tensors(const Engine& work, const batch_shape<Outputs...>& shape,
+                                  batch_tensors<Outputs...>& placed, History& history, Executor&... run) {
   void* const* const sections = batch_access::starts(placed).data();
   rollback empty([&]() UNJAG_INLINE_LAMBDA {
     history.forget();
@@ -123,14 +125,16 @@ UNJAG_INLINE status write_tensors(const Engine& work, const batch_shape<Outputs.
 
 /// Points `view` at one section after another from `memory`, as far apart as in `spacing`, and writes them.
 template <class Engine, class... Outputs, class History, class... Executor>
-UNJAG_INLINE status write_block(const Engine& work, batch_shape<Outputs...>& shape, const batch_shape<Outputs...>& spacing,
-                                void* memory, batch_view<Outputs...>& view, History& history, Executor&... run) {
+UNJAG_INLINE status write_block(const Engine& work, batch_shape<Outputs...>& shape,
+                                const batch_shape<Outputs...>& spacing, void* memory, batch_view<Outputs...>& view,
+                                History& history, Executor&... run) {
   auto* next = static_cast<std::byte*>(memory);
   auto& starts = batch_access::starts(view);
   // A copy, since indexing the shape at run time would keep all of it in memory.
   std::array<std::size_t, section_count<Outputs...>> rooms;
   UNJAG_UNROLL
-  for (std::size_t section = 0; section < rooms.size(); ++section) rooms[section] = aligned_bytes(batch_access::sizes(spacing)[section]);
+  for (std::size_t section = 0; section < rooms.size(); ++section)
+    rooms[section] = aligned_bytes(batch_access::sizes(spacing)[section]);
   UNJAG_UNROLL
   for (std::size_t place = 0; place < starts.size(); ++place) {
     const std::size_t section = work.sizes().section_at(place);
@@ -140,7 +144,8 @@ UNJAG_INLINE status write_block(const Engine& work, batch_shape<Outputs...>& sha
   UNJAG_TRY(write_tensors<tracing::pieces>(work, shape, view, history, run...));
   auto* const source_rows = static_cast<std::size_t*>(starts.back());
   list_source_rows(source_rows, numbering_of(work.rows()));
-  if constexpr (Engine::adds_rows) std::fill(source_rows + work.rows().size(), source_rows + shape.size(), error::no_row);
+  if constexpr (Engine::adds_rows)
+    std::fill(source_rows + work.rows().size(), source_rows + shape.size(), error::no_row);
   return {};
 }
 

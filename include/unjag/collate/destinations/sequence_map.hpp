@@ -58,9 +58,7 @@ template <form Form>
 class sequence_map {
  public:
   sequence_map(const extents& shape, void* trace_memory, const void* source_rows)
-      : layout_{shape},
-        trace_(trace_memory, shape),
-        source_rows_(static_cast<const std::size_t*>(source_rows)) {}
+      : layout_{shape}, trace_(trace_memory, shape), source_rows_(static_cast<const std::size_t*>(source_rows)) {}
 
   [[nodiscard]] std::size_t documents() const { return layout_.documents; }
 
@@ -120,14 +118,24 @@ class sequence_map {
   [[nodiscard]] traced_piece piece_at(std::size_t index) const {
     if (layout_.pieces != 0) {
       const auto [cell, length, start, line, flags] = trace_.records()[index];
-      return {cell, length, start, line, flags.part(), flags.parts(), flags.special(), flags.opens(), flags.resumes(), flags.continues()};
+      return {cell,
+              length,
+              start,
+              line,
+              flags.part(),
+              flags.parts(),
+              flags.special(),
+              flags.opens(),
+              flags.resumes(),
+              flags.continues()};
     }
     const std::size_t* const lines = trace_.lines();
     if constexpr (Form == form::flat) {
       const std::size_t first = index == 0 ? 0 : round_up(lines[index - 1], layout_.spacing);
       return {first, lines[index] - first, 0, index};
     } else {
-      return {index * layout_.width + (layout_.side == side::left ? layout_.width - lines[index] : 0), lines[index], 0, index};
+      return {index * layout_.width + (layout_.side == side::left ? layout_.width - lines[index] : 0), lines[index], 0,
+              index};
     }
   }
 

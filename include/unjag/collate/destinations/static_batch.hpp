@@ -53,8 +53,8 @@ struct static_memory {
   struct cells {
     static constexpr std::size_t axis = design::template axis_of<O>();
     static_assert(about<((splittable<O> || (whole && follows_field<O>)) && design::forms[axis] != form::nested &&
-                         ignores<O, design::forms[axis], &layout<design::forms[axis]>::own> && !holds_text<O> && !grows_rows<O> &&
-                         (axis == design::no_axis || layouts[axis].width != 0)),
+                         ignores<O, design::forms[axis], &layout<design::forms[axis]>::own> && !holds_text<O> &&
+                         !grows_rows<O> && (axis == design::no_axis || layouts[axis].width != 0)),
                         typename O::field::key>,
                   "unjag: a static batch needs a fixed size per row: give padded and flat a width<N>, and leave out "
                   "nested and carried outputs, and those whose size varies");
@@ -194,7 +194,8 @@ inline namespace UNJAG_DETAIL_BUILD {
 
 /// Writes the rows after those in use.
 template <std::size_t Rows, class... Outputs, class History, class Engine>
-UNJAG_INLINE status write_static(static_memory<Rows, Outputs...>& out, History& history, const Engine& work, batch_shape<Outputs...>& shape) {
+UNJAG_INLINE status write_static(static_memory<Rows, Outputs...>& out, History& history, const Engine& work,
+                                 batch_shape<Outputs...>& shape) {
   if constexpr (History::remembers) history.start_at(out.size);
   constexpr tracing traces = static_memory<Rows, Outputs...>::notes_tokens ? tracing::lines : tracing::nothing;
   batch_tensors<Outputs...> placed;
@@ -221,7 +222,8 @@ void mark_used(static_memory<Rows, Outputs...>& out, [[maybe_unused]] History& h
 }
 
 template <std::size_t Rows, class History, class D, class... Outputs>
-status push_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan, const D& rows) {
+status push_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
+                   const D& rows) {
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
   UNJAG_TRY(validate_room(rows.size(), Rows - out.size));
@@ -236,7 +238,8 @@ status push_static(static_memory<Rows, Outputs...>& out, History&& history, cons
 }
 
 template <std::size_t Rows, class History, class... Outputs>
-status finish_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan, finish_options options) {
+status finish_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
+                     finish_options options) {
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
   const auto none = no_rows(typename blueprint<Outputs...>::inputs{});

@@ -74,8 +74,10 @@ UNJAG_COLD error first_beyond(Job job, std::size_t most) {
 /// For an output that counts up to the end of each sequence, plus `offset`.
 template <class T, class Along>
 UNJAG_INLINE status validate_ends(const auto& job, std::int64_t offset = 0) {
-  const auto most = static_cast<std::size_t>(smaller<std::uint64_t>(static_cast<std::uint64_t>(most_count<T>) - static_cast<std::uint64_t>(offset), largest_size - 1));
-  if (job.layout.position_end <= most) [[likely]] return {};
+  const auto most = static_cast<std::size_t>(smaller<std::uint64_t>(
+      static_cast<std::uint64_t>(most_count<T>) - static_cast<std::uint64_t>(offset), largest_size - 1));
+  if (job.layout.position_end <= most) [[likely]]
+    return {};
   const error found = first_beyond<Along>(job, most);
   if (found.actual == 0) return {};  // only the capacity of the rows' type is that long
   const status exact = validate_count<T>(static_cast<std::uint64_t>(found.actual) + static_cast<std::uint64_t>(offset));
@@ -120,7 +122,8 @@ UNJAG_INLINE status validate_stretches(const D& rows, std::size_t row, Test test
 /// Whether the values of a stretch of `F` fit a `T`.
 template <class T, class F, class = this_build>
 UNJAG_INLINE status validate_tokens(const segment<element_of<F>>& part) {
-  return validate_elements<T>(part.data, part.repeats ? 1 : part.length * leaf_of<typename F::kind>::stride).at(F::name);
+  return validate_elements<T>(part.data, part.repeats ? 1 : part.length * leaf_of<typename F::kind>::stride)
+      .at(F::name);
 }
 
 }  // namespace unjag::detail

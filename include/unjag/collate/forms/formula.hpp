@@ -32,16 +32,16 @@ struct no_value {};
 
 /// Small integers are promoted, as in any expression. Vectors of one width compile best.
 template <class Kind, class T = typename Kind::element_type>
-using token_value =
-    std::conditional_t<leaf_of<Kind>::stride != 1 || run_time_kind<Kind>, no_value,
-                       std::conditional_t<kernel::integer<T> && sizeof(T) < sizeof(int), int, T>>;
+using token_value = std::conditional_t<leaf_of<Kind>::stride != 1 || run_time_kind<Kind>, no_value,
+                                       std::conditional_t<kernel::integer<T> && sizeof(T) < sizeof(int), int, T>>;
 
 template <class T>
 using index_for = std::conditional_t<(sizeof(T) > 4), std::int64_t, std::int32_t>;
 
 /// A value for each token: `formula(token, a row of each of the fields)`. An array of `Count` values adds a last axis,
 /// which `Planar` moves before the tokens'.
-template <class To, class T, class Along, class Formula, class Fields = field_list<>, std::size_t Count = 0, bool Planar = false>
+template <class To, class T, class Along, class Formula, class Fields = field_list<>, std::size_t Count = 0,
+          bool Planar = false>
 struct token_formula : token_shaped<To, T, Along> {
   static constexpr per written = per::token;
   static constexpr std::size_t per_cell = larger<std::size_t>(Count, 1);

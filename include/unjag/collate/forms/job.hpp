@@ -15,7 +15,8 @@ inline namespace UNJAG_DETAIL_BUILD {
 template <class D, form Form, class Batch>
 class job {
  public:
-  UNJAG_INLINE constexpr job(const D& from, const extents& shape, std::size_t own, consecutive range, axis_cursor filled, Batch whole)
+  UNJAG_INLINE constexpr job(const D& from, const extents& shape, std::size_t own, consecutive range,
+                             axis_cursor filled, Batch whole)
       : layout(layout_from<Form>(shape, own)), rows(range), batch(whole), source_(from), start_(filled) {}
 
   const detail::layout<Form> layout;

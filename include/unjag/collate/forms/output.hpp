@@ -33,7 +33,8 @@ namespace detail {
 enum class per : std::uint8_t {
   tensor,    ///< nothing
   token,     ///< `formula(token, fields...)`, or with `copies` the tokens themselves, and `pad`
-  sequence,  ///< `write_sequence` for each padded line or flat document, and `write_added` for those that grow the batch
+  sequence,  ///< `write_sequence` for each padded line or flat document, and `write_added` for those that grow the
+             ///< batch
   document,  ///< the same for each document
   row,       ///< `write_row` and `write_added`
 };

@@ -47,11 +47,14 @@ constexpr auto argument_for() {
 template <class To, class T, class Formula, class Subject, class... Fields>
 constexpr std::size_t count_results() {
   constexpr bool callable = std::invocable<const Formula&, Subject, typename decltype(argument_for<Fields>())::type...>;
-  static_assert(about<callable, typename To::key>,
-                "unjag: a formula takes the token or the sequence, and then a value for each of the fields named after it");
-  using made = std::remove_cvref_t<std::invoke_result_t<const Formula&, Subject, typename decltype(argument_for<Fields>())::type...>>;
-  static_assert(about<widens_to<typename decltype(innermost<made>())::type, T>, typename To::key, made>,
-                "unjag: this formula's result could lose a value in the output's element type; convert it in the formula");
+  static_assert(
+      about<callable, typename To::key>,
+      "unjag: a formula takes the token or the sequence, and then a value for each of the fields named after it");
+  using made = std::remove_cvref_t<
+      std::invoke_result_t<const Formula&, Subject, typename decltype(argument_for<Fields>())::type...>>;
+  static_assert(
+      about<widens_to<typename decltype(innermost<made>())::type, T>, typename To::key, made>,
+      "unjag: this formula's result could lose a value in the output's element type; convert it in the formula");
   return array_size<made> == unknown_size ? 0 : array_size<made>;
 }
 
@@ -109,7 +112,8 @@ struct users_total_formula : total_formula<To, T, Along, of_sequence_info<Formul
     const auto term = this->formula(at, values...);
     const auto before = static_cast<std::ptrdiff_t>(total);
     const auto after = static_cast<std::ptrdiff_t>(total += static_cast<std::size_t>(term));
-    if (!fits<std::ptrdiff_t>(term) || (after < before) != std::cmp_less(+term, 0)) return fault(errc::narrowing, "the total overflows");
+    if (!fits<std::ptrdiff_t>(term) || (after < before) != std::cmp_less(+term, 0))
+      return fault(errc::narrowing, "the total overflows");
     return fits<T>(after) ? status() : narrowing_fault<T>(after);
   }
 
@@ -121,47 +125,54 @@ struct users_total_formula : total_formula<To, T, Along, of_sequence_info<Formul
 /// An output with `formula(token, values...)` on each token of `along`, where `token` is a `token_info` and `values`
 /// are its row's `fields`. The formula must have no state. It returns what converts to `T` with no loss, or a
 /// `std::array` of that.
-template <class T = void, detail::any_field To, detail::any_field Along, std::copy_constructible Formula, detail::any_field... Fields>
+template <class T = void, detail::any_field To, detail::any_field Along, std::copy_constructible Formula,
+          detail::any_field... Fields>
 constexpr auto per_token(To /*to*/, Along /*along*/, const formula_options<detail::element_for<T, To>>& options,
                          Formula formula, Fields... /*fields*/) {
   using namespace detail;
   using U = element_for<T, To>;
-  constexpr std::size_t count = count_results<To, U, Formula, token_info<token_value<typename Along::kind>, index_for<U>>, Fields...>();
+  constexpr std::size_t count =
+      count_results<To, U, Formula, token_info<token_value<typename Along::kind>, index_for<U>>, Fields...>();
   return users_token_formula<To, U, Along, Formula, field_list<Fields...>, count>(std::move(formula), options.value);
 }
 
 /// The same with 0 on padding.
-template <class T = void, detail::any_field To, detail::any_field Along, detail::formula_for<T, To> Formula, detail::any_field... Fields>
+template <class T = void, detail::any_field To, detail::any_field Along, detail::formula_for<T, To> Formula,
+          detail::any_field... Fields>
 constexpr auto per_token(To to, Along along, Formula formula, Fields... fields) {
   return per_token<T>(to, along, formula_options<detail::element_for<T, To>>{}, std::move(formula), fields...);
 }
 
 /// An output with `formula(sequence, values...)` for each row of a padded batch, list of a ragged of ragged, or
 /// document of a flat batch. `sequence` is a `sequence_info`, and the rest is as for `per_token`.
-template <class T = void, detail::any_field To, detail::any_field Along, std::copy_constructible Formula, detail::any_field... Fields>
+template <class T = void, detail::any_field To, detail::any_field Along, std::copy_constructible Formula,
+          detail::any_field... Fields>
 constexpr auto per_sequence(To /*to*/, Along /*along*/, const formula_options<detail::element_for<T, To>>& options,
                             Formula formula, Fields... /*fields*/) {
   using namespace detail;
   using U = element_for<T, To>;
   constexpr std::size_t count = count_results<To, U, Formula, sequence_info<index_for<U>>, Fields...>();
-  return users_sequence_formula<To, U, Along, Formula, field_list<Fields...>, count>({std::move(formula)}, options.value);
+  return users_sequence_formula<To, U, Along, Formula, field_list<Fields...>, count>({std::move(formula)},
+                                                                                     options.value);
 }
 
 /// The same with 0 on added rows.
-template <class T = void, detail::any_field To, detail::any_field Along, detail::formula_for<T, To> Formula, detail::any_field... Fields>
+template <class T = void, detail::any_field To, detail::any_field Along, detail::formula_for<T, To> Formula,
+          detail::any_field... Fields>
 constexpr auto per_sequence(To to, Along along, Formula formula, Fields... fields) {
   return per_sequence<T>(to, along, formula_options<detail::element_for<T, To>>{}, std::move(formula), fields...);
 }
 
 /// `[documents + 1]`: 0, then the running total of `formula(sequence, values...)`. A total that doesn't fit `T` is an
 /// error. Added rows add nothing.
-template <class T = void, detail::any_field To, detail::any_field Along, std::copy_constructible Formula, detail::any_field... Fields>
+template <class T = void, detail::any_field To, detail::any_field Along, std::copy_constructible Formula,
+          detail::any_field... Fields>
   requires std::integral<detail::element_for<T, To, std::int32_t>>
 constexpr auto running_total(To /*to*/, Along /*along*/, Formula formula, Fields... /*fields*/) {
   using namespace detail;
   using U = element_for<T, To, std::int32_t>;
-  static_assert(about<count_results<To, U, Formula, sequence_info<index_for<U>>, Fields...>() == 0, typename To::key>,
-                "unjag: a running total adds single numbers");
+  static_assert(about < count_results<To, U, Formula, sequence_info<index_for<U>>, Fields...>() == 0,
+                typename To::key >, "unjag: a running total adds single numbers");
   return users_total_formula<To, U, Along, Formula, field_list<Fields...>>({std::move(formula)});
 }
 

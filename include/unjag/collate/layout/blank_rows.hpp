@@ -107,8 +107,7 @@ UNJAG_INLINE constexpr auto with_blank_rows(const D& rows UNJAG_LIFETIME, std::s
 /// No rows, for a batch that has only added ones.
 template <class... Fields>
 constexpr auto no_rows(field_list<Fields...> /*fields*/) {
-  return access::assemble(fixed_numbering(), {},
-                          make_entry<Fields>(blank_column<typename Fields::kind>{})...);
+  return access::assemble(fixed_numbering(), {}, make_entry<Fields>(blank_column<typename Fields::kind>{})...);
 }
 
 }  // namespace unjag::detail

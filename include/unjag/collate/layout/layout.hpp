@@ -26,10 +26,10 @@ struct tally {
   std::size_t gaps = 0;    ///< of a flat axis: the cells that bring each document to a multiple
   std::size_t documents = 0;
   std::size_t longest_document = 0;
-  std::size_t position_end = 0;      ///< one past the highest position
-  std::size_t pieces = 0;            ///< 0 unless the column is structured
-  bool identified = false;           ///< the row numbers alone don't say which sequence each piece is of
-  bool chunked = false;              ///< some document is a chunk or a step of a longer one
+  std::size_t position_end = 0;  ///< one past the highest position
+  std::size_t pieces = 0;        ///< 0 unless the column is structured
+  bool identified = false;       ///< the row numbers alone don't say which sequence each piece is of
+  bool chunked = false;          ///< some document is a chunk or a step of a longer one
 
   /// Counts a row's lengths, which is all that its cost depends on.
   template <class C>
@@ -133,7 +133,8 @@ UNJAG_INLINE constexpr layout<Form> layout_from(const extents& shape, std::size_
 /// Tokens and padding. Counted in 64 bits, so that a plan can refuse a batch that no `size_t` could hold.
 UNJAG_INLINE constexpr std::uint64_t cells_of(form laid_out, const extents& shape) {
   if (laid_out == form::flat) return larger<std::uint64_t>(shape.tokens, shape.width);
-  const auto lines = saturating_multiply<std::uint64_t>(shape.rows, laid_out == form::nested ? shape.lists : shape.breadth);
+  const auto lines =
+      saturating_multiply<std::uint64_t>(shape.rows, laid_out == form::nested ? shape.lists : shape.breadth);
   return saturating_multiply(lines, shape.width);
 }
 

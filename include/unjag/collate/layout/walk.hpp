@@ -2,10 +2,10 @@
 #pragma once
 
 #include <cstddef>
-#include <functional>
 #include <ranges>
 #include <utility>
 
+#include "../../kernel/lanes.hpp"
 #include "../../source/opaque.hpp"
 #include "../../source/selected.hpp"
 #include "layout.hpp"
@@ -44,7 +44,17 @@ UNJAG_INLINE void for_each_stretch(const C& column, std::size_t row, Visit&& vis
   } else if constexpr (C::traits.pieces != 0) {
     for_each_segment(column, row, Wanted{}, visit);
   } else {
-    for_each_filled_segment<Wanted>(column, row, std::ref(visit));
+    for_each_filled_segment<Wanted>(column, row, [&](const segment_of<C>& part) UNJAG_INLINE_LAMBDA { visit(part); });
+  }
+}
+
+/// Asks for the first cache lines of a row's tokens, since the hardware can't guess where a row starts.
+template <std::size_t Lines, class C>
+UNJAG_INLINE void prefetch_row([[maybe_unused]] const C& column, [[maybe_unused]] std::size_t row) {
+  if constexpr (for_speed && C::traits.pieces != 0 && !C::traits.opaque && !C::traits.calls_user) {
+    for_each_segment(column, row, briefly{}, [](const segment_of<C>& part) UNJAG_INLINE_LAMBDA {
+      if (!part.special) kernel::prefetch<Lines>(part.data);
+    });
   }
 }
 

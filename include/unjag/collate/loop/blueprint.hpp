@@ -7,8 +7,8 @@
 
 #include "../../kernel/lanes.hpp"
 #include "../../source/aligned.hpp"
-#include "../layout/sizes.hpp"
 #include "../forms/output.hpp"
+#include "../layout/sizes.hpp"
 
 namespace unjag::detail {
 
@@ -120,7 +120,8 @@ struct blueprint {
 
   // Axes
 
-  static constexpr auto axis_names = leaders::apply([]<class... F>(F...) { return for_each_axis<std::string_view>{F::name...}; });
+  static constexpr auto axis_names =
+      leaders::apply([]<class... F>(F...) { return for_each_axis<std::string_view>{F::name...}; });
   static constexpr auto images =
       leaders::apply([]<class... F>(F...) { return for_each_axis<bool>{image_kind<typename F::kind>...}; });
 
@@ -133,13 +134,16 @@ struct blueprint {
 
   /// Engines take some outputs flat, so those make their axis flat unless another pads it.
   static constexpr auto forms = [] {
-    const auto nested = leaders::apply([]<class... F>(F...) { return for_each_axis<bool>{nested_token_kind<typename F::kind>...}; });
+    const auto nested =
+        leaders::apply([]<class... F>(F...) { return for_each_axis<bool>{nested_token_kind<typename F::kind>...}; });
     const auto padded = axes_with({needs_padding<Outputs>...});
     const auto flat = axes_with({flattens<Outputs>...});
     const auto rather_flat = axes_with({prefers_flat<Outputs>...});
     for_each_axis<form> each{};
     for (std::size_t i = 0; i != no_axis; ++i)
-      each[i] = flat[i] || (rather_flat[i] && !padded[i] && !nested[i]) ? form::flat : nested[i] ? form::nested : form::padded;
+      each[i] = flat[i] || (rather_flat[i] && !padded[i] && !nested[i]) ? form::flat
+                : nested[i]                                             ? form::nested
+                                                                        : form::padded;
     return each;
   }();
 
@@ -147,7 +151,8 @@ struct blueprint {
   static constexpr form form_of = forms[axis_of<O>()];
 
   /// The axes whose cells are written, and so count against a budget.
-  static constexpr auto written = axes_with({(follows_field<Outputs> && !ignores<Outputs, form::padded, &extents::width>)...});
+  static constexpr auto written =
+      axes_with({(follows_field<Outputs> && !ignores<Outputs, form::padded, &extents::width>)...});
 
   /// Some output needs their lengths before it is written.
   static constexpr auto counted = axes_with({(written_per<Outputs> == per::tensor || keeps_count<Outputs>)...});
@@ -184,7 +189,8 @@ struct blueprint {
   // The loops
 
   /// The fields whose rows the loops go through.
-  using passes = decltype((leaders{} | ... | std::conditional_t<written_per<Outputs> != per::tensor, decltype(followed_by<Outputs>()), field_list<>>{}));
+  using passes = decltype((leaders{} | ... | std::conditional_t < written_per<Outputs> != per::tensor,
+                           decltype(followed_by<Outputs>()), field_list < >> {}));
 
   /// No later pass is along the same axis.
   template <class F>
@@ -193,11 +199,13 @@ struct blueprint {
   });
 
   template <class F, per Form>
-  using written_along = decltype((type_list<>{} + ... + type_if<written_per<Outputs> == Form && follows<Outputs, F>, Outputs>{}));
+  using written_along =
+      decltype((type_list<>{} + ... + type_if<written_per<Outputs> == Form && follows<Outputs, F>, Outputs>{}));
 
   using row_measurers = decltype((type_list<>{} + ... + type_if<measures_rows<Outputs>, Outputs>{}));
   template <class F>
-  using sequence_measurers = decltype((type_list<>{} + ... + type_if<follows<Outputs, F> && measures_sequences<Outputs>, Outputs>{}));
+  using sequence_measurers =
+      decltype((type_list<>{} + ... + type_if<follows<Outputs, F> && measures_sequences<Outputs>, Outputs>{}));
 
   using counters = decltype((field_list<>{} + ... + only_if<keeps_count<Outputs>, field_of<Outputs>>{}));
   using counts = std::array<std::size_t, counters::size>;
@@ -205,11 +213,12 @@ struct blueprint {
   static constexpr std::size_t count_index = listing<counters, field_of<O>>::index;
 
   template <class F>
-  static constexpr bool takes_steps = ((written_per<Outputs> != per::token || !follows<Outputs, F> || steps<Outputs>) && ...);
+  static constexpr bool takes_steps =
+      ((written_per<Outputs> != per::token || !follows<Outputs, F> || steps<Outputs>) && ...);
 
   /// Otherwise they wouldn't pay for three copies of the loop.
-  static constexpr bool gains_from_wide_vectors =
-      sizeof...(Outputs) <= 8 && passes::size <= 2 && takes_steps<void> && ((written_per<Outputs> == per::token && fits_lanes<Outputs>) || ...);
+  static constexpr bool gains_from_wide_vectors = sizeof...(Outputs) <= 8 && passes::size <= 2 && takes_steps<void> &&
+                                                  ((written_per<Outputs> == per::token && fits_lanes<Outputs>) || ...);
 
   // Mistakes
 

@@ -28,9 +28,6 @@ struct no_wishes {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// From this size a batch won't stay in the cache anyway, and padding bypasses it.
-inline constexpr std::size_t uncached_bytes = std::size_t{24} << 20U;
-
 /// Less than this isn't worth waking a thread for.
 inline constexpr std::size_t task_bytes = std::size_t{256} << 10U;
 inline constexpr std::size_t most_shares = 16;
@@ -68,11 +65,14 @@ class engine {
     near_destination_ = loop.near_destination() || numbering_of(rows()).reads(destination);
 
     shapes.back().rows = size;
-    if (!work_.sizes.choose_widths(shapes) || !wishes_.impose(shapes)) return too_long(shapes, std::make_index_sequence<design::no_axis + 1>{});
+    if (!work_.sizes.choose_widths(shapes) || !wishes_.impose(shapes))
+      return too_long(shapes, std::make_index_sequence<design::no_axis + 1>{});
     if constexpr (adds_rows) count_added_rows(shapes, size - given, typename design::leaders{});
     UNJAG_TRY(count_bytes(shape));
     const auto& all = all_rows(size);
-    return ((!wishes_.wants(design::template section_of<Outputs>) || validate<Outputs>(all, shape, outcome)) && ...) ? status() : outcome;
+    return ((!wishes_.wants(design::template section_of<Outputs>) || validate<Outputs>(all, shape, outcome)) && ...)
+               ? status()
+               : outcome;
   }
 
   /// For memory within the destination that `measure` was given.
@@ -82,15 +82,16 @@ class engine {
 
   /// Copies `shape` to `placed`, and writes. It fails only if a user's function gave something else the second time.
   template <tracing Traces, class History, class... Executor>
-  UNJAG_INLINE status write(const batch_shape<Outputs...>& shape, batch_layouts<Outputs...>& placed, void* const* sections, History& history, Executor&... run) const {
+  UNJAG_INLINE status write(const batch_shape<Outputs...>& shape, batch_layouts<Outputs...>& placed,
+                            void* const* sections, History& history, Executor&... run) const {
     constexpr write_mode mode{Traces, History::remembers, Wishes::wants_all};
     batch_access::copy_layouts(shape, placed);
-    const target<Outputs...> to{{plan_, sections}, placed, history.begin(plan_.outputs, shape, sections), for_speed && shape.bytes() >= uncached_bytes};
+    const target<Outputs...> to{{plan_, sections}, placed, history.begin(plan_.outputs, shape, sections)};
     token_counts unmeasured{};
-    if (!write_shares<mode>(to, shape.bytes(), unmeasured, run...)) [[unlikely]] return rows_changed();
+    if (!write_shares<mode>(to, shape.bytes(), unmeasured, run...)) [[unlikely]]
+      return rows_changed();
     if constexpr (adds_rows || design::grows_flat_axes) write_loop<mode, D, Outputs...>::finish(rows(), to, end_);
     write_wholes<false>(to, {}, shape.size());
-    if (to.past_cache) kernel::finish_past_cache();
     count_unmeasured(batch_access::layouts(placed), unmeasured, typename design::leaders{});
     return {};
   }
@@ -107,7 +108,8 @@ class engine {
     return decltype(work_)(work_).too_long({layout_from<form::flat>(shapes[Axis])...});
   }
 
-  UNJAG_INLINE static void note_progress(progress<design>& made, std::size_t row, const layouts& shapes, const typename design::counts& counts) {
+  UNJAG_INLINE static void note_progress(progress<design>& made, std::size_t row, const layouts& shapes,
+                                         const typename design::counts& counts) {
     made.row = row;
     made.counts = counts;
     UNJAG_UNROLL
@@ -119,17 +121,24 @@ class engine {
   }
 
   template <class... F>
-  UNJAG_INLINE static void count_added_rows([[maybe_unused]] layouts& shapes, [[maybe_unused]] std::size_t added, field_list<F...> /*leaders*/) {
+  UNJAG_INLINE static void count_added_rows([[maybe_unused]] layouts& shapes, [[maybe_unused]] std::size_t added,
+                                            field_list<F...> /*leaders*/) {
     [[maybe_unused]] const auto count = [added](extents& own, bool nested, bool structured) {
       own.documents = saturating_add(own.documents, saturating_multiply(added, nested ? own.lists : 1));
       own.pieces = saturating_add(own.pieces, structured ? added : 0);
     };
-    (count(shapes[design::template axis_along<F>()], nested_token_kind<typename F::kind>, structured_column<column_in<D, F>>), ...);
+    (count(shapes[design::template axis_along<F>()], nested_token_kind<typename F::kind>,
+           structured_column<column_in<D, F>>),
+     ...);
   }
 
   template <class... F>
-  UNJAG_INLINE static void count_unmeasured([[maybe_unused]] layouts& shapes, [[maybe_unused]] const token_counts& tokens, field_list<F...> /*leaders*/) {
-    ((may_skip_measuring<design, D, F> ? void(shapes[design::template axis_along<F>()].tokens = tokens[design::template axis_along<F>()]) : void()), ...);
+  UNJAG_INLINE static void count_unmeasured([[maybe_unused]] layouts& shapes,
+                                            [[maybe_unused]] const token_counts& tokens, field_list<F...> /*leaders*/) {
+    ((may_skip_measuring<design, D, F>
+          ? void(shapes[design::template axis_along<F>()].tokens = tokens[design::template axis_along<F>()])
+          : void()),
+     ...);
   }
 
   UNJAG_INLINE status count_bytes(batch_shape<Outputs...>& shape) const {
@@ -146,8 +155,11 @@ class engine {
   }
 
   template <std::size_t... Axis>
-  UNJAG_INLINE static void count_trace_bytes([[maybe_unused]] batch_shape<Outputs...>& shape, std::index_sequence<Axis...> /*axes*/) {
-    ((batch_access::sizes(shape)[sizeof...(Outputs) + Axis] = trace::bytes(layout_from<design::forms[Axis]>(batch_access::layouts(shape)[Axis]))), ...);
+  UNJAG_INLINE static void count_trace_bytes([[maybe_unused]] batch_shape<Outputs...>& shape,
+                                             std::index_sequence<Axis...> /*axes*/) {
+    ((batch_access::sizes(shape)[sizeof...(Outputs) + Axis] =
+          trace::bytes(layout_from<design::forms[Axis]>(batch_access::layouts(shape)[Axis]))),
+     ...);
   }
 
   template <class O>
@@ -159,11 +171,14 @@ class engine {
     } else if constexpr (keeps_count<O>) {
       batch_access::own_extent<O>(shape) = end_.counts[design::template count_index<O>];
     }
-    if constexpr (shapes_itself<O>) batch_access::own_shape<O>(shape) = one.shape(layout_from<design::template form_of<O>>(axis, batch_access::own_extent<O>(shape)));
+    if constexpr (shapes_itself<O>)
+      batch_access::own_shape<O>(shape) =
+          one.shape(layout_from<design::template form_of<O>>(axis, batch_access::own_extent<O>(shape)));
     // With no rows, an impossible width would go unnoticed.
     if (axis.width > largest_size) return overflowed;
     const std::size_t text = holds_text<O> ? batch_access::own_extent<O>(shape) : 0;
-    return saturating_add(saturating_multiply(element_count(shape.shape(field_of<O>{})), sizeof(typename O::element_type)), text);
+    return saturating_add(
+        saturating_multiply(element_count(shape.shape(field_of<O>{})), sizeof(typename O::element_type)), text);
   }
 
   UNJAG_COLD static error overflow_in(std::array<std::size_t, sizeof...(Outputs)> bytes) {
@@ -188,12 +203,19 @@ class engine {
                       design::forms[design::template axis_of<O>()], siblings<Outputs...>>;
 
   template <class O>
-  UNJAG_INLINE static job_for<O> job_of(const auto& all, const batch_layouts<Outputs...>& shape, consecutive some, axis_cursor start, siblings<Outputs...> batch) {
-    return {all, batch_access::layouts(shape)[design::template axis_of<O>()], batch_access::own_extent<O>(shape), some, start, batch};
+  UNJAG_INLINE static job_for<O> job_of(const auto& all, const batch_layouts<Outputs...>& shape, consecutive some,
+                                        axis_cursor start, siblings<Outputs...> batch) {
+    return {all,
+            batch_access::layouts(shape)[design::template axis_of<O>()],
+            batch_access::own_extent<O>(shape),
+            some,
+            start,
+            batch};
   }
 
   template <class O>
-  UNJAG_INLINE bool validate([[maybe_unused]] const auto& all, [[maybe_unused]] const batch_shape<Outputs...>& shape, [[maybe_unused]] status& outcome) const {
+  UNJAG_INLINE bool validate([[maybe_unused]] const auto& all, [[maybe_unused]] const batch_shape<Outputs...>& shape,
+                             [[maybe_unused]] status& outcome) const {
     if constexpr (names_validate<O> || requires(O& one, job_for<O>& work) { one.validate(work); }) {
       static_assert(about<validates<O, job_for<O>>, typename O::field::key>,
                     "unjag: an output's validate must be `status validate(const auto& job) const`");
@@ -209,14 +231,17 @@ class engine {
   // Writing
 
   template <write_mode Mode>
-  UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first, const progress<design>& last, token_counts& unmeasured) const {
+  UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first,
+                                const progress<design>& last, token_counts& unmeasured) const {
     using kernel::path;
     constexpr path forced = Wishes::path == path::automatic ? path::UNJAG_KERNEL : Wishes::path;
     constexpr bool users = (calls_user<Outputs> || ...) || reads_through_user<D>(typename design::inputs{});
     constexpr path widest = !for_speed || (!optimised && forced == path::automatic) ? path::scalar
-                            : !design::gains_from_wide_vectors ? path::portable
-                            : users ? kernel::widest_for_users : path::avx512;
-    if (!kernel::dispatch<forced, write_loop<Mode, D, Outputs...>, widest>(rows(), to, first, last, unmeasured.data())) return false;
+                            : !design::gains_from_wide_vectors                      ? path::portable
+                            : users                                                 ? kernel::widest_for_users
+                                                                                    : path::avx512;
+    if (!kernel::dispatch<forced, write_loop<Mode, D, Outputs...>, widest>(rows(), to, first, last, unmeasured.data()))
+      return false;
     write_wholes<true>(to, first, last.row == end_.row ? to.shape.size() : last.row);
     return true;
   }
@@ -251,7 +276,6 @@ class engine {
     std::array<outcome, most_shares> outcomes{};
     const auto work = [&](std::size_t share) {
       outcomes[share].sound = write_share<Mode>(to, starts[share], starts[share + 1], outcomes[share].unmeasured);
-      kernel::finish_past_cache();
     };
     run(shares, task(work));
     for (std::size_t share = 0; share < shares; ++share) {
@@ -269,14 +293,17 @@ class engine {
   }
 
   template <class O, bool Splits>
-  UNJAG_INLINE void write_whole([[maybe_unused]] const auto& all, [[maybe_unused]] const target<Outputs...>& to, [[maybe_unused]] const progress<design>& first, [[maybe_unused]] std::size_t end) const {
+  UNJAG_INLINE void write_whole([[maybe_unused]] const auto& all, [[maybe_unused]] const target<Outputs...>& to,
+                                [[maybe_unused]] const progress<design>& first,
+                                [[maybe_unused]] std::size_t end) const {
     static_assert(about<(written_per<O> != per::tensor || writes<O, job_for<O>>), typename O::field::key>,
                   "unjag: an output needs `void write(const auto& job, element_type* out) const`");
     if constexpr (writes<O, job_for<O>> && splittable<O> == Splits) {
       if (!wishes_.wants(design::template section_of<O>)) return;
       axis_cursor start;
       if constexpr (design::template form_of<O> == form::flat) start = first.axes[design::template axis_of<O>()];
-      output_in<O>(plan_.outputs).write(job_of<O>(all, to.shape, {first.row, end - first.row}, start, to), to.template tensor<O>());
+      output_in<O>(plan_.outputs)
+          .write(job_of<O>(all, to.shape, {first.row, end - first.row}, start, to), to.template tensor<O>());
     }
   }
 

@@ -35,15 +35,20 @@ class line_writer {
   static constexpr column_traits traits = column_in<D, F>::traits;
   static constexpr bool traces_pieces = leads && Mode.traces == tracing::pieces && traits.structured;
 
-  using stretches = stretch_writer<std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>, leaf_list<typename column_in<D, F>::kind>>;
+  using stretches = stretch_writer<std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>,
+                                   leaf_list<typename column_in<D, F>::kind>>;
 
-  static constexpr bool plain = Vectors::lanes > 1 && design::forms[axis] != form::nested && !design::grows_flat_axes && !traits.structured &&
-                                !traits.opaque && !traits.calls_user && all_fit_lanes(token_outputs{});
-  static constexpr bool may_pad_ahead = !flat && !design::has_planes && token_outputs::size != 0 &&
-                                        (Vectors::lanes == 1 || traits.opaque || (traits.pieces > 1 && !traits.joined) || !all_fit_lanes(token_outputs{}));
+  static constexpr bool plain = Vectors::lanes > 1 && design::forms[axis] != form::nested && !design::grows_flat_axes &&
+                                !traits.structured && !traits.opaque && !traits.calls_user &&
+                                all_fit_lanes(token_outputs{});
+  static constexpr bool may_pad_ahead =
+      !flat && !design::has_planes && token_outputs::size != 0 &&
+      (Vectors::lanes == 1 || traits.opaque || (traits.pieces > 1 && !traits.joined && !stretches::writes_lines) ||
+       !all_fit_lanes(token_outputs{}));
 
  public:
-  UNJAG_INLINE line_writer(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last)
+  UNJAG_INLINE line_writer(const D& rows, const target<Outputs...>& to, const progress<design>& first,
+                           const progress<design>& last)
       : rows_(rows),
         to_(to),
         column_(column_of(rows, F{})),
@@ -51,15 +56,16 @@ class line_writer {
         left_(!flat && to.axis(axis).side == side::left),
         outputs_(to, width_),
         way_back_(to.sections[sizeof...(Outputs) + axis], to.axis(axis)),
+        last_row_(last.row),
         at_(first.axes[axis]),
         end_(last.axes[axis]),
         counts_(first.counts),
         all_counts_(last.counts),
-        limit_(flat ? end_.cell : last.row * lines_per_row() * width_),
-        longest_inline_padding_(to.past_cache ? 32 : 512) {
+        limit_(flat ? end_.cell : last.row * lines_per_row() * width_) {
     // Steps would overwrite padding that is known to be there, and don't pay for single tokens.
     if (margins_out() != nullptr || (flat && to.axis(axis).longest <= 1)) limit_ = 0;
-    if (limit_ != 0 && may_pad_ahead && width_ * design::token_bytes[axis] <= 512) unpadded_ = {first.row * lines_per_row() * width_, std::exchange(limit_, 0)};
+    if (limit_ != 0 && may_pad_ahead && width_ * design::token_bytes[axis] <= 512)
+      unpadded_ = {first.row * lines_per_row() * width_, std::exchange(limit_, 0)};
   }
 
   UNJAG_INLINE bool write_row(std::size_t row) {
@@ -73,17 +79,21 @@ class line_writer {
       if (inner.size() != lists) write_added({row * lists + inner.size(), lists - inner.size()});
       return true;
     } else {
+      if (design::gains_from_wide_vectors && !traits.structured && row + 1 < last_row_)
+        prefetch_row<6>(column_, row + 1);
       return write_line(column_, row, row, row);
     }
   }
 
-  /// A loop with no branch on a length, for plain rows that are short or are single tokens. It returns the first row that
-  /// it leaves to `write_row`.
+  /// A loop with no branch on a length, for plain rows that are short or are single tokens. It returns the first row
+  /// that it leaves to `write_row`.
   UNJAG_INLINE std::size_t write_short_rows(std::size_t row, [[maybe_unused]] std::size_t end) {
     if constexpr (plain && flat) {
-      for (const std::size_t stop = limit_ == 0 ? smaller(end, row + (end_.cell - at_.cell)) : row; row != stop; ++row) {
+      for (const std::size_t stop = limit_ == 0 ? smaller(end, row + (end_.cell - at_.cell)) : row; row != stop;
+           ++row) {
         const auto part = segment_at(column_, row, everything{});
-        if (part.length != 1) [[unlikely]] return row;
+        if (part.length != 1) [[unlikely]]
+          return row;
         write_short<false>(part, {row, at_.cell, at_.cell, 1}, token_outputs{});
       }
     }
@@ -93,7 +103,9 @@ class line_writer {
         const auto part = segment_at(column_, row, everything{});
         const std::size_t cell = flat ? at_.cell : row * width_;
         // The last step of a line runs into the next ones.
-        if (part.length - 1 >= (flat ? 64 : width_) || cell + (flat ? part.length : width_) + Vectors::lanes > limit_ || !stretches::loads(part)) [[unlikely]] break;
+        if (part.length - 1 >= (flat ? 64 : width_) || cell + (flat ? part.length : width_) + Vectors::lanes > limit_ ||
+            !stretches::loads(part)) [[unlikely]]
+          break;
         write_short<true>(part, {row, cell, flat ? cell : 0, part.length}, token_outputs{});
       }
     }
@@ -116,8 +128,12 @@ class line_writer {
   }
 
  private:
-  [[nodiscard]] UNJAG_INLINE std::size_t lines_per_row() const { return design::forms[axis] == form::nested ? to_.axis(axis).lists : 1; }
-  [[nodiscard]] UNJAG_INLINE margins* margins_out() const { return flat || !Mode.remembers ? nullptr : to_.history[axis].next.lines; }
+  [[nodiscard]] UNJAG_INLINE std::size_t lines_per_row() const {
+    return design::forms[axis] == form::nested ? to_.axis(axis).lists : 1;
+  }
+  [[nodiscard]] UNJAG_INLINE margins* margins_out() const {
+    return flat || !Mode.remembers ? nullptr : to_.history[axis].next.lines;
+  }
 
   /// Row `index` of `column` is line `line` of the batch.
   template <class C>
@@ -168,7 +184,8 @@ class line_writer {
       opens = false;
       if (!sound || part.length == 0) return;
       const std::size_t number = !flat ? documents : traits.packed ? at_.document : line;
-      write_tokens(part, {cell, part.position + part.offset, part.offset, number, part.part, part.special}, row, token_outputs{});
+      write_tokens(part, {cell, part.position + part.offset, part.offset, number, part.part, part.special}, row,
+                   token_outputs{});
       cell += part.length;
     });
 
@@ -202,7 +219,8 @@ class line_writer {
       note_margins(line, {0, width_});
       note_line(line, flat ? at_.cell : 0);
       if constexpr (traces_pieces) {
-        way_back_.records()[at_.piece] = {flat ? at_.cell : line * width_, 0, 0, static_cast<std::uint32_t>(line), {{}, true}};
+        way_back_.records()[at_.piece] = {
+            flat ? at_.cell : line * width_, 0, 0, static_cast<std::uint32_t>(line), {{}, true}};
         if (way_back_.chunked) way_back_.positions()[at_.piece] = 0;
         if (way_back_.identified) way_back_.set_id(at_.piece, {error::no_row, {}});
         ++at_.piece;
@@ -212,21 +230,18 @@ class line_writer {
 
   // The way back, and what a retained destination remembers
 
-  UNJAG_INLINE bool note_piece([[maybe_unused]] const piece& part, [[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t row,
-                               [[maybe_unused]] std::size_t line, [[maybe_unused]] bool opens) {
+  UNJAG_INLINE bool note_piece([[maybe_unused]] const piece& part, [[maybe_unused]] std::size_t cell,
+                               [[maybe_unused]] std::size_t row, [[maybe_unused]] std::size_t line,
+                               [[maybe_unused]] bool opens) {
     if constexpr (traces_pieces) {
       if (traits.pieces == 0 && at_.piece == end_.piece) return false;
       const std::size_t index = at_.piece++;
       way_back_.records()[index] = {cell, part.length, part.start, static_cast<std::uint32_t>(line), {part, opens}};
       if (way_back_.chunked) way_back_.positions()[index] = part.position + part.offset;
-      if (way_back_.identified) note_id(rows_, way_back_, index, part.sequence, part.since, row);
+      if (way_back_.identified)
+        way_back_.set_id(index, part.resolved(rows_.source_row(row), numbering_of(rows_).lineage_of(row)));
     }
     return true;
-  }
-
-  UNJAG_NOINLINE static void note_id(const D& rows, trace notes, std::size_t index, sequence_id sequence, std::uint8_t since, std::size_t row) {
-    const piece part{.sequence = sequence, .since = since};
-    notes.set_id(index, part.resolved(rows.source_row(row), numbering_of(rows).lineage_of(row)));
   }
 
   UNJAG_INLINE void note_line([[maybe_unused]] std::size_t line, [[maybe_unused]] std::size_t value) const {
@@ -236,21 +251,27 @@ class line_writer {
   /// The fields of an axis take turns at a row, and all of them read the old margins.
   UNJAG_INLINE void note_margins([[maybe_unused]] std::size_t line, [[maybe_unused]] margins padding) const {
     if constexpr (design::template ends_axis<F>) {
-      if (margins_out() != nullptr) [[unlikely]] margins_out()[line] = padding;
+      if (margins_out() != nullptr) [[unlikely]]
+        margins_out()[line] = padding;
     }
   }
 
   // Tokens and padding
 
   template <class... O>
-  UNJAG_INLINE void write_tokens([[maybe_unused]] const auto& part, [[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t row,
-                                 type_list<O...> /*outputs*/) const {
+  UNJAG_INLINE void write_tokens([[maybe_unused]] const auto& part, [[maybe_unused]] const stretch_place& at,
+                                 [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) const {
     if constexpr (sizeof...(O) != 0) {
       constexpr bool may_repeat = traits.pieces == 0;
       if constexpr (traits.calls_user && (reads_through_user<D>(reads_of<O>{}) || ...)) {
-        // What one of the user's functions returns may not outlast a call of the next, so the field's own tokens go first.
-        ((copies_tokens<O> ? stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})) : void()), ...);
-        ((copies_tokens<O> ? void() : stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))), ...);
+        // What one of the user's functions returns may not outlast a call of the next, so the field's own tokens go
+        // first.
+        ((copies_tokens<O> ? stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))
+                           : void()),
+         ...);
+        ((copies_tokens<O> ? void()
+                           : stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))),
+         ...);
       } else {
         stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})...);
       }
@@ -262,7 +283,8 @@ class line_writer {
     const std::size_t row = whole.number;
     const stretch_place at{whole.cell, 0, 0, flat ? row : 0, 0, false};
     if constexpr (Steps) {
-      stretches::template write_line<flat ? after_last::copies : after_last::padding>(part, at, flat ? whole.length : width_, writer<O>(row, reads_of<O>{})...);
+      stretches::template write_line<flat ? after_last::copies : after_last::padding>(
+          part, at, flat ? whole.length : width_, writer<O>(row, reads_of<O>{})...);
     } else {
       stretches::write_token(part, at, 0, 0, writer<O>(row, reads_of<O>{})...);
     }
@@ -271,7 +293,8 @@ class line_writer {
   }
 
   template <class O, class... Fields>
-  [[nodiscard]] UNJAG_INLINE decltype(auto) writer([[maybe_unused]] std::size_t row, field_list<Fields...> /*fields*/) const {
+  [[nodiscard]] UNJAG_INLINE decltype(auto) writer([[maybe_unused]] std::size_t row,
+                                                   field_list<Fields...> /*fields*/) const {
     if constexpr (copies_tokens<O> || sizeof...(Fields) == 0) {
       return outputs_.template get<O>();
     } else {
@@ -283,7 +306,8 @@ class line_writer {
   [[nodiscard]] UNJAG_INLINE bool pads_ahead() const { return may_pad_ahead && unpadded_.end != 0; }
 
   UNJAG_INLINE void pad_ahead(std::size_t cell) {
-    if (cell < unpadded_.first) [[likely]] return;
+    if (cell < unpadded_.first) [[likely]]
+      return;
     const std::size_t count = smaller(32 * width_, unpadded_.end - cell);
     pad_exact({cell, count});
     unpadded_.first = cell + count;
@@ -294,10 +318,13 @@ class line_writer {
   }
 
   template <class... O>
-  UNJAG_INLINE void pad([[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t count, type_list<O...> /*outputs*/) const {
+  UNJAG_INLINE void pad([[maybe_unused]] std::size_t cell, [[maybe_unused]] std::size_t count,
+                        type_list<O...> /*outputs*/) const {
     if constexpr (Vectors::lanes > 1 && (fits_lanes<O> || ...) && !design::has_planes) {
-      if (count <= longest_inline_padding_ && cell + count + Vectors::lanes <= limit_) [[likely]] {
-        for (std::size_t done = 0; done < count; done += Vectors::lanes) (outputs_.template get<O>().template pad_step<Vectors>(cell + done), ...);
+      // Beyond this, `memset` is faster.
+      if (count <= 512 && cell + count + Vectors::lanes <= limit_) [[likely]] {
+        for (std::size_t done = 0; done < count; done += Vectors::lanes)
+          (outputs_.template get<O>().template pad_step<Vectors>(cell + done), ...);
         (outputs_.template get<O>().pad_items({cell, count}), ...);
         return;
       }
@@ -305,17 +332,21 @@ class line_writer {
     if (count != 0) pad_exact({cell, count});
   }
 
-  UNJAG_INLINE void pad_exact(consecutive cells) const { pad_exactly<Mode.remembers>(to_, axis, cells, token_outputs{}); }
+  UNJAG_INLINE void pad_exact(consecutive cells) const {
+    pad_exactly<Mode.remembers>(to_, axis, cells, token_outputs{});
+  }
 
   // Sequences
 
   template <class... O>
-  UNJAG_INLINE bool write_sequence([[maybe_unused]] const sequence_place& sequence, [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) {
+  UNJAG_INLINE bool write_sequence([[maybe_unused]] const sequence_place& sequence, [[maybe_unused]] std::size_t row,
+                                   type_list<O...> /*outputs*/) {
     return ((!outputs_.template get<O>().wanted() || write_sequence<O>(sequence, row, reads_of<O>{})) && ...);
   }
 
   template <class O, class... Fields>
-  UNJAG_INLINE bool write_sequence(const sequence_place& sequence, [[maybe_unused]] std::size_t row, field_list<Fields...> /*fields*/) {
+  UNJAG_INLINE bool write_sequence(const sequence_place& sequence, [[maybe_unused]] std::size_t row,
+                                   field_list<Fields...> /*fields*/) {
     const auto& own = outputs_.template get<O>();
     counter count{count_in<O>(counts_), count_in<O>(all_counts_)};
     const bool sound = own.one.write_sequence(sequence, count, own.out, viewed(argument(rows_, Fields{}, row))...);
@@ -325,7 +356,10 @@ class line_writer {
 
   template <class... O>
   UNJAG_INLINE void write_added([[maybe_unused]] consecutive sequences, type_list<O...> /*outputs*/) const {
-    ((outputs_.template get<O>().wanted() ? outputs_.template get<O>().one.write_added(sequences, count_in<O>(counts_), outputs_.template get<O>().out) : void()), ...);
+    ((outputs_.template get<O>().wanted()
+          ? outputs_.template get<O>().one.write_added(sequences, count_in<O>(counts_), outputs_.template get<O>().out)
+          : void()),
+     ...);
   }
 
   template <class... O>
@@ -346,12 +380,12 @@ class line_writer {
   bool left_;
   decltype(hand_for<Mode.always>(token_outputs{} + sequence_outputs{} + document_outputs{})) outputs_;
   trace way_back_;
+  std::size_t last_row_;
   axis_cursor at_;
   axis_cursor end_;
   typename design::counts counts_;
   typename design::counts all_counts_;
   std::size_t limit_;  ///< steps may store past their stretch up to this cell
-  std::size_t longest_inline_padding_;
   struct {
     std::size_t first = 0;
     std::size_t end = 0;

@@ -28,14 +28,13 @@ class measure_loop {
  public:
   UNJAG_INLINE measure_loop(const typename design::stored_outputs& outputs, const measurer<D, Outputs...>& work,
                             Wishes wishes, address_range destination, status& failure)
-      : outputs_(outputs), work_(work), wishes_(wishes), overlap_(destination), failure_(failure) {
-    overlap_.prefetches = design::gains_from_wide_vectors;
-  }
+      : outputs_(outputs), work_(work), wishes_(wishes), overlap_(destination), failure_(failure) {}
 
   /// It goes on from the rows before.
   UNJAG_INLINE status add(consecutive rows) {
     for (std::size_t row = rows.first, end = rows.end(); row != end; ++row) {
-      if (!add_row(row, typename design::inputs{}, typename design::passes{}, typename design::row_measurers{})) [[unlikely]]
+      if (!add_row(row, typename design::inputs{}, typename design::passes{}, typename design::row_measurers{}))
+          [[unlikely]]
         return failure_.at({}, work_.rows.source_row(row));
       overlap_.knows_containers = true;
     }
@@ -74,23 +73,26 @@ class measure_loop {
       all.position_end = all.longest;
     }
     // Only such lengths could have made the sum wrap.
-    if (saturating_multiply<std::uint64_t>(all.longest, all.documents) == highest<std::uint64_t>) all.tokens = highest<std::uint64_t>;
+    if (saturating_multiply<std::uint64_t>(all.longest, all.documents) == highest<std::uint64_t>)
+      all.tokens = highest<std::uint64_t>;
   }
 
   template <class F>
   [[nodiscard]] UNJAG_INLINE bool skips() const {
-    if constexpr (!Exact && may_skip_measuring<design, D, F>) return work_.sizes.always_holds(design::template axis_along<F>(), column_in<D, F>::traits.most_items);
+    if constexpr (!Exact && may_skip_measuring<design, D, F>)
+      return work_.sizes.always_holds(design::template axis_along<F>(), column_in<D, F>::traits.most_items);
     return false;
   }
 
   UNJAG_INLINE bool passes(const status& outcome, std::string_view field) {
-    if (!outcome) [[unlikely]] failure_ = outcome.error().at(field);
+    if (!outcome) [[unlikely]]
+      failure_ = outcome.error().at(field);
     return outcome.ok();
   }
 
   template <class... Inputs, class... Passes, class... O>
-  UNJAG_INLINE bool add_row([[maybe_unused]] std::size_t row, field_list<Inputs...> /*inputs*/, field_list<Passes...> /*passes*/,
-                            type_list<O...> /*outputs*/) {
+  UNJAG_INLINE bool add_row([[maybe_unused]] std::size_t row, field_list<Inputs...> /*inputs*/,
+                            field_list<Passes...> /*passes*/, type_list<O...> /*outputs*/) {
     if (!(passes(validate_row(column_of(work_.rows, Inputs{}), row), Inputs::name) && ...)) return false;
     (overlap_(column_of(work_.rows, Inputs{}), row, everything{}), ...);
     return (add_field<Passes>(row) && ...) && (add_values<O>(row) && ...);
@@ -133,6 +135,7 @@ class measure_loop {
     std::size_t length = 0;
     if constexpr (C::traits.pieces != 0) {
       document.length = length = row_length(column, line);
+      if constexpr (design::gains_from_wide_vectors) prefetch_row<2>(column, line);
       if constexpr (structured_column<C>) describe(all, document, first_piece(column, line));
     } else {
       for_each_filled_segment(column, line, [&](const piece& part) UNJAG_INLINE_LAMBDA {
@@ -186,13 +189,17 @@ class measure_loop {
   }
 
   template <class... O>
-  UNJAG_INLINE bool add_sequence([[maybe_unused]] const sequence_place& document, [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) {
+  UNJAG_INLINE bool add_sequence([[maybe_unused]] const sequence_place& document, [[maybe_unused]] std::size_t row,
+                                 type_list<O...> /*outputs*/) {
     return ((!wishes_.wants(design::template section_of<O>) || add_sequence<O>(document, row, reads_of<O>{})) && ...);
   }
 
   template <class O, class... F>
-  UNJAG_INLINE bool add_sequence(const sequence_place& document, [[maybe_unused]] std::size_t row, field_list<F...> /*fields*/) {
-    return passes(output_in<O>(outputs_).measure_sequence(document, count_of<O>(), viewed(argument(work_.rows, F{}, row))...), O::field::name);
+  UNJAG_INLINE bool add_sequence(const sequence_place& document, [[maybe_unused]] std::size_t row,
+                                 field_list<F...> /*fields*/) {
+    return passes(
+        output_in<O>(outputs_).measure_sequence(document, count_of<O>(), viewed(argument(work_.rows, F{}, row))...),
+        O::field::name);
   }
 
   template <class O>

@@ -12,7 +12,8 @@ namespace unjag::detail {
 
 /// For rows that are aligned just as the collator's fields say.
 template <class... Outputs>
-using own_sizer = sizer<blueprint<Outputs...>::template width_groups<typename blueprint<Outputs...>::inputs>, Outputs...>;
+using own_sizer =
+    sizer<blueprint<Outputs...>::template width_groups<typename blueprint<Outputs...>::inputs>, Outputs...>;
 
 /// All that a collator holds.
 template <class... Outputs>
@@ -68,7 +69,8 @@ class measurer {
 
  private:
   template <class... F>
-  UNJAG_INLINE constexpr void add_row([[maybe_unused]] layouts& shapes, [[maybe_unused]] std::size_t row, field_list<F...> /*leaders*/) const {
+  UNJAG_INLINE constexpr void add_row([[maybe_unused]] layouts& shapes, [[maybe_unused]] std::size_t row,
+                                      field_list<F...> /*leaders*/) const {
     (add_line<design::template axis_along<F>()>(shapes, column_of(rows, F{}), row), ...);
   }
 
@@ -77,7 +79,8 @@ class measurer {
     extents& own = shapes[Axis];
     own.add_lengths(column, row);
     if constexpr (design::grows_flat_axes && design::forms[Axis] == form::flat) {
-      if (sizes.spacing(Axis) != 1) own.gaps = saturating_add(own.gaps, spacing_cells(column, row, sizes.spacing(Axis)));
+      if (sizes.spacing(Axis) != 1)
+        own.gaps = saturating_add(own.gaps, spacing_cells(column, row, sizes.spacing(Axis)));
     }
   }
 
@@ -90,7 +93,8 @@ class measurer {
         const std::uint64_t needed = saturating_add(held[axis].tokens, held[axis].gaps);
         if (needed > room[axis].width) return over("%a tokens don't fit a size of %e", room[axis].width, needed);
       } else if (held[axis].longest > room[axis].width) {
-        return over("%a tokens don't fit a width of %e; truncate, window or drop such rows", room[axis].width, held[axis].longest);
+        return over("%a tokens don't fit a width of %e; truncate, window or drop such rows", room[axis].width,
+                    held[axis].longest);
       } else if (design::images[axis] && held[axis].widest > room[axis].breadth) {
         return over("%a pixels don't fit a width of %e", room[axis].breadth, held[axis].widest);
       }

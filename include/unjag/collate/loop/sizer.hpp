@@ -106,7 +106,8 @@ class sizer {
   }
 
   template <std::size_t... Axis>
-  UNJAG_INLINE constexpr bool choose_widths([[maybe_unused]] layouts& shapes, std::index_sequence<Axis...> /*axes*/) const {
+  UNJAG_INLINE constexpr bool choose_widths([[maybe_unused]] layouts& shapes,
+                                            std::index_sequence<Axis...> /*axes*/) const {
     return (1U & ... & unsigned{choose_width<Axis>(shapes)}) != 0;
   }
 
@@ -115,7 +116,8 @@ class sizer {
     extents& own = shapes[Axis];
     own.rows = shapes.back().rows;
     if constexpr (design::forms[Axis] == form::flat) {
-      const auto needed = saturating_add(static_cast<std::size_t>(smaller<std::uint64_t>(own.tokens, overflowed)), own.gaps);
+      const auto needed =
+          saturating_add(static_cast<std::size_t>(smaller<std::uint64_t>(own.tokens, overflowed)), own.gaps);
       own.width = needed;
       if constexpr (design::grows_flat_axes) {
         const growth& stated = grown_[Axis];

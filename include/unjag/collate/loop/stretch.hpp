@@ -62,7 +62,8 @@ UNJAG_INLINE constexpr const auto& formula_of(const O& one) {
 }
 
 /// An output's tensor and formula. Unless `Always`, a null tensor is left out.
-template <class O, bool Always, class Formula = local_copy<std::remove_cvref_t<decltype(formula_of(std::declval<O>()))>>>
+template <class O, bool Always,
+          class Formula = local_copy<std::remove_cvref_t<decltype(formula_of(std::declval<O>()))>>>
 struct token_writer {
   using T = typename O::element_type;
 
@@ -74,7 +75,8 @@ struct token_writer {
   /// With the rows of the other fields that it reads.
   template <class... Rows>
   [[nodiscard]] UNJAG_INLINE auto given(Rows... rows) const {
-    const auto bound = [&own = formula, rows...](const auto& token) UNJAG_INLINE_LAMBDA { return own(token, viewed(rows)...); };
+    const auto bound = [&own = formula, rows...](const auto& token)
+                           UNJAG_INLINE_LAMBDA { return own(token, viewed(rows)...); };
     return token_writer<O, Always, decltype(bound)>{out, bound, pad, width};
   }
 
@@ -89,34 +91,41 @@ struct token_writer {
   }
 
   UNJAG_INLINE void pad_items([[maybe_unused]] consecutive cells) const {
-    if constexpr (!fits_lanes<O>) pad_cells(cells, false);
+    if constexpr (!fits_lanes<O>) pad_cells(cells);
   }
 
   /// Exactly those cells, which are in one line.
-  UNJAG_INLINE void pad_cells(consecutive cells, bool past_cache) const {
+  UNJAG_INLINE void pad_cells(consecutive cells) const {
     if (!Always && out == nullptr) return;
     for (std::size_t plane = 0; plane < (O::planar ? O::per_cell : 1); ++plane) {
       T* const first = out + (O::planar ? plane_start(cells.first) + plane * width : cells.first * O::per_cell);
       const std::size_t count = cells.count * (O::planar ? 1 : O::per_cell);
-      for_speed && past_cache ? kernel::fill_past_cache(first, pad, count) : kernel::fill(first, pad, count);
+      kernel::fill(first, pad, count);
     }
   }
 
   /// `values` is the field's own, and `lanes` the same as a formula sees them.
   template <class Vectors, after_last After, class In, class Value>
-  UNJAG_INLINE void step([[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t first, [[maybe_unused]] const In* values,
-                         [[maybe_unused]] const Value (&lanes)[Vectors::lanes], [[maybe_unused]] int last) const {
+  UNJAG_INLINE void step([[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t first,
+                         [[maybe_unused]] const In* values, [[maybe_unused]] const Value (&lanes)[Vectors::lanes],
+                         [[maybe_unused]] int last) const {
     if constexpr (fits_lanes<O>) {
       if (!Always && out == nullptr) return;
       T* const cells = ahead_of<Vectors>(at.cell + first);
-      if constexpr (copies_tokens<O> && After != after_last::padding && (sizeof(T) <= sizeof(Value) || Vectors::bytes <= 16)) {
+      if constexpr (copies_tokens<O> && After != after_last::padding &&
+                    (sizeof(T) <= sizeof(Value) || Vectors::bytes <= 16)) {
         Vectors::template convert<Vectors::lanes>(cells, values);
       } else {
         // Compilers are poor at loops whose elements shrink.
         constexpr bool shrinks = sizeof(T) < 4 && kernel::built_in<T> && Vectors::bytes > 16;
         using Made = std::conditional_t<shrinks, int, T>;
         alignas(kernel::cache_line) Made made[Vectors::lanes];
-        Made* const next = [&]() UNJAG_INLINE_LAMBDA { if constexpr (shrinks) return +made; else return cells; }();
+        Made* const next = [&]() UNJAG_INLINE_LAMBDA {
+          if constexpr (shrinks)
+            return +made;
+          else
+            return cells;
+        }();
         const Made padding = pad;
         UNJAG_EACH_LANE
         for (int lane = 0; lane < int{Vectors::lanes}; ++lane) {
@@ -129,7 +138,8 @@ struct token_writer {
   }
 
   template <class Value, class In>
-  UNJAG_INLINE void write([[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t token, [[maybe_unused]] const In& value) const {
+  UNJAG_INLINE void write([[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t token,
+                          [[maybe_unused]] const In& value) const {
     if (!Always && out == nullptr) return;
     [[maybe_unused]] const std::size_t cell = at.cell + token;
     if constexpr (copies_tokens<O>) {
@@ -139,28 +149,33 @@ struct token_writer {
       out[cell] = cast_to<T>(made);
     } else {
       UNJAG_UNROLL
-      for (std::size_t i = 0; i < O::per_cell; ++i) out[O::planar ? plane_start(at.cell) + i * width + token : cell * O::per_cell + i] = cast_to<T>(made[i]);
+      for (std::size_t i = 0; i < O::per_cell; ++i)
+        out[O::planar ? plane_start(at.cell) + i * width + token : cell * O::per_cell + i] = cast_to<T>(made[i]);
     }
   }
 
   static constexpr std::size_t item_bytes = copies_in_bulk<O> ? O::per_cell * sizeof(T) : 0;
 
-  UNJAG_INLINE void copy_item([[maybe_unused]] std::size_t cell, [[maybe_unused]] const auto& part, [[maybe_unused]] std::size_t token) const {
+  UNJAG_INLINE void copy_item([[maybe_unused]] std::size_t cell, [[maybe_unused]] const auto& part,
+                              [[maybe_unused]] std::size_t token) const {
     if constexpr (copies_in_bulk<O>) {
-      if (Always || out != nullptr) kernel::scalar::convert<O::per_cell>(out + (cell + token) * O::per_cell, part.data + token * O::per_cell);
+      if (Always || out != nullptr)
+        kernel::scalar::convert<O::per_cell>(out + (cell + token) * O::per_cell, part.data + token * O::per_cell);
     }
   }
 
   UNJAG_INLINE void copy_items([[maybe_unused]] std::size_t cell, [[maybe_unused]] const auto& part) const {
     if constexpr (copies_in_bulk<O>) {
       if (!Always && out == nullptr) return;
-      if (part.repeats) return kernel::fill(out + cell * O::per_cell, cast_to<T>(*part.data), part.length * O::per_cell);
+      if (part.repeats)
+        return kernel::fill(out + cell * O::per_cell, cast_to<T>(*part.data), part.length * O::per_cell);
       kernel::copy(out + cell * O::per_cell, part.data, part.length * O::per_cell);
     }
   }
 
  private:
-  [[nodiscard]] UNJAG_INLINE T value_of([[maybe_unused]] const stretch_place& at, auto value, [[maybe_unused]] std::size_t first, [[maybe_unused]] int lane) const {
+  [[nodiscard]] UNJAG_INLINE T value_of([[maybe_unused]] const stretch_place& at, auto value,
+                                        [[maybe_unused]] std::size_t first, [[maybe_unused]] int lane) const {
     if constexpr (copies_tokens<O>) {
       return cast_to<T>(value);
     } else {
@@ -193,12 +208,14 @@ class stretch_writer {
  public:
   /// No step stores from `limit` on.
   template <bool MayRepeat, class Segment, class... Writers>
-  UNJAG_INLINE static void write(const Segment& part, const stretch_place& at, [[maybe_unused]] std::size_t limit, const Writers&... writers) {
+  UNJAG_INLINE static void write(const Segment& part, const stretch_place& at, [[maybe_unused]] std::size_t limit,
+                                 const Writers&... writers) {
     const std::size_t length = part.length;
     const bool repeats = MayRepeat && part.repeats;
     std::size_t done = 0;
     // A few small items aren't worth a call, and then one loop serves all outputs.
-    if constexpr (constexpr std::size_t item_bytes = (Writers::item_bytes + ...); optimised && for_speed && item_bytes != 0 && item_bytes <= 32) {
+    if constexpr (constexpr std::size_t item_bytes = (Writers::item_bytes + ...);
+                  optimised && for_speed && item_bytes != 0 && item_bytes <= 32) {
       if (length <= kernel::most_lanes && !repeats) {
         do {
           (writers.copy_item(at.cell, part, done), ...);
@@ -214,7 +231,8 @@ class stretch_writer {
         const bool overruns = at.cell + length + lanes <= limit && loads(part);
         // The last step is a partial one if that is cheap, and otherwise overlaps the one before.
         done = Vectors::template masks<In> && overruns ? (length - 1) / lanes * lanes : length >= lanes ? length : 0;
-        for (std::size_t next = 0; next < done; next += lanes) step<after_last::nothing>(part, at, smaller(next, done - lanes), writers...);
+        for (std::size_t next = 0; next < done; next += lanes)
+          step<after_last::nothing>(part, at, smaller(next, done - lanes), writers...);
         if (done == length) return;
         if (overruns) return step<after_last::copies>(part, at, done, writers...);
       }
@@ -225,7 +243,8 @@ class stretch_writer {
   }
 
   template <class... Writers>
-  UNJAG_INLINE static void write_token([[maybe_unused]] const auto& part, const stretch_place& at, std::size_t token, [[maybe_unused]] std::size_t index, const Writers&... writers) {
+  UNJAG_INLINE static void write_token([[maybe_unused]] const auto& part, const stretch_place& at, std::size_t token,
+                                       [[maybe_unused]] std::size_t index, const Writers&... writers) {
     In value{};
     if constexpr (has_values) value = part.data[index];
     (writers.template write<Value>(at, token, value), ...);
@@ -235,7 +254,8 @@ class stretch_writer {
 
   /// A line that is one stretch, in partial steps.
   template <after_last After, class... Writers>
-  UNJAG_INLINE static void write_line(const auto& part, const stretch_place& at, std::size_t width, const Writers&... writers) {
+  UNJAG_INLINE static void write_line(const auto& part, const stretch_place& at, std::size_t width,
+                                      const Writers&... writers) {
     std::size_t first = 0;
     do {
       step<After>(part, at, first, writers...);
@@ -250,7 +270,8 @@ class stretch_writer {
 
  private:
   template <after_last After, class... Writers>
-  UNJAG_INLINE static void step(const auto& part, const stretch_place& at, std::size_t first, const Writers&... writers) {
+  UNJAG_INLINE static void step(const auto& part, const stretch_place& at, std::size_t first,
+                                const Writers&... writers) {
     alignas(kernel::cache_line) In few[lanes];
     alignas(kernel::cache_line) Value seen[lanes];
     const In* values = few;
@@ -259,7 +280,8 @@ class stretch_writer {
       if constexpr (After == after_last::nothing) {
         values = part.data + first;
       } else {
-        Vectors::load_first(few, part.data + (After == after_last::copies ? first : smaller(first, part.length - 1)), last + 1, part.data[part.length - 1]);
+        Vectors::load_first(few, part.data + (After == after_last::copies ? first : smaller(first, part.length - 1)),
+                            last + 1, part.data[part.length - 1]);
       }
       Vectors::template convert<lanes>(seen, values);
     }

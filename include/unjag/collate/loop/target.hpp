@@ -46,9 +46,10 @@ template <class... Outputs>
 struct target : siblings<Outputs...> {
   const batch_layouts<Outputs...>& shape;
   const axis_history* history;  ///< of each axis, for a retained destination
-  bool past_cache;
 
-  [[nodiscard]] UNJAG_INLINE const extents& axis(std::size_t number) const { return batch_access::layouts(shape)[number]; }
+  [[nodiscard]] UNJAG_INLINE const extents& axis(std::size_t number) const {
+    return batch_access::layouts(shape)[number];
+  }
 };
 
 /// What a destination asks of the loop.
@@ -76,7 +77,8 @@ struct at_hand {
   const O& one;
   typename O::element_type* out;
 
-  UNJAG_INLINE at_hand(const O& output, typename O::element_type* tensor, std::size_t /*width*/) : one(output), out(tensor) {}
+  UNJAG_INLINE at_hand(const O& output, typename O::element_type* tensor, std::size_t /*width*/)
+      : one(output), out(tensor) {}
   [[nodiscard]] UNJAG_INLINE bool wanted() const { return Always || out != nullptr; }
 };
 
@@ -102,11 +104,12 @@ all_at_hand<Always, O...> hand_for(type_list<O...>);
 
 /// Pads cells of one line exactly, but not those that a retained destination knows to hold padding.
 template <bool Remembers, class Target, class... O>
-UNJAG_NOINLINE void pad_exactly([[maybe_unused]] const Target& to, [[maybe_unused]] std::size_t axis, [[maybe_unused]] consecutive cells, type_list<O...> /*outputs*/) {
+UNJAG_NOINLINE void pad_exactly([[maybe_unused]] const Target& to, [[maybe_unused]] std::size_t axis,
+                                [[maybe_unused]] consecutive cells, type_list<O...> /*outputs*/) {
   if constexpr (sizeof...(O) != 0) {
     const all_at_hand<false, O...> outputs(to, to.axis(axis).width);
     const auto pad = [&](consecutive some) {
-      if (some.count != 0) (outputs.template get<O>().pad_cells(some, to.past_cache), ...);
+      if (some.count != 0) (outputs.template get<O>().pad_cells(some), ...);
     };
     if constexpr (Remembers) return to.history[axis].for_each_unknown(cells, pad);
     pad(cells);

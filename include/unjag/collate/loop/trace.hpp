@@ -53,7 +53,8 @@ class trace {
   bool chunked;
   bool identified;
 
-  UNJAG_INLINE trace(void* memory, const tally& shape) : chunked(shape.chunked), identified(shape.identified), memory_(memory), pieces_(shape.pieces) {}
+  UNJAG_INLINE trace(void* memory, const tally& shape)
+      : chunked(shape.chunked), identified(shape.identified), memory_(memory), pieces_(shape.pieces) {}
 
   template <form Form>
   UNJAG_INLINE static constexpr std::size_t bytes(const layout<Form>& shape) {
@@ -68,11 +69,15 @@ class trace {
   [[nodiscard]] UNJAG_INLINE piece_record* records() const { return static_cast<piece_record*>(memory_); }
 
   /// Of each piece's first token, if the axis is `chunked`.
-  [[nodiscard]] UNJAG_INLINE std::size_t* positions() const { return reinterpret_cast<std::size_t*>(records() + pieces_); }
+  [[nodiscard]] UNJAG_INLINE std::size_t* positions() const {
+    return reinterpret_cast<std::size_t*>(records() + pieces_);
+  }
 
   // If the axis is `identified`. An arena need only be aligned for `size_t`, which may be less than an id needs.
 
-  UNJAG_INLINE void set_id(std::size_t index, const sequence_id& id) const { std::memcpy(id_bytes(index), &id, sizeof id); }
+  UNJAG_INLINE void set_id(std::size_t index, const sequence_id& id) const {
+    std::memcpy(id_bytes(index), &id, sizeof id);
+  }
 
   [[nodiscard]] sequence_id id(std::size_t index) const {
     sequence_id found;
@@ -110,7 +115,8 @@ struct axis_history {
   template <class Visit>
   UNJAG_INLINE void for_each_unknown(consecutive cells, Visit visit) const {
     const std::size_t known = old.count * old.width;
-    for (std::size_t line = cells.first < known ? cells.first / old.width : old.count; line * old.width < smaller(cells.end(), known); ++line) {
+    for (std::size_t line = cells.first < known ? cells.first / old.width : old.count;
+         line * old.width < smaller(cells.end(), known); ++line) {
       const margins padding = old.lines[line];
       visit(common(cells, {line * old.width + padding.left, old.width - padding.left - padding.right}));
     }

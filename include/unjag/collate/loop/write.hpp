@@ -18,8 +18,8 @@ struct write_loop {
   /// The rows from `first` up to `last`. False if they aren't what was measured. The tokens of the axes that weren't
   /// measured are added to `unmeasured`.
   template <class Vectors>
-  UNJAG_INLINE static bool run(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last,
-                               std::uint64_t* unmeasured) {
+  UNJAG_INLINE static bool run(const D& rows, const target<Outputs...>& to, const progress<design>& first,
+                               const progress<design>& last, std::uint64_t* unmeasured) {
     return run<Vectors>(rows, to, first, last, unmeasured, typename design::passes{}, row_outputs{});
   }
 
@@ -30,31 +30,44 @@ struct write_loop {
 
  private:
   template <class Vectors, class... F, class... O>
-  UNJAG_INLINE static bool run(const D& rows, const target<Outputs...>& to, const progress<design>& first, const progress<design>& last,
-                               [[maybe_unused]] std::uint64_t* unmeasured, field_list<F...> /*passes*/, type_list<O...> /*outputs*/) {
+  UNJAG_INLINE static bool run(const D& rows, const target<Outputs...>& to, const progress<design>& first,
+                               const progress<design>& last, [[maybe_unused]] std::uint64_t* unmeasured,
+                               field_list<F...> /*passes*/, type_list<O...> /*outputs*/) {
     [[maybe_unused]] const all_at_hand<Mode.always, O...> values(to, 0);
     return [&](auto&&... lines) UNJAG_INLINE_LAMBDA {
       for (std::size_t row = first.row, end = last.row; row != end; ++row) {
         if constexpr (design::passes::size == 1 && row_outputs::size == 0) {
           if ((row = (lines.write_short_rows(row, end), ...)) == end) break;
         }
-        if (!(lines.write_row(row) && ...) || !(write_values<O>(values.template get<O>(), rows, to, row) && ...)) [[unlikely]] return false;
+        if (!(lines.write_row(row) && ...) || !(write_values<O>(values.template get<O>(), rows, to, row) && ...))
+            [[unlikely]]
+          return false;
       }
-      ((lists<typename design::leaders, F> && may_skip_measuring<design, D, F> ? void(unmeasured[design::template axis_along<F>()] += lines.tokens()) : void()), ...);
+      ((lists<typename design::leaders, F> && may_skip_measuring<design, D, F>
+            ? void(unmeasured[design::template axis_along<F>()] += lines.tokens())
+            : void()),
+       ...);
       return (lines.complete() && ...);
     }(line_writer<Vectors, Mode, F, D, Outputs...>(rows, to, first, last)...);
   }
 
   template <class O>
-  UNJAG_INLINE static bool write_values(const at_hand<O, Mode.always>& own, const D& rows, const target<Outputs...>& to, std::size_t row) {
+  UNJAG_INLINE static bool write_values(const at_hand<O, Mode.always>& own, const D& rows, const target<Outputs...>& to,
+                                        std::size_t row) {
     return !own.wanted() || own.one.write_row(rows, row, batch_access::own_extent<O>(to.shape), own.out);
   }
 
   template <class... F, class... O>
-  UNJAG_INLINE static void finish([[maybe_unused]] const D& rows, const target<Outputs...>& to, const progress<design>& last, field_list<F...> /*passes*/, type_list<O...> /*outputs*/) {
+  UNJAG_INLINE static void finish([[maybe_unused]] const D& rows, const target<Outputs...>& to,
+                                  const progress<design>& last, field_list<F...> /*passes*/,
+                                  type_list<O...> /*outputs*/) {
     (line_writer<kernel::scalar, Mode, F, D, Outputs...>(rows, to, last, last).finish(last.row), ...);
     [[maybe_unused]] const consecutive added{last.row, to.shape.size() - last.row};
-    ((to.template tensor<O>() != nullptr ? output_in<O>(to.plan.outputs).write_added(added, batch_access::own_extent<O>(to.shape), to.template tensor<O>()) : void()), ...);
+    ((to.template tensor<O>() != nullptr
+          ? output_in<O>(to.plan.outputs)
+                .write_added(added, batch_access::own_extent<O>(to.shape), to.template tensor<O>())
+          : void()),
+     ...);
   }
 };
 

@@ -26,7 +26,9 @@ struct of_cache : Base {
 
 template <bool WithNew>
 struct cache_length_formula {
-  UNJAG_INLINE constexpr std::size_t operator()(const sequence_place& at) const { return at.position + (WithNew ? at.length : 0); }
+  UNJAG_INLINE constexpr std::size_t operator()(const sequence_place& at) const {
+    return at.position + (WithNew ? at.length : 0);
+  }
 };
 
 template <class To, class T, class Along, bool WithNew>

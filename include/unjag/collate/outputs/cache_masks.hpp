@@ -35,11 +35,13 @@ struct keyed_output : of_cache<token_shaped<To, T, Along>> {
     bool differs = false;
     for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& other) {
       if constexpr (requires { requires same_anchor<typename O::along, Along> && O::needs_padding; })
-        differs |= *keys.width != *other.keys.width || keys.multiple_of.value_or(1) != other.keys.multiple_of.value_or(1);
+        differs |=
+            *keys.width != *other.keys.width || keys.multiple_of.value_or(1) != other.keys.multiple_of.value_or(1);
     });
     if (differs) return bad_option("masks over one cache state different widths or multiples");
     UNJAG_TRY(own_rule.validate());
-    if (!positive_if_stated(keys.window) || !positive_if_stated(keys.width)) return bad_option("width and window must be at least 1");
+    if (!positive_if_stated(keys.window) || !positive_if_stated(keys.width))
+      return bad_option("width and window must be at least 1");
     return values.validate();
   }
 
@@ -49,11 +51,13 @@ struct keyed_output : of_cache<token_shaped<To, T, Along>> {
   }
 
   status validate(const auto& job) const {
-    static_assert(about<!decltype(job.layout)::flat, typename To::key>, "unjag: a mask over the cache needs padded rows");
+    static_assert(about<!decltype(job.layout)::flat, typename To::key>,
+                  "unjag: a mask over the cache needs padded rows");
     UNJAG_TRY(this->validate_rows(job.layout));
     if (job.layout.position_end <= job.layout.own) return {};
     const error found = first_beyond<Along>(job, job.layout.own);
-    return fault(errc::too_long, "%a keys don't fit a width of %e", job.layout.own, found.actual).at(Along::name, found.row);
+    return fault(errc::too_long, "%a keys don't fit a width of %e", job.layout.own, found.actual)
+        .at(Along::name, found.row);
   }
 
   /// The positions that a row feeds, as far as they were measured.
@@ -70,7 +74,8 @@ struct keyed_output : of_cache<token_shaped<To, T, Along>> {
 
   /// `seen` is the first query's keys, and `growth` what each later one adds to their start and count.
   void let_see(const auto& job, T* out, consecutive queries, consecutive seen, consecutive growth = {}) const {
-    kernel::fill_band(out + queries.first * job.layout.own, {queries.count, job.layout.own, seen, growth, values.attend, values.ignore});
+    kernel::fill_band(out + queries.first * job.layout.own,
+                      {queries.count, job.layout.own, seen, growth, values.attend, values.ignore});
   }
 };
 
@@ -113,7 +118,9 @@ status validate_tree(const auto& job) {
 
 /// An earlier token or -1, even if the row is no longer what was checked.
 constexpr std::ptrdiff_t parent_of(const auto& parents, std::size_t token) {
-  return token < parents.size() && static_cast<std::uint64_t>(parents[token]) < token ? static_cast<std::ptrdiff_t>(parents[token]) : -1;
+  return token < parents.size() && static_cast<std::uint64_t>(parents[token]) < token
+             ? static_cast<std::ptrdiff_t>(parents[token])
+             : -1;
 }
 
 /// Without `Parents`, each new token follows the one before.
@@ -145,7 +152,8 @@ struct cached_mask_output : keyed_output<To, T, Along> {
       if constexpr (sizeof...(Parents) == 0) {
         const std::size_t growing = smaller(larger(window, fed.first) - fed.first, fed.count);
         this->let_see(job, out, {query, growing}, {key, fed.first + 1}, {0, 1});
-        this->let_see(job, out, {query + growing, fed.count - growing}, {key + fed.first + growing + 1 - window, window}, {1, 0});
+        this->let_see(job, out, {query + growing, fed.count - growing},
+                      {key + fed.first + growing + 1 - window, window}, {1, 0});
       } else {
         const auto parents = (job.column(Parents{})[row], ...);
         for (std::size_t i = 0; i < fed.count; ++i) {

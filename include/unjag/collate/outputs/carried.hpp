@@ -47,7 +47,9 @@ struct carried_output {
   static status measure_row(const auto& rows, std::size_t row, std::size_t& bytes) {
     const auto& column = column_of(rows, From{});
     if (repeats(column, row)) return {};
-    for_each_string(column, row, [&](std::string_view text) { bytes = saturating_add(bytes, text.size() + (lists ? sizeof(consecutive) : 0)); });
+    for_each_string(column, row, [&](std::string_view text) {
+      bytes = saturating_add(bytes, text.size() + (lists ? sizeof(consecutive) : 0));
+    });
     return {};
   }
 
@@ -91,7 +93,9 @@ struct carried_output {
   template <class C>
   static bool repeats(const C& column, std::size_t row) {
     if (row == 0 || C::traits.calls_user) return false;
-    const auto same = [](std::string_view a, std::string_view b) { return a.data() == b.data() && a.size() == b.size(); };
+    const auto same = [](std::string_view a, std::string_view b) {
+      return a.data() == b.data() && a.size() == b.size();
+    };
     if constexpr (lists) {
       return std::ranges::equal(column[row], column[row - 1], same);
     } else {

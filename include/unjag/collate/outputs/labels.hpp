@@ -5,8 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
-#include "../../source/parts.hpp"
 #include "../../kernel/copy.hpp"
+#include "../../source/parts.hpp"
 #include "../forms/formula.hpp"
 
 namespace unjag {
@@ -72,7 +72,8 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
   label_options<T> options;
 
   constexpr explicit causal_label_output(const label_options<T>& given)
-      : causal_label_output::token_formula({given.parts, *given.ignore, given.ignore_first}, given.ignore), options(given) {}
+      : causal_label_output::token_formula({given.parts, *given.ignore, given.ignore_first}, given.ignore),
+        options(given) {}
 
   constexpr status check_options(const auto& /*outputs*/) const {
     UNJAG_TRY(validate_choice(options.parts));
@@ -80,19 +81,21 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
   }
 
   template <class D, class = this_build>
-  UNJAG_INLINE status measure_row([[maybe_unused]] const D& rows, [[maybe_unused]] std::size_t row, [[maybe_unused]] std::size_t& in_windows) const {
+  UNJAG_INLINE status measure_row([[maybe_unused]] const D& rows, [[maybe_unused]] std::size_t row,
+                                  [[maybe_unused]] std::size_t& in_windows) const {
     if constexpr (structured_column<column_in<D, From>> || !widens_to<element_of<From>, T>) {
-      return validate_stretches<From, everything>(rows, row, [&](const segment<element_of<From>>& part) UNJAG_INLINE_LAMBDA -> status {
-        const bool in_window = part.follows_window || part.precedes_window;
-        in_windows += in_window ? 1 : 0;
-        UNJAG_TRY(validate_present(options.parts, part.parts));
-        if (options.once && in_window && (part.resumes || part.continues))
-          return bad_option("scoring each token once needs whole windows, not chunks of them; or set once = false");
-        if (options.shift && part.continues) {
-          UNJAG_TRY(validate_neighbour<T>(part, part.following));
-        }
-        return validate_tokens<T, From>(part);
-      });
+      return validate_stretches<From, everything>(
+          rows, row, [&](const segment<element_of<From>>& part) UNJAG_INLINE_LAMBDA -> status {
+            const bool in_window = part.follows_window || part.precedes_window;
+            in_windows += in_window ? 1 : 0;
+            UNJAG_TRY(validate_present(options.parts, part.parts));
+            if (options.once && in_window && (part.resumes || part.continues))
+              return bad_option("scoring each token once needs whole windows, not chunks of them; or set once = false");
+            if (options.shift && part.continues) {
+              UNJAG_TRY(validate_neighbour<T>(part, part.following));
+            }
+            return validate_tokens<T, From>(part);
+          });
     }
     return {};
   }
@@ -115,7 +118,9 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
     bool met_window = false;
     bool more_windows = false;
     job.for_each_segment(From{}, [&](const piece& part, const place& at) {
-      const auto ignore = [&](std::size_t first, std::size_t count) { std::fill(out + first, out + at.cell + count, *options.ignore); };
+      const auto ignore = [&](std::size_t first, std::size_t count) {
+        std::fill(out + first, out + at.cell + count, *options.ignore);
+      };
       if (at.offset == 0) met_window = more_windows = false;
       if (part.follows_window || part.precedes_window) {
         const bool repeats_opening = !std::exchange(met_window, true) && part.follows_window;
@@ -157,7 +162,8 @@ struct decoder_input_output : token_shaped<To, T, From> {
   status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/) const {
     return validate_stretches<From, everything>(rows, row, [&](const segment<element_of<From>>& part) {
       status outcome;
-      if (part.resumes) outcome = validate_neighbour<T>(part, ignored(part.preceding) ? element_of<From>{} : part.preceding);
+      if (part.resumes)
+        outcome = validate_neighbour<T>(part, ignored(part.preceding) ? element_of<From>{} : part.preceding);
       for (std::size_t i = 0; !widens_to<element_of<From>, T> && outcome && i < part.length; ++i) {
         if (const auto target = part[i]; !ignored(target)) outcome = validate_each<T>(&target, 1);
       }
@@ -171,8 +177,9 @@ struct decoder_input_output : token_shaped<To, T, From> {
       if (at.offset == 0) previous = part.resumes ? input_for(part.preceding) : *options.start;
       for (std::size_t i = 0; i < part.length; ++i) out[at.cell + i] = std::exchange(previous, input_for(part[i]));
     };
-    job.template for_each_segment<everything>(From{}, on_tokens,
-                         [&](std::size_t cell, std::size_t count) { kernel::fill(out + cell, *options.value, count); });
+    job.template for_each_segment<everything>(From{}, on_tokens, [&](std::size_t cell, std::size_t count) {
+      kernel::fill(out + cell, *options.value, count);
+    });
   }
 
  private:

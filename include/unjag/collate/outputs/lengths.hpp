@@ -28,7 +28,8 @@ struct index_formula {
 template <class To, class T, class Along>
 struct length_output : sequence_formula<To, T, Along, length_formula> {
   UNJAG_INLINE static status validate(const auto& job) {
-    if (validate_count<T>(job.layout.flat ? job.layout.longest_document : job.layout.longest)) [[likely]] return {};
+    if (validate_count<T>(job.layout.flat ? job.layout.longest_document : job.layout.longest)) [[likely]]
+      return {};
     return job.first_error(Along{}, [](const piece& part, const place& at) {
       return validate_count<T>((decltype(job.layout)::flat ? at.offset : at.token) + part.length);
     });
@@ -37,11 +38,14 @@ struct length_output : sequence_formula<To, T, Along, length_formula> {
 
 template <class To, class T, class Along, bool Last>
 struct index_output : sequence_formula<To, T, Along, index_formula<Last>> {
-  static_assert(about<std::is_signed_v<T>, typename To::key>, "unjag: an index needs a signed type: it is -1 for an empty row");
+  static_assert(about<std::is_signed_v<T>, typename To::key>,
+                "unjag: an index needs a signed type: it is -1 for an empty row");
 
   constexpr index_output() : index_output::sequence_formula({}, -1) {}
 
-  UNJAG_INLINE static status validate(const auto& job) { return validate_count<T>(larger<std::size_t>(job.layout.width, 1) - 1); }
+  UNJAG_INLINE static status validate(const auto& job) {
+    return validate_count<T>(larger<std::size_t>(job.layout.width, 1) - 1);
+  }
 };
 
 /// 0 unless it counts as a sequence.
@@ -67,7 +71,8 @@ struct offset_output : total_formula<To, T, Along, Formula> {
 
   UNJAG_INLINE static void write(const auto& job, T* out) {
     *out = T{};
-    if (job.layout.counts_filler) out[job.layout.documents + 1] = cast_to<T>(job.layout.own + filler_length(job.layout));
+    if (job.layout.counts_filler)
+      out[job.layout.documents + 1] = cast_to<T>(job.layout.own + filler_length(job.layout));
   }
 };
 

@@ -178,9 +178,11 @@ struct corrupting : Base {
   /// Calls `visit(a bit of its own, output, its tensor)` for those that draw for the same tokens and units.
   UNJAG_INLINE static void for_each_sharer(const auto& job, auto visit) {
     [[maybe_unused]] std::uint64_t bit = 1;
-    job.batch.for_each_output([&]<class O>([[maybe_unused]] const O& other, [[maybe_unused]] auto* cells) UNJAG_INLINE_LAMBDA {
-      if constexpr (requires { requires std::same_as<typename O::draws, draws>; }) visit(std::exchange(bit, bit << 1U), other, cells);
-    });
+    job.batch.for_each_output([&]<class O>([[maybe_unused]] const O& other, [[maybe_unused]] auto* cells)
+                                  UNJAG_INLINE_LAMBDA {
+                                    if constexpr (requires { requires std::same_as<typename O::draws, draws>; })
+                                      visit(std::exchange(bit, bit << 1U), other, cells);
+                                  });
   }
 
   /// Tokens are chosen into the bits of a word, since a branch for each would be mispredicted.

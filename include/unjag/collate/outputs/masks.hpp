@@ -64,7 +64,8 @@ template <class To, class T, class Along>
 struct mask_output : token_formula<To, T, Along, constant<T>> {
   mask_values<T> values;
 
-  constexpr explicit mask_output(mask_values<T> given) : mask_output::token_formula({given.attend}, given.ignore), values(given) {}
+  constexpr explicit mask_output(mask_values<T> given)
+      : mask_output::token_formula({given.attend}, given.ignore), values(given) {}
 
   constexpr status check_options(const auto& /*outputs*/) const { return values.validate(); }
   [[nodiscard]] constexpr T live_token() const { return values.attend; }
@@ -85,13 +86,15 @@ struct pair_mask_output : token_shaped<To, T, Along> {
     // The first query sees `keys` from its own column on.
     const auto let_see = [&](consecutive queries, std::size_t keys, consecutive growth) {
       if (queries.count == 0) return;
-      kernel::fill_band(out + queries.first * width, {queries.count, width, {queries.first % width, keys}, growth, values.attend, values.ignore});
+      kernel::fill_band(out + queries.first * width,
+                        {queries.count, width, {queries.first % width, keys}, growth, values.attend, values.ignore});
     };
     job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) {
       let_see({at.cell, length}, Causal ? 1 : length, {0, Causal ? 1 : 0});
     });
     // Padding sees itself: a query with no key makes softmax return NaN.
-    job.for_each_segment(Along{}, ignore_all{}, [&](std::size_t cell, std::size_t count) { let_see({cell, count}, 1, {1, 0}); });
+    job.for_each_segment(Along{}, ignore_all{},
+                         [&](std::size_t cell, std::size_t count) { let_see({cell, count}, 1, {1, 0}); });
   }
 };
 

@@ -48,7 +48,9 @@ struct counting_output : token_formula<To, T, Along, Formula> {
   count_options<T> options;
 
   constexpr counting_output(const count_options<T>& given, std::int64_t usual_pad)
-      : counting_output::token_formula({*given.start}, given.value.value_or(cast_to<T>(fits<T>(usual_pad) ? usual_pad : 0))), options(given) {}
+      : counting_output::token_formula({*given.start},
+                                       given.value.value_or(cast_to<T>(fits<T>(usual_pad) ? usual_pad : 0))),
+        options(given) {}
 
   constexpr status check_options(const auto& /*outputs*/) const {
     UNJAG_TRY(validate_values(options.start, options.value));
@@ -74,7 +76,9 @@ struct document_id_output : counting_output<To, T, Along, document_formula> {
       return bad_option("give a pad value: -1 doesn't fit");
     const status outcome = validate_ids(job.layout.documents);
     if constexpr (!decltype(job.layout)::flat) {  // ids start again in each row, so look closer
-      if (!outcome) return job.first_error(Along{}, [&](const piece& /*part*/, const place& at) { return validate_ids(at.document + 1); });
+      if (!outcome)
+        return job.first_error(Along{},
+                               [&](const piece& /*part*/, const place& at) { return validate_ids(at.document + 1); });
     }
     return outcome;
   }

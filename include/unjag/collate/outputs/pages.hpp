@@ -61,12 +61,15 @@ constexpr bool require_blocks() {
 
 /// A row must hold the blocks of its context, and those that the step writes must be below `end`.
 template <class Blocks>
-UNJAG_INLINE constexpr status validate_blocks(const sequence_place& at, block_size size, const auto& held, std::uint64_t end, const char* reason) {
+UNJAG_INLINE constexpr status validate_blocks(const sequence_place& at, block_size size, const auto& held,
+                                              std::uint64_t end, const char* reason) {
   const std::size_t pages = size.pages_for(at.end());
   if (pages > held.size()) [[unlikely]]
-    return fault(errc::out_of_range, "the context needs %e blocks, but the row has %a", pages, held.size()).at(Blocks::name);
+    return fault(errc::out_of_range, "the context needs %e blocks, but the row has %a", pages, held.size())
+        .at(Blocks::name);
   for (std::size_t page = size.page_of(at.position); page < pages; ++page) {
-    if (static_cast<std::uint64_t>(held[page]) >= end) [[unlikely]] return fault(errc::out_of_range, reason, 0, held[page]).at(Blocks::name);
+    if (static_cast<std::uint64_t>(held[page]) >= end) [[unlikely]]
+      return fault(errc::out_of_range, reason, 0, held[page]).at(Blocks::name);
   }
   return {};
 }
@@ -90,7 +93,9 @@ struct paged_output : of_cache<Base> {
     block_use surest = block_use::unread;
     bool matched = true;
     for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& other) {
-      if constexpr (requires { requires same_anchor<typename O::along, typename Base::along> && O::use >= block_use::unread; }) {
+      if constexpr (requires {
+                      requires same_anchor<typename O::along, typename Base::along> && O::use >= block_use::unread;
+                    }) {
         const bool same = other.size.tokens() == size.tokens();
         if constexpr (std::same_as<typename O::block_list, Blocks>) {
           if (surest == block_use::unread) matched &= same;
@@ -110,13 +115,15 @@ struct slot_formula {
   UNJAG_INLINE constexpr std::int64_t operator()(auto token, const auto& blocks) const {
     const auto position = static_cast<std::size_t>(token.position);
     const std::size_t page = size.page_of(position);
-    if (page >= blocks.size()) [[unlikely]] return -1;
+    if (page >= blocks.size()) [[unlikely]]
+      return -1;
     return static_cast<std::int64_t>((static_cast<std::uint64_t>(blocks[page]) - page) * size.tokens() + position);
   }
 };
 
 template <class To, class T, class Along, class Blocks>
-struct slot_output : paged_output<token_formula<To, T, Along, slot_formula, field_list<Blocks>>, block_use::slots, typename Blocks::key> {
+struct slot_output : paged_output<token_formula<To, T, Along, slot_formula, field_list<Blocks>>, block_use::slots,
+                                  typename Blocks::key> {
   static_assert(require_blocks<Blocks>());
   static_assert(about<std::signed_integral<T>, typename To::key>,
                 "unjag: a slot needs a signed integer type: it is -1 on padding");
@@ -126,10 +133,12 @@ struct slot_output : paged_output<token_formula<To, T, Along, slot_formula, fiel
 
   std::uint64_t block_end = (static_cast<std::uint64_t>(highest<T>) + 1) / larger<std::size_t>(this->size.tokens(), 1);
 
-  constexpr explicit slot_output(block_size given) : slot_output::paged_output(given, slot_formula{given}, option<T>(-1)) {}
+  constexpr explicit slot_output(block_size given)
+      : slot_output::paged_output(given, slot_formula{given}, option<T>(-1)) {}
 
   UNJAG_INLINE status measure_sequence(const sequence_place& at, std::size_t& /*count*/, const auto& blocks) const {
-    return validate_blocks<Blocks>(at, this->size, blocks, block_end, "block %a is negative, or its slots don't fit the element type");
+    return validate_blocks<Blocks>(at, this->size, blocks, block_end,
+                                   "block %a is negative, or its slots don't fit the element type");
   }
 
   UNJAG_INLINE status validate(const auto& job) const { return this->validate_rows(job.layout); }
@@ -172,7 +181,9 @@ struct block_table_output {
     return validate_elements<T>(held.data(), held.size()).at(Blocks::name);
   }
 
-  [[nodiscard]] UNJAG_INLINE constexpr std::size_t own_extent(const extents& /*axis*/, std::size_t longest) const { return own_rule(longest); }
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t own_extent(const extents& /*axis*/, std::size_t longest) const {
+    return own_rule(longest);
+  }
 
   UNJAG_INLINE status validate(const auto& job) const { return validate_added(job.rows.count != job.layout.rows); }
 
@@ -186,7 +197,9 @@ struct block_table_output {
   }
 
   template <class = this_build>
-  void write_added(consecutive rows, std::size_t columns, T* out) const { kernel::fill(out + rows.first * columns, *pad, rows.count * columns); }
+  void write_added(consecutive rows, std::size_t columns, T* out) const {
+    kernel::fill(out + rows.first * columns, *pad, rows.count * columns);
+  }
 
  private:
   [[nodiscard]] constexpr status validate_added(bool adds_rows) const {
@@ -202,7 +215,8 @@ struct page_count_formula {
 
 template <class To, class T, class Along>
 struct page_offset_output : paged_output<total_formula<To, T, Along, page_count_formula>> {
-  constexpr explicit page_offset_output(block_size given) : page_offset_output::paged_output(given, page_count_formula{given}) {}
+  constexpr explicit page_offset_output(block_size given)
+      : page_offset_output::paged_output(given, page_count_formula{given}) {}
 
   static constexpr auto shape(const auto& layout) { return std::array{saturating_add(layout.rows, 1)}; }
 
@@ -252,7 +266,8 @@ struct last_page_formula {
 
 template <class To, class T, class Along>
 struct last_page_output : paged_output<sequence_formula<To, T, Along, last_page_formula>> {
-  constexpr explicit last_page_output(block_size given) : last_page_output::paged_output(given, last_page_formula{given}) {}
+  constexpr explicit last_page_output(block_size given)
+      : last_page_output::paged_output(given, last_page_formula{given}) {}
 
   static constexpr auto shape(const auto& layout) { return layout.per_row(); }
 
@@ -288,7 +303,8 @@ constexpr auto page_offsets(To /*to*/, Along /*along*/, page_options options) {
 /// The blocks that each row's context uses, end to end. A row with too few is an error.
 template <class T = void, detail::any_field To, detail::any_field Along, detail::any_field Blocks>
 constexpr auto page_indices(To /*to*/, Along /*along*/, Blocks /*blocks*/, page_options options) {
-  return detail::page_index_output<To, detail::element_for<T, To, std::int32_t>, Along, Blocks>(detail::block_size(options));
+  return detail::page_index_output<To, detail::element_for<T, To, std::int32_t>, Along, Blocks>(
+      detail::block_size(options));
 }
 
 /// `[B]`: the tokens in each row's last page, from 1 to `block_size`; 0 for a row with no context.

@@ -22,7 +22,9 @@ struct row_output {
   static constexpr bool splits = true;
 
   static constexpr auto shape(const auto& layout) { return layout.per_row(); }
-  static void write_added(consecutive rows, std::size_t /*own*/, T* out) { std::fill_n(out + rows.first * Stride, rows.count * Stride, T{}); }
+  static void write_added(consecutive rows, std::size_t /*own*/, T* out) {
+    std::fill_n(out + rows.first * Stride, rows.count * Stride, T{});
+  }
 };
 
 template <class To, class T, class From>
@@ -78,7 +80,9 @@ struct source_row_output : row_output<To, T> {
     return true;
   }
 
-  static void write_added(consecutive rows, std::size_t /*own*/, T* out) { std::fill_n(out + rows.first, rows.count, cast_to<T>(-1)); }
+  static void write_added(consecutive rows, std::size_t /*own*/, T* out) {
+    std::fill_n(out + rows.first, rows.count, cast_to<T>(-1));
+  }
 };
 
 template <class To, class T>

@@ -47,7 +47,8 @@ struct token_output : token_shaped<To, T, From> {
   UNJAG_INLINE static status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/)
     requires(!widens_to<element_of<From>, T> && numeric<T>)
   {
-    return validate_stretches<From>(rows, row, [](const auto& part) UNJAG_INLINE_LAMBDA { return validate_tokens<T, From>(part); });
+    return validate_stretches<From>(
+        rows, row, [](const auto& part) UNJAG_INLINE_LAMBDA { return validate_tokens<T, From>(part); });
   }
 };
 

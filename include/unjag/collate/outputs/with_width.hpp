@@ -4,8 +4,8 @@
 #include <cstdint>
 #include <optional>
 
-#include "../layout/sizes.hpp"
 #include "../forms/output.hpp"
+#include "../layout/sizes.hpp"
 
 namespace unjag {
 

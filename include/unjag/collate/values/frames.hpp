@@ -62,9 +62,11 @@ void for_each_frame(const Job& job, frame_layout to, OnFrames on_frames, OnPaddi
       document = at.token == 0 ? 0 : document + (part.offset == 0 ? 1 : 0);
       const std::size_t source_row = part.origin(0, job.source_row(at.line)).source_row;
       std::size_t done = 0;
-      const auto on_items = [&](std::size_t first, const element_of<F>* elements, std::size_t count, std::size_t channels) {
+      const auto on_items = [&](std::size_t first, const element_of<F>* elements, std::size_t count,
+                                std::size_t channels) {
         if (channels != to.channels || first != done) return;
-        on_frames(frame_place{source_row, at.line, named_per_document<F> ? at.token + first : document, (at.cell + first) * to.breadth},
+        on_frames(frame_place{source_row, at.line, named_per_document<F> ? at.token + first : document,
+                              (at.cell + first) * to.breadth},
                   frames{elements, count * to.breadth, to.channels});
         done += count;
       };
@@ -85,7 +87,8 @@ void for_each_frame(const Job& job, frame_layout to, OnFrames on_frames, OnPaddi
         for (std::size_t i = 0; i < part.length; ++i) on_items(i, (item.fill(*part.data), item.data()), 1, to.channels);
       } else {
         const std::size_t step = named_per_document<F> ? 1 : part.length;
-        for (std::size_t i = 0; i < part.length; i += step) on_items(i, part.data + i * leaf_of<kind>::stride, step, to.channels);
+        for (std::size_t i = 0; i < part.length; i += step)
+          on_items(i, part.data + i * leaf_of<kind>::stride, step, to.channels);
       }
       on_padding((at.cell + done) * to.breadth, (part.length - done) * to.breadth);
     };

@@ -17,7 +17,8 @@ struct graph_place {
 };
 
 template <class Job, class F>
-inline constexpr bool has_documents = named_per_document<F> || decltype(std::declval<const Job&>().column(F{}))::traits.packed;
+inline constexpr bool has_documents =
+    named_per_document<F> || decltype(std::declval<const Job&>().column(F{}))::traits.packed;
 
 /// Goes through the graphs in order. `Counter` is the ragged field of their items, or a field of counts.
 template <class Job, class Indices, class Counter>
@@ -40,7 +41,9 @@ class graph_cursor {
     for (; line_ < job_.rows.count; enter_next()) {
       if (!valid_) break;
     }
-    return valid_ ? status() : fault(errc::out_of_range, "%a can't be a count", 0, graph_.count).at({}, job_.source_row(last_line_));
+    return valid_
+               ? status()
+               : fault(errc::out_of_range, "%a can't be a count", 0, graph_.count).at({}, job_.source_row(last_line_));
   }
 
  private:
@@ -76,7 +79,9 @@ class graph_cursor {
       const std::size_t items = by_document ? 1 : row_length(column, line_);
       for_each_segment(column, line_, consecutive{item_, items}, [&](const auto& counts) {
         for (std::size_t i = 0; i < counts.length && sum >= 0; ++i)
-          sum = counts[i] < 0 ? clamp_to_int64(counts[i]) : clamp_to_int64(static_cast<std::uint64_t>(sum) + static_cast<std::uint64_t>(clamp_to_int64(counts[i])));
+          sum = counts[i] < 0 ? clamp_to_int64(counts[i])
+                              : clamp_to_int64(static_cast<std::uint64_t>(sum) +
+                                               static_cast<std::uint64_t>(clamp_to_int64(counts[i])));
       });
       item_ += items;
       return sum;

@@ -24,6 +24,7 @@ struct element_place {
 struct unchanged {
   static constexpr bool by_channel = false;  ///< it tells channels apart
   static constexpr bool changes_padding = false;
+  static constexpr bool starts_with_floats = false;  ///< it gives the same for an element and for an equal float
   using counted_by = void;
 
   /// Whether it may refuse such an element.
@@ -93,7 +94,8 @@ struct value_output : Plain {
   using element_type = T;
   static constexpr per written = per::tensor;
   static constexpr bool splits = std::is_void_v<typename Steps::counted_by>;
-  using reads = decltype(field_list<from>{} | std::conditional_t<splits, field_list<>, field_list<typename Steps::counted_by>>{});
+  using reads =
+      decltype(field_list<from>{} | std::conditional_t<splits, field_list<>, field_list<typename Steps::counted_by>>{});
   /// The channels, if they aren't in the type.
   static constexpr bool counts = channels_of<kind> == std::dynamic_extent;
 
@@ -104,7 +106,8 @@ struct value_output : Plain {
 
   static constexpr auto shape(const auto& layout) {
     if constexpr (image_kind<kind>) {
-      return Order::template arrange<1>(std::array{layout.rows, layout.width, layout.breadth, frames_in(layout).channels});
+      return Order::template arrange<1>(
+          std::array{layout.rows, layout.width, layout.breadth, frames_in(layout).channels});
     } else {
       auto plain = Plain::shape(layout);
       if constexpr (counts) plain.back() = layout.own;
@@ -115,12 +118,14 @@ struct value_output : Plain {
 
   constexpr status check_options(const auto& /*outputs*/) const {
     if (!positive_if_stated(extent)) return bad_option("an extent must be at least 1");
-    if (image_kind<kind> && counts && !extent.stated()) return bad_option("state the image's channels, in its kind or by with_extent");
+    if (image_kind<kind> && counts && !extent.stated())
+      return bad_option("state the image's channels, in its kind or by with_extent");
     return plain_pad().valid() ? status() : bad_option("the pad value doesn't fit the element type");
   }
 
   /// `seen` is one more than the channels of the rows before, if any had an item.
-  status measure_row([[maybe_unused]] const auto& rows, [[maybe_unused]] std::size_t row, [[maybe_unused]] std::size_t& seen) const {
+  status measure_row([[maybe_unused]] const auto& rows, [[maybe_unused]] std::size_t row,
+                     [[maybe_unused]] std::size_t& seen) const {
     status outcome;
     if constexpr (run_time_kind<kind>) {
       for_each_last_extent(column_of(rows, from{})[row], [&](std::size_t found) {
@@ -131,8 +136,7 @@ struct value_output : Plain {
     return outcome;
   }
 
-  [[nodiscard]] constexpr std::size_t own_extent(const extents& /*axis*/, std::size_t seen) const
-  {
+  [[nodiscard]] constexpr std::size_t own_extent(const extents& /*axis*/, std::size_t seen) const {
     return extent.value_or(larger<std::size_t>(seen, 1) - 1);
   }
 
@@ -176,16 +180,20 @@ struct value_output : Plain {
   using output = std::invoke_result_t<const Steps&, input, element_place>;
 
   static constexpr frame_layout frames_in(const auto& layout) {
-    const std::size_t breadth = image_kind<kind> ? layout.breadth : counts ? 1 : leaf_of<kind>::stride / channels_of<kind>;
+    const std::size_t breadth = image_kind<kind> ? layout.breadth
+                                : counts         ? 1
+                                                 : leaf_of<kind>::stride / channels_of<kind>;
     return {counts ? layout.own : channels_of<kind>, breadth * (fixed_kind<kind> ? 1 : layout.width), breadth};
   }
 
  private:
   struct converter {
+    static constexpr bool takes_floats = Steps::starts_with_floats && widens_to<input, float>;
+
     const Steps* steps;
     graph_place graph;
 
-    UNJAG_INLINE T operator()(input value, std::size_t channel) const {
+    UNJAG_INLINE T operator()(auto value, std::size_t channel) const {
       return cast_to<T>((*steps)(value, {channel, graph}));
     }
   };

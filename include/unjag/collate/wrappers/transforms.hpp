@@ -24,13 +24,15 @@ concept per_channel =
 
 /// The narrowest float that is as fine as both.
 template <class A, class B>
-using real_for = std::common_type_t<float, std::conditional_t<std::floating_point<A>, A, float>, std::conditional_t<std::floating_point<B>, B, float>>;
+using real_for = std::common_type_t<float, std::conditional_t<std::floating_point<A>, A, float>,
+                                    std::conditional_t<std::floating_point<B>, B, float>>;
 
 /// It gives a `Real`, and works in `double` where the integers that it is given have no equal in that.
 template <class Before, class Real, class Mean, class Deviation>
 struct normalize_step : Before {
   static constexpr bool by_channel = true;
   static constexpr bool changes_padding = true;
+  static constexpr bool starts_with_floats = Before::starts_with_floats || std::same_as<Before, unchanged>;
 
   Mean mean;
   Deviation deviation;
@@ -48,7 +50,9 @@ struct normalize_step : Before {
     return overflows;
   }
 
-  UNJAG_INLINE constexpr Real operator()(auto value, element_place at) const { return normalize(Before::operator()(value, at), at.channel); }
+  UNJAG_INLINE constexpr Real operator()(auto value, element_place at) const {
+    return normalize(Before::operator()(value, at), at.channel);
+  }
 
   UNJAG_INLINE constexpr bool accepts(auto value, element_place at) const {
     return Before::accepts(value, at) && stays_finite(Before::operator()(value, at), at.channel);
@@ -59,7 +63,9 @@ struct normalize_step : Before {
     return accepts(value, at) ? status() : fault(errc::narrowing, "a finite value would be normalized to infinity");
   }
 
-  [[nodiscard]] constexpr Real padded(auto value, std::size_t channel) const { return normalize(Before::padded(value, channel), channel); }
+  [[nodiscard]] constexpr Real padded(auto value, std::size_t channel) const {
+    return normalize(Before::padded(value, channel), channel);
+  }
 
   [[nodiscard]] constexpr bool accepts_pad(auto value, std::size_t channel) const {
     return Before::accepts_pad(value, channel) && stays_finite(Before::padded(value, channel), channel);
@@ -90,8 +96,7 @@ struct normalize_step : Before {
 
   template <class To = Real, class R>
   UNJAG_INLINE static constexpr To of(const R& values, std::size_t channel) {
-    return static_cast<To>(
-        std::ranges::begin(values)[static_cast<std::ranges::range_difference_t<const R>>(channel)]);
+    return static_cast<To>(std::ranges::begin(values)[static_cast<std::ranges::range_difference_t<const R>>(channel)]);
   }
 };
 
