@@ -40,7 +40,7 @@ class collator {
   /// The fields that it reads.
   using schema = typename design::inputs;
 
-  constexpr explicit collator(Outputs... outputs) : plan_{typename design::stored_outputs({std::move(outputs)}...)} {}
+  constexpr explicit collator(Outputs... outputs) : plan_(std::move(outputs)...) {}
 
   /// A new batch. One row, or a record, gives a batch of one.
   template <source Rows, class = detail::this_build>

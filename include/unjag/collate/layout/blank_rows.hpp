@@ -104,6 +104,16 @@ UNJAG_INLINE constexpr auto with_blank_rows(const D& rows UNJAG_LIFETIME, std::s
                    [&]<class C>(const C& column) { return then_blank<C>{{&column}, rows.size()}; });
 }
 
+/// The rows as an output of a whole tensor sees them, with any that grow the batch.
+template <bool Grows, class D>
+UNJAG_INLINE constexpr decltype(auto) grown_to(const D& rows, [[maybe_unused]] std::size_t count) {
+  if constexpr (Grows) {
+    return with_blank_rows(rows, count);
+  } else {
+    return (rows);
+  }
+}
+
 /// No rows, for a batch that has only added ones.
 template <class... Fields>
 constexpr auto no_rows(field_list<Fields...> /*fields*/) {

@@ -69,7 +69,7 @@ class engine {
       return too_long(shapes, std::make_index_sequence<design::no_axis + 1>{});
     if constexpr (adds_rows) count_added_rows(shapes, size - given, typename design::leaders{});
     UNJAG_TRY(count_bytes(shape));
-    const auto& all = all_rows(size);
+    const auto& all = grown_to<adds_rows>(rows(), size);
     return ((!wishes_.wants(design::template section_of<Outputs>) || validate<Outputs>(all, shape, outcome)) && ...)
                ? status()
                : outcome;
@@ -189,18 +189,9 @@ class engine {
     return size_overflow();
   }
 
-  /// The rows as an output of a whole tensor sees them, with those that grow the batch.
-  [[nodiscard]] UNJAG_INLINE decltype(auto) all_rows([[maybe_unused]] std::size_t size) const {
-    if constexpr (adds_rows) {
-      return with_blank_rows(rows(), size);
-    } else {
-      return rows();
-    }
-  }
-
   template <class O>
-  using job_for = job<std::remove_cvref_t<decltype(std::declval<const engine&>().all_rows(0))>,
-                      design::forms[design::template axis_of<O>()], siblings<Outputs...>>;
+  using job_for = job<std::remove_cvref_t<decltype(grown_to<adds_rows>(std::declval<const D&>(), 0))>,
+                      design::template form_of<O>, siblings<Outputs...>>;
 
   template <class O>
   UNJAG_INLINE static job_for<O> job_of(const auto& all, const batch_layouts<Outputs...>& shape, consecutive some,
@@ -288,7 +279,7 @@ class engine {
   /// The `write` of the outputs that split, or of those that don't, for the rows from `first` up to `end`.
   template <bool Splits>
   UNJAG_INLINE void write_wholes(const target<Outputs...>& to, const progress<design>& first, std::size_t end) const {
-    const auto& all = all_rows(to.shape.size());
+    const auto& all = grown_to<adds_rows>(rows(), to.shape.size());
     (write_whole<Outputs, Splits>(all, to, first, end), ...);
   }
 

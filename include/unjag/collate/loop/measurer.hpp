@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <utility>
 
 #include "../layout/blank_rows.hpp"
 #include "sizer.hpp"
@@ -19,7 +20,9 @@ using own_sizer =
 template <class... Outputs>
 struct prepared {
   typename blueprint<Outputs...>::stored_outputs outputs;
-  own_sizer<Outputs...> sizes{outputs};
+  own_sizer<Outputs...> sizes;
+
+  constexpr explicit prepared(Outputs... each) : outputs({std::move(each)}...), sizes(outputs) {}
 };
 
 template <class D, class... Outputs>

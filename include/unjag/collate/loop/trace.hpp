@@ -116,7 +116,7 @@ struct axis_history {
   UNJAG_INLINE void for_each_unknown(consecutive cells, Visit visit) const {
     const std::size_t known = old.count * old.width;
     for (std::size_t line = cells.first < known ? cells.first / old.width : old.count;
-         line * old.width < smaller(cells.end(), known); ++line) {
+         smaller(cells.end(), known) > line * old.width; ++line) {
       const margins padding = old.lines[line];
       visit(common(cells, {line * old.width + padding.left, old.width - padding.left - padding.right}));
     }

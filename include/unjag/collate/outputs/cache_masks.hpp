@@ -22,6 +22,9 @@ struct key_options {
 
 namespace detail {
 
+template <class O, class Along>
+concept masks_cache_of = same_anchor<typename O::along, Along> && O::needs_padding;
+
 template <class To, class T, class Along>
 struct keyed_output : of_cache<token_shaped<To, T, Along>> {
   static constexpr bool counts = true;
@@ -34,7 +37,7 @@ struct keyed_output : of_cache<token_shaped<To, T, Along>> {
   constexpr status check_options(const auto& outputs) const {
     bool differs = false;
     for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& other) {
-      if constexpr (requires { requires same_anchor<typename O::along, Along> && O::needs_padding; })
+      if constexpr (masks_cache_of<O, Along>)
         differs |=
             *keys.width != *other.keys.width || keys.multiple_of.value_or(1) != other.keys.multiple_of.value_or(1);
     });

@@ -112,6 +112,12 @@ class corruptor {
   std::size_t skips_ = 0;
 };
 
+template <class O, class Tokens>
+concept corrupts = std::same_as<typename O::corrupted_tokens, typename Tokens::key>;
+
+template <class O, class Draws>
+concept draws_for = std::same_as<typename O::draws, Draws>;
+
 /// `Base` writes the tokens, or for `Labels` none of them, and then the chosen ones are amended. `Units` is the
 /// tokens' own field, or their word ids.
 template <class Base, class Units, bool Labels>
@@ -135,7 +141,7 @@ struct corrupting : Base {
     bool any = false;
     bool matched = false;
     for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& other) {
-      if constexpr (Labels && requires { requires std::same_as<typename O::corrupted_tokens, typename tokens::key>; }) {
+      if constexpr (Labels && corrupts<O, tokens>) {
         any = true;
         matched |= std::same_as<typename O::draws, draws> && rules.equals(other.rules);
       }
@@ -180,7 +186,7 @@ struct corrupting : Base {
     [[maybe_unused]] std::uint64_t bit = 1;
     job.batch.for_each_output([&]<class O>([[maybe_unused]] const O& other, [[maybe_unused]] auto* cells)
                                   UNJAG_INLINE_LAMBDA {
-                                    if constexpr (requires { requires std::same_as<typename O::draws, draws>; })
+                                    if constexpr (draws_for<O, draws>)
                                       visit(std::exchange(bit, bit << 1U), other, cells);
                                   });
   }

@@ -77,6 +77,9 @@ UNJAG_INLINE constexpr status validate_blocks(const sequence_place& at, block_si
 /// How surely an output's list of blocks is the one that an output with no list describes.
 enum class block_use : std::uint8_t { unread, slots, pages };
 
+template <class O, class Along>
+concept pages_along = same_anchor<typename O::along, Along> && pages_cache<O>;
+
 template <class Base, block_use Use = block_use::unread, class Blocks = void>
 struct paged_output : of_cache<Base> {
   static constexpr bool paged = true;
@@ -93,9 +96,7 @@ struct paged_output : of_cache<Base> {
     block_use surest = block_use::unread;
     bool matched = true;
     for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& other) {
-      if constexpr (requires {
-                      requires same_anchor<typename O::along, typename Base::along> && O::use >= block_use::unread;
-                    }) {
+      if constexpr (pages_along<O, typename Base::along>) {
         const bool same = other.size.tokens() == size.tokens();
         if constexpr (std::same_as<typename O::block_list, Blocks>) {
           if (surest == block_use::unread) matched &= same;
