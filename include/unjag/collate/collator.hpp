@@ -75,7 +75,7 @@ class collator {
     batch_shape<Outputs...> shape;
     const auto& given = detail::as_dataset(rows);
     if constexpr (accepts<decltype(given)>) {
-      using engine = detail::engine<detail::no_wishes, std::remove_cvref_t<decltype(given)>, Outputs...>;
+      using engine = detail::engine<detail::no_constraints, std::remove_cvref_t<decltype(given)>, Outputs...>;
       UNJAG_TRY(engine(plan_, given).template measure<true>(shape));
     }
     return shape;
@@ -193,7 +193,7 @@ class collator {
   Result fill(Destination& out, const D& rows, Executor&... run) const {
     if constexpr (accepts<D>) {
       return detail::collate_into(detail::destination_of(out), detail::history_of(out),
-                                  detail::engine<detail::no_wishes, D, Outputs...>(plan_, rows), run...);
+                                  detail::engine<detail::no_constraints, D, Outputs...>(plan_, rows), run...);
     } else {
       return error{};
     }

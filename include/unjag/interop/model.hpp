@@ -74,10 +74,10 @@ class model_collator {
   status try_into(batch_type& out, const Rows& rows) const {
     const auto& given = detail::as_dataset(rows);
     auto& next = out.next_;
-    using engine = detail::engine<decltype(binding::wishes), std::remove_cvref_t<decltype(given)>, Outputs...>;
+    using engine = detail::engine<decltype(binding::constraints), std::remove_cvref_t<decltype(given)>, Outputs...>;
     if constexpr (engine::design::template require_inputs<typename std::remove_cvref_t<decltype(given)>::schema>()) {
       UNJAG_TRY(detail::collate_into(next.tensors, *binding_,
-                                     engine(detail::collator_access::plan_of(collate_), given, binding_->wishes)));
+                                     engine(detail::collator_access::plan_of(collate_), given, binding_->constraints)));
     }
     UNJAG_TRY(binding_->describe(next.tensors, next.inputs));
     if (next.names != binding_) next.names = binding_;

@@ -59,9 +59,9 @@ std::size_t convert_all(To* out, const From* values, std::size_t count) {
 
 }  // namespace UNJAG_DETAIL_BUILD
 
-/// As the engine's wishes, it skips what the model doesn't take, and imposes the model's sizes.
+/// As the engine's constraints, it skips what the model doesn't take, and imposes the model's sizes.
 template <class Design>
-struct model_wishes : no_wishes {
+struct model_constraints : no_constraints {
   static constexpr bool wants_all = false;
   static constexpr bool adds_rows = true;
 
@@ -93,7 +93,7 @@ class model_binding : public no_history {
   static constexpr std::size_t outputs = sizeof...(Outputs);
 
  public:
-  model_wishes<design> wishes;
+  model_constraints<design> constraints;
 
   template <class Collator, class = this_build>
   status bind(const Collator& collate, std::span<const model_input> signature, std::span<const alias> aliases) {
@@ -114,7 +114,7 @@ class model_binding : public no_history {
       });
       UNJAG_TRY(outcome.at(input.name));
       feeds_.push_back({input, section});
-      wishes.wanted[section] = true;
+      constraints.wanted[section] = true;
     }
     return {};
   }
@@ -123,7 +123,7 @@ class model_binding : public no_history {
     batch_shape<Outputs...> spaced = shape;
     auto& rooms = batch_access::sizes(spaced);
     for (std::size_t section = 0; section < outputs; ++section)
-      rooms[section] = wishes.wanted[section] ? aligned_bytes(rooms[section]) : 0;
+      rooms[section] = constraints.wanted[section] ? aligned_bytes(rooms[section]) : 0;
     for (const feed& one : feeds_) {
       if (one.input.type == types[one.section]) continue;
       const std::size_t count = batch_access::sizes(shape)[one.section] / facts_of(types[one.section]).bytes;
@@ -201,7 +201,7 @@ class model_binding : public no_history {
       if (extent == probe.rows) outcome = fix(design::no_axis, size, sizes);
       if (extent == probe.rows + 1) outcome = fix(design::no_axis, larger<std::size_t>(size, 1) - 1, sizes);
       if (extent == probe.width) outcome = fix(axis, size, sizes);
-      if (extent == probe.breadth) wishes.breadths[axis] = size;
+      if (extent == probe.breadth) constraints.breadths[axis] = size;
       UNJAG_TRY(outcome);
     }
     return {};
@@ -209,11 +209,11 @@ class model_binding : public no_history {
 
   template <class Sizes>
   status fix(std::size_t axis, std::size_t size, const Sizes& sizes) {
-    if (wishes.widths[axis].value_or(size) != size) {
+    if (constraints.widths[axis].value_or(size) != size) {
       return fault(errc::wrong_shape, "the model takes %a elements on an axis where another input takes %e",
-                   *wishes.widths[axis], size);
+                   *constraints.widths[axis], size);
     }
-    wishes.widths[axis] = size;
+    constraints.widths[axis] = size;
     typename Sizes::layouts shapes{};
     shapes[axis].tokens = shapes[axis].longest = shapes[axis].rows = size;
     sizes.choose_widths(shapes);

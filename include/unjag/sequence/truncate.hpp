@@ -44,7 +44,7 @@ struct spared {
   using kind = typename C::kind;
   static constexpr column_traits traits = [] {
     column_traits own = C::traits;
-    own.hollow = true;
+    own.gapped = true;
     return own;
   }();
 
@@ -89,7 +89,7 @@ struct hollowed {
   using kind = typename C::kind;
   static constexpr column_traits traits = [] {
     column_traits own = C::traits.with_pieces(2 * C::traits.pieces);
-    own.hollow = true;
+    own.gapped = true;
     return own;
   }();
 
@@ -155,8 +155,8 @@ constexpr auto truncate(const D& rows, F field, truncate_options options) {
 /// The same, but exactly the tokens that `ends` counts are spared.
 template <detail::any_dataset D, detail::any_field F>
 constexpr auto truncate(const D& rows, F field, truncate_options options, keep_ends ends) {
-  const auto hollow = [&]<class C>(const C& column) { return detail::hollowed<C>{column, options, ends}; };
-  return detail::fitted(detail::change_group<F>(rows, hollow), field);
+  const auto gapped = [&]<class C>(const C& column) { return detail::hollowed<C>{column, options, ends}; };
+  return detail::fitted(detail::change_group<F>(rows, gapped), field);
 }
 
 /// Leaves out the rows in which `field` is longer than `max_length`.

@@ -21,7 +21,7 @@ struct column_traits {
   bool packed = false;                  ///< a row may hold several documents
   bool defers = false;                  ///< there is a pack in it, whose documents are checked only where they are read
   std::size_t pieces = 1;               ///< in every row, if need be empty ones; 0 if their number varies
-  bool hollow = false;                  ///< a row may have lost tokens from its middle
+  bool gapped = false;                  ///< a row may have lost tokens from its middle
   bool opaque = false;                  ///< its items can't be found by address, so only `column[row]` gives them
   bool linked = false;                  ///< finding an item takes a step for each one before it
   bool joined = packed;                 ///< a row may hold the special tokens of a join
@@ -211,7 +211,7 @@ struct overlap_finder {
 
 /// The same in a few instructions, at the price of false alarms. A column may show it more than it reads, such as a
 /// whole container, which takes that test out of the loop over the rows.
-struct overlap_screen {
+struct rough_overlap_finder {
   static constexpr bool rough = true;
 
   std::uint64_t first;
@@ -219,7 +219,7 @@ struct overlap_screen {
   std::uint64_t signs = 0;
   bool knows_containers = false;  ///< it has been shown one row of each column
 
-  UNJAG_INLINE explicit overlap_screen(address_range target) : first(target.first), end(first + target.bytes) {}
+  UNJAG_INLINE explicit rough_overlap_finder(address_range target) : first(target.first), end(first + target.bytes) {}
 
   [[nodiscard]] bool found() const { return signs >> 63U != 0; }
 

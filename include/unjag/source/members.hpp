@@ -82,7 +82,7 @@ struct relisted : wrapper<C> {
 
   [[nodiscard]] constexpr auto uncut(std::size_t row) const { return this->base[row]; }
   [[nodiscard]] constexpr std::size_t item_of(std::size_t row, std::size_t member) const {
-    if constexpr (Tokens::traits.packed && !Tokens::traits.hollow)
+    if constexpr (Tokens::traits.packed && !Tokens::traits.gapped)
       return member - segment_at(tokens, row, {0, 1}).member;
     std::size_t earlier = 0;
     for_each_member(tokens, row, [&](std::size_t other) { earlier += other < member ? 1 : 0; });
@@ -116,7 +116,7 @@ template <class Lists, class Tokens>
 struct members {
   using kind = typename Lists::kind;
   /// One range of a pack holds consecutive documents, whose items lie together.
-  static constexpr bool gathers = token_kind<kind> && (!Tokens::traits.packed || Tokens::traits.hollow);
+  static constexpr bool gathers = token_kind<kind> && (!Tokens::traits.packed || Tokens::traits.gapped);
   static constexpr column_traits traits =
       column_traits{.structured = gathers, .pieces = gathers ? 0 : 1}.reading(Lists::traits).reading(Tokens::traits);
 

@@ -170,7 +170,7 @@ struct projected {
   using element_type = typename Kind::element_type;
   static constexpr bool computed = !scalar_kind<Kind> && short_lived<std::invoke_result_t<const Read&, std::size_t>>;
   static constexpr column_traits traits{.borrows = true,
-                                        .calls_user = user_reader<Read>,
+                                        .calls_user = user_reader<Read> || computed,
                                         .most_items = computed && list_kind<Kind> ? capacity_of<value>() : overflowed};
 
   Read read;

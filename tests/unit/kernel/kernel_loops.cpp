@@ -18,7 +18,7 @@ using uj::named;
 using uj::detail::cast_to;
 
 template <uj::detail::kernel::path Path>
-struct forcing : uj::detail::no_wishes {
+struct forcing : uj::detail::no_constraints {
   static constexpr auto path = Path;
 };
 

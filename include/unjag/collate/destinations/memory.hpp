@@ -149,8 +149,8 @@ UNJAG_INLINE status write_block(const Engine& work, batch_shape<Outputs...>& sha
   return {};
 }
 
-template <class Wishes, class D, class... Outputs, class History, class... Executor>
-UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engine<Wishes, D, Outputs...>&& work,
+template <class Constraints, class D, class... Outputs, class History, class... Executor>
+UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engine<Constraints, D, Outputs...>&& work,
                                  Executor&... run) {
   batch_shape<Outputs...> shape;
   auto& [block, memory] = batch_access::storage(out);
@@ -168,9 +168,9 @@ UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engi
   return write_block(work, shape, spacing, block.data(), out, history, run...);
 }
 
-template <class Wishes, class D, class... Outputs, class... Executor>
+template <class Constraints, class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, no_history history,
-                                                         engine<Wishes, D, Outputs...>&& work, Executor&... run) {
+                                                         engine<Constraints, D, Outputs...>&& work, Executor&... run) {
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
@@ -182,9 +182,10 @@ UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> ar
   return view;
 }
 
-template <class... Entries, class History, class Wishes, class D, class... Outputs, class... Executor>
+template <class... Entries, class History, class Constraints, class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, History&& history,
-                                                            engine<Wishes, D, Outputs...>&& work, Executor&... run) {
+                                                            engine<Constraints, D, Outputs...>&& work,
+                                                            Executor&... run) {
   using design = blueprint<Outputs...>;
   static_assert((require_field<typename design::tensors, field<Entries::field::key::letters>>() && ...));
   batch_shape<Outputs...> shape;

@@ -165,7 +165,7 @@ class static_history<static_memory<Rows, Outputs...>> {
 };
 
 /// The batch axis has this size.
-struct fixed_rows_wish : no_wishes {
+struct fixed_batch_size : no_constraints {
   static constexpr bool adds_rows = true;
   std::size_t size;
 
@@ -228,7 +228,7 @@ status push_static(static_memory<Rows, Outputs...>& out, History&& history, cons
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
   UNJAG_TRY(validate_room(rows.size(), Rows - out.size));
   const auto& numbered = numbered_from(out.size, rows);
-  engine<no_wishes, D, Outputs...> work(plan, numbered);
+  engine<no_constraints, D, Outputs...> work(plan, numbered);
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, memory_of(&out)));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
@@ -243,7 +243,7 @@ status finish_static(static_memory<Rows, Outputs...>& out, History&& history, co
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
   const auto none = no_rows(typename blueprint<Outputs...>::inputs{});
-  engine<fixed_rows_wish, std::remove_const_t<decltype(none)>, Outputs...> work(plan, none, {{}, Rows - out.size});
+  engine<fixed_batch_size, std::remove_const_t<decltype(none)>, Outputs...> work(plan, none, {{}, Rows - out.size});
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
   UNJAG_TRY(write_static(out, history, work, shape));
@@ -259,7 +259,7 @@ status write_whole_static(static_memory<Rows, Outputs...>& out, History&& histor
   if (memory::whole && options.live_token)
     return bad_option("the unused rows of a flat batch have no token to keep alive");
   UNJAG_TRY(validate_room(rows.size(), Rows));
-  engine<fixed_rows_wish, D, Outputs...> work(plan, rows, {{}, Rows});
+  engine<fixed_batch_size, D, Outputs...> work(plan, rows, {{}, Rows});
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, memory_of(&out)));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));

@@ -5,7 +5,6 @@
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <optional>
 
 #include "../../core/executor.hpp"
 #include "overlap.hpp"
@@ -14,7 +13,7 @@
 namespace unjag::detail {
 
 /// What a destination may ask for. These are the usual answers: every output, at the collator's own sizes.
-struct no_wishes {
+struct no_constraints {
   static constexpr bool wants_all = true;
   static constexpr bool adds_rows = false;
   static constexpr kernel::path path = kernel::path::automatic;  ///< or whichever the build forces
@@ -32,16 +31,16 @@ inline namespace UNJAG_DETAIL_BUILD {
 inline constexpr std::size_t task_bytes = std::size_t{256} << 10U;
 inline constexpr std::size_t most_shares = 16;
 
-template <class Wishes, class D, class... Outputs>
+template <class Constraints, class D, class... Outputs>
 class engine {
  public:
   using design = blueprint<Outputs...>;
-  static constexpr bool adds_rows = design::grows_batch || Wishes::adds_rows;
+  static constexpr bool adds_rows = design::grows_batch || Constraints::adds_rows;
 
-  UNJAG_INLINE engine(const prepared<Outputs...>& plan, const D& rows, Wishes wishes = {})
-      : plan_(plan), work_(plan, rows), wishes_(wishes) {}
+  UNJAG_INLINE engine(const prepared<Outputs...>& plan, const D& rows, Constraints constraints = {})
+      : plan_(plan), work_(plan, rows), constraints_(constraints) {}
 
-  [[nodiscard]] UNJAG_INLINE bool wants(std::size_t section) const { return wishes_.wants(section); }
+  [[nodiscard]] UNJAG_INLINE bool wants(std::size_t section) const { return constraints_.wants(section); }
   [[nodiscard]] UNJAG_INLINE const auto& sizes() const { return work_.sizes; }
   [[nodiscard]] UNJAG_INLINE const D& rows() const { return work_.rows; }
 
@@ -51,13 +50,13 @@ class engine {
     UNJAG_TRY(work_.sizes.problem());
     UNJAG_TRY(validate_size(rows()));
     const std::size_t given = rows().size();
-    const std::size_t size = wishes_.rows(work_.sizes.batch_size(given));
+    const std::size_t size = constraints_.rows(work_.sizes.batch_size(given));
     if constexpr (adds_rows) {
       UNJAG_TRY(validate_batch_size(given, size));
     }
 
     status outcome;
-    measure_loop<Exact, Wishes, D, Outputs...> loop(plan_.outputs, work_, wishes_, destination, outcome);
+    measure_loop<Exact, Constraints, D, Outputs...> loop(plan_.outputs, work_, constraints_, destination, outcome);
     UNJAG_TRY(loop.add({0, given}));
     auto& shapes = batch_access::layouts(shape);
     loop.report(shapes);
@@ -65,12 +64,13 @@ class engine {
     near_destination_ = loop.near_destination() || numbering_of(rows()).reads(destination);
 
     shapes.back().rows = size;
-    if (!work_.sizes.choose_widths(shapes) || !wishes_.impose(shapes))
+    if (!work_.sizes.choose_widths(shapes) || !constraints_.impose(shapes))
       return too_long(shapes, std::make_index_sequence<design::no_axis + 1>{});
     if constexpr (adds_rows) count_added_rows(shapes, size - given, typename design::leaders{});
     UNJAG_TRY(count_bytes(shape));
     const auto& all = grown_to<adds_rows>(rows(), size);
-    return ((!wishes_.wants(design::template section_of<Outputs>) || validate<Outputs>(all, shape, outcome)) && ...)
+    return ((!constraints_.wants(design::template section_of<Outputs>) || validate<Outputs>(all, shape, outcome)) &&
+            ...)
                ? status()
                : outcome;
   }
@@ -84,7 +84,7 @@ class engine {
   template <tracing Traces, class History, class... Executor>
   UNJAG_INLINE status write(const batch_shape<Outputs...>& shape, batch_layouts<Outputs...>& placed,
                             void* const* sections, History& history, Executor&... run) const {
-    constexpr write_mode mode{Traces, History::remembers, Wishes::wants_all};
+    constexpr write_mode mode{Traces, History::remembers, Constraints::wants_all};
     batch_access::copy_layouts(shape, placed);
     const target<Outputs...> to{{plan_, sections}, placed, history.begin(plan_.outputs, shape, sections)};
     token_counts unmeasured{};
@@ -225,7 +225,7 @@ class engine {
   UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first,
                                 const progress<design>& last, token_counts& unmeasured) const {
     using kernel::path;
-    constexpr path forced = Wishes::path == path::automatic ? path::UNJAG_KERNEL : Wishes::path;
+    constexpr path forced = Constraints::path == path::automatic ? path::UNJAG_KERNEL : Constraints::path;
     constexpr bool users = (calls_user<Outputs> || ...) || reads_through_user<D>(typename design::inputs{});
     constexpr path widest = !for_speed || (!optimised && forced == path::automatic) ? path::scalar
                             : !design::gains_from_wide_vectors                      ? path::portable
@@ -250,7 +250,7 @@ class engine {
 
     std::array<progress<design>, most_shares + 1> starts{};
     status failure;
-    measure_loop<false, Wishes, D, Outputs...> again(plan_.outputs, work_, wishes_, {}, failure);
+    measure_loop<false, Constraints, D, Outputs...> again(plan_.outputs, work_, constraints_, {}, failure);
     for (std::size_t share = 1; share <= shares; ++share) {
       const std::size_t row = end_.row / shares * share + smaller(share, end_.row % shares);
       if (!again.add({starts[share - 1].row, row - starts[share - 1].row})) return false;
@@ -290,7 +290,7 @@ class engine {
     static_assert(about<(written_per<O> != per::tensor || writes<O, job_for<O>>), typename O::field::key>,
                   "unjag: an output needs `void write(const auto& job, element_type* out) const`");
     if constexpr (writes<O, job_for<O>> && splittable<O> == Splits) {
-      if (!wishes_.wants(design::template section_of<O>)) return;
+      if (!constraints_.wants(design::template section_of<O>)) return;
       axis_cursor start;
       if constexpr (design::template form_of<O> == form::flat) start = first.axes[design::template axis_of<O>()];
       output_in<O>(plan_.outputs)
@@ -300,7 +300,7 @@ class engine {
 
   const prepared<Outputs...>& plan_;
   measurer<D, Outputs...> work_;
-  Wishes wishes_;
+  Constraints constraints_;
   progress<design> end_;
   bool near_destination_ = true;
 };

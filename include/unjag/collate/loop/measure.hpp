@@ -19,16 +19,17 @@ inline constexpr bool may_skip_measuring =
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// With `Exact`, it measures even what a destination wouldn't need. `Wishes::wants(section)` says which outputs count.
-template <bool Exact, class Wishes, class D, class... Outputs>
+/// With `Exact`, it measures even what a destination wouldn't need. `Constraints::wants(section)` says which outputs
+/// count.
+template <bool Exact, class Constraints, class D, class... Outputs>
 class measure_loop {
   using design = blueprint<Outputs...>;
   using layouts = std::array<extents, design::no_axis + 1>;
 
  public:
   UNJAG_INLINE measure_loop(const typename design::stored_outputs& outputs, const measurer<D, Outputs...>& work,
-                            Wishes wishes, address_range destination, status& failure)
-      : outputs_(outputs), work_(work), wishes_(wishes), overlap_(destination), failure_(failure) {}
+                            Constraints constraints, address_range destination, status& failure)
+      : outputs_(outputs), work_(work), constraints_(constraints), overlap_(destination), failure_(failure) {}
 
   /// It goes on from the rows before.
   UNJAG_INLINE status add(consecutive rows) {
@@ -100,7 +101,7 @@ class measure_loop {
 
   template <class O>
   UNJAG_INLINE bool add_values(std::size_t row) {
-    if (!wishes_.wants(design::template section_of<O>)) return true;
+    if (!constraints_.wants(design::template section_of<O>)) return true;
     return passes(output_in<O>(outputs_).measure_row(work_.rows, row, count_of<O>()), O::field::name);
   }
 
@@ -191,7 +192,8 @@ class measure_loop {
   template <class... O>
   UNJAG_INLINE bool add_sequence([[maybe_unused]] const sequence_place& document, [[maybe_unused]] std::size_t row,
                                  type_list<O...> /*outputs*/) {
-    return ((!wishes_.wants(design::template section_of<O>) || add_sequence<O>(document, row, reads_of<O>{})) && ...);
+    return ((!constraints_.wants(design::template section_of<O>) || add_sequence<O>(document, row, reads_of<O>{})) &&
+            ...);
   }
 
   template <class O, class... F>
@@ -213,8 +215,8 @@ class measure_loop {
 
   const typename design::stored_outputs& outputs_;
   const measurer<D, Outputs...>& work_;
-  Wishes wishes_;
-  overlap_screen overlap_;
+  Constraints constraints_;
+  rough_overlap_finder overlap_;
   std::array<tally, design::no_axis> tallies_{};
   typename design::counts counts_{};
   std::size_t unused_count_ = 0;
