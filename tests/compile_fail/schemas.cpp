@@ -1,4 +1,5 @@
 // Mistakes with fields, records and tables. The first error must say what is wrong and name the field.
+#include <deque>
 #include <unjag/unjag.hpp>
 
 #include "support/fields.hpp"
@@ -35,7 +36,7 @@ void mistakes([[maybe_unused]] const uj::table<col::text, col::ids>& rows) {
 #elif CASE == 10
   // error: (?=.*view of a temporary)(?=.*"input_ids")
   const std::vector<int> requests;
-  (void)uj::borrow(requests, col::ids = [](int id) { return std::vector{id}; });
+  (void)uj::borrow(requests, col::ids = [](int id) { return std::deque{id}; });
 #elif CASE == 11
   // error: (?=.*other fields are aligned with this name)(?=.*"input_ids")
   (void)uj::table<col::tags, col::question>{}.rename(col::question, col::ids);

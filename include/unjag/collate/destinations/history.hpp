@@ -41,7 +41,7 @@ constexpr std::size_t remembered_lines(std::size_t axis, const extents& shape) {
   using design = blueprint<Outputs...>;
   constexpr auto unprintable = design::axes_with({(written_per<Outputs> == per::token && !prints_padding<Outputs>)...});
   if (design::forms[axis] == form::flat || unprintable[axis] ||
-      saturating_multiply(shape.width, design::token_bytes[axis]) <= 4096)
+      saturating_multiply(shape.width, design::token_bytes[axis]) <= 2048)
     return 0;
   return design::forms[axis] == form::nested ? shape.rows * shape.lists : shape.rows;
 }

@@ -128,7 +128,8 @@ struct blueprint {
   /// Whether each axis has an output that passes its test.
   static constexpr for_each_axis<bool> axes_with(std::array<bool, sizeof...(Outputs)> tests) {
     for_each_axis<bool> each{};
-    ((each[axis_of<Outputs>()] |= tests[section_of<Outputs>]), ...);
+    [[maybe_unused]] std::size_t next = 0;
+    ((each[axis_of<Outputs>()] |= tests[next++]), ...);
     return each;
   }
 
