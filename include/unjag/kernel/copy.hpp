@@ -92,24 +92,22 @@ template <path Path>
 struct band_loop {
   template <class Vectors, class T>
   UNJAG_INLINE static void run(T* out, const banded_lines<T>& band) {
-    constexpr std::size_t lanes = Vectors::lanes;
+    constexpr std::size_t lanes = smaller<std::size_t>(Vectors::lanes, 8);
     const T inside = band.inside;
-    const T outside = band.outside;
-    // Up to this width, a mispredicted loop exit costs more than choosing a value for each cell.
     const std::size_t width = band.width;
-    const bool narrow = for_speed && built_in<T> && width >= lanes && width <= 256;
+    // Up to this width, one long fill and some cells twice is faster than three short fills for each line.
+    const bool narrow = for_speed && lane<T> && width <= 256;
+    if (narrow) fill<Path>(out, band.outside, band.lines * width);
     consecutive range = band.first;
     for (std::size_t line = 0; line < band.lines; ++line, out += width) {
-      if (narrow) {
-        in_blocks<lanes>(width, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
-          const auto past_start = static_cast<unsigned>(first - range.first);
-          const auto count = static_cast<unsigned>(range.count);
-          prefetch<1>(out + first, 8 * cache_line);
-          T* const cells = out + first;
+      if (narrow && range.count >= lanes) {
+        in_blocks<lanes>(range.count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+          T* const cells = out + range.first + first;
           UNJAG_EACH_LANE
-          for (int i = 0; i < int{lanes}; ++i)
-            cells[i] = past_start + static_cast<unsigned>(i) < count ? inside : outside;
+          for (std::size_t i = 0; i < lanes; ++i) cells[i] = inside;
         });
+      } else if (narrow) {
+        for (std::size_t i = range.first; i < range.end(); ++i) out[i] = inside;
       } else {
         fill<Path>(out, band.outside, range.first);
         fill<Path>(out + range.first, band.inside, range.count);
@@ -122,7 +120,7 @@ struct band_loop {
 
 template <path Path = path::UNJAG_KERNEL, class T>
 UNJAG_INLINE void fill_band(T* out, const banded_lines<T>& band) {
-  if (band.lines != 0) dispatch<Path, band_loop<Path>, widest_if(built_in<T>)>(out, band);
+  if (band.lines != 0) dispatch<Path, band_loop<Path>, widest_if(lane<T>)>(out, band);
 }
 
 }  // namespace UNJAG_DETAIL_BUILD
