@@ -37,7 +37,8 @@ struct write_loop {
     return [&](auto&&... lines) UNJAG_INLINE_LAMBDA {
       for (std::size_t row = first.row, end = last.row; row != end; ++row) {
         if constexpr (design::passes::size == 1 && row_outputs::size == 0) {
-          if ((row = (lines.write_short_rows(row, end), ...)) == end) break;
+          row = (lines.write_short_rows(row, end), ...);
+          if (row == end) break;
         }
         if (!(lines.write_row(row) && ...) || !(write_values<O>(values.template get<O>(), rows, to, row) && ...))
             [[unlikely]]
