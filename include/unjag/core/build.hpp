@@ -76,8 +76,11 @@
 #define UNJAG_INLINE_LAMBDA
 #endif
 
-/// The next loop has a constant count, and must stay a loop for the vectoriser to see it.
-#if defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
+/// The next loop has a constant count, and must stay a loop for the vectoriser to see it. On 64-bit ARM, GCC finds such
+/// a loop too short, but does join the unrolled stores.
+#if defined(__aarch64__) && !defined(__clang__)
+#define UNJAG_EACH_LANE UNJAG_UNROLL
+#elif defined(__OPTIMIZE__) && !defined(__OPTIMIZE_SIZE__)
 #define UNJAG_EACH_LANE \
   UNJAG_NO_ALIASING     \
   _Pragma("GCC unroll 1")

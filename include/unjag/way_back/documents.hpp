@@ -260,7 +260,7 @@ constexpr auto made_from(const static_batch<Collator, Capacity>& batch, const Ro
   auto shapes = memory.layouts;
   for (std::size_t axis = 0; axis < memory.placings.size(); ++axis) {
     shapes[axis].side = memory.placings[axis].side;
-    shapes[axis].spacing = memory.placings[axis].spacing;
+    shapes[axis].spacing = detail::larger<std::size_t>(memory.placings[axis].spacing, 1);
   }
   return detail::walk_again<typename std::remove_cvref_t<decltype(memory)>::design>(rows, shapes, Capacity, along...);
 }

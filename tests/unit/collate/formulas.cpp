@@ -68,6 +68,15 @@ TEST_CASE("formulas fill a static batch") {
   CHECK(lists_of(batch[own]) == lists{{8, 0}, {0, 0}});
 }
 
+TEST_CASE("a static batch that was never filled has no way back") {
+  const uj::collator collate{uj::padded(col::ids, uj::width<2>)};
+  uj::static_batch<decltype(collate), 2> batch;
+  const uj::table rows{col::ids = {{1, 2, 3}}};
+  CHECK(code_of(collate.try_into(batch, rows)) == uj::errc::too_long);
+  std::array<int, 2> results{}, all{};
+  CHECK(code_of(uj::try_restore_order(uj::made_from(batch, rows), results, all)) == uj::errc::source_changed);
+}
+
 TEST_CASE("a total or a position that outgrows its type names its row") {
   const uj::table rows{col::ids = {{1}, {1}, {1}}, done = {1, std::numeric_limits<std::int32_t>::max(), -5}};
   const auto total = uj::collator{uj::running_total(

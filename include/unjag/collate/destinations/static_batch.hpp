@@ -71,8 +71,8 @@ struct static_memory {
 
   // For the way back
   struct placing {
-    unjag::side side = side::right;
-    std::size_t spacing = 1;
+    unjag::side side;
+    std::size_t spacing;  ///< 0 until it is filled, so that a global batch takes no room in the program
   };
   static constexpr bool notes_tokens = design::no_axis == 1 && !whole;
   std::array<placing, design::no_axis> placings{};
