@@ -65,11 +65,11 @@ class lineage {
 
   [[nodiscard]] UNJAG_INLINE constexpr lineage child(std::size_t number, std::size_t siblings, descent how) const {
     const auto width = static_cast<unsigned>(std::bit_width(siblings - 1));
-    lineage made = steps_.depth() + width > path::most_bits ? hashed(smaller(40U, path::most_bits - width)) : *this;
-    made.last_ = static_cast<std::uint8_t>(made.steps_.depth());
-    made.steps_ = made.steps_.then(number, width);
-    if (how == descent::cut) made.cuts_ |= from_depth(made.last_) & ~from_depth(made.last_ + width);
-    return made;
+    const bool full = steps_.depth() + width > path::most_bits;
+    const path before = full ? hashed(steps_, smaller(40U, path::most_bits - width)) : steps_;
+    const unsigned last = before.depth();
+    const std::uint64_t cut = how == descent::cut ? from_depth(last) & ~from_depth(last + width) : 0;
+    return {before.then(number, width), (full ? 0 : cuts_) | cut, full ? 0 : floor_, last};
   }
 
   [[nodiscard]] constexpr bool at_root() const { return steps_.at_root(); }
@@ -79,13 +79,11 @@ class lineage {
   [[nodiscard]] constexpr bool is_cut() const { return (cuts_ & from_depth(floor_)) != 0; }
 
   /// The depth at which the last step starts.
-  [[nodiscard]] constexpr std::uint8_t last_step() const { return last_; }
+  [[nodiscard]] constexpr std::uint8_t last_step() const { return static_cast<std::uint8_t>(last_); }
 
   /// The row is a source row again. The documents of a pack aren't, so the steps still count for them.
   [[nodiscard]] constexpr lineage renumbered() const {
-    lineage made = *this;
-    made.floor_ = static_cast<std::uint8_t>(steps_.depth());
-    return made;
+    return {steps_, cuts_, steps_.depth(), last_};
   }
 
   /// Tells sequences apart. The cuts from depth `since` on were made in the sequence itself, and don't count.
@@ -103,15 +101,18 @@ class lineage {
   }
 
  private:
+  constexpr lineage(path steps, std::uint64_t cuts, unsigned floor, unsigned last)
+      : steps_(steps), cuts_(cuts), floor_(floor), last_(last) {}
+
   static constexpr std::uint64_t from_depth(unsigned depth) { return depth < 64 ? ~std::uint64_t{0} >> depth : 0; }
-  [[nodiscard]] UNJAG_COLD constexpr lineage hashed(unsigned width) const {
-    return lineage(path{}.then(mix(steps_.bits, 0) >> (64 - width), width));
+  UNJAG_COLD static constexpr path hashed(path steps, unsigned width) {
+    return path{}.then(mix(steps.bits, 0) >> (64 - width), width);
   }
 
   path steps_;
   std::uint64_t cuts_ = 0;  ///< the bits of `steps_` that are cuts
-  std::uint8_t floor_ = 0;
-  std::uint8_t last_ = 0;
+  unsigned floor_ = 0;
+  unsigned last_ = 0;
 };
 
 }  // namespace unjag::detail

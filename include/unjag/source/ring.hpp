@@ -25,11 +25,9 @@ class UNJAG_VIEW ring : public detail::indexed_range<ring<T>, T> {
     valid_ =
         head.valid() && count.valid() && *head < detail::larger<std::size_t>(all.size(), 1) && *count <= all.size();
     if (!valid_) return;
-    // With no branch: whether a ring wraps can't be predicted.
-    const std::size_t beyond = *head + *count - all.size();
-    const std::size_t wrapped = beyond & (beyond / (detail::largest_size + 1) - 1);
-    older_ = all.subspan(*head, *count - wrapped);
-    newer_ = all.first(wrapped);
+    const std::size_t to_end = all.size() - *head;
+    older_ = all.subspan(*head, detail::smaller(*count, to_end));
+    newer_ = all.first(detail::larger(*count, to_end) - to_end);
   }
 
   [[nodiscard]] constexpr std::size_t size() const { return older_.size() + newer_.size(); }
