@@ -51,6 +51,18 @@ std::vector<token_lists<>> questions_of(const sample& data) {
   return questions;
 }
 
+std::vector<token_lists<>> bags_of(const sample& data) {
+  std::mt19937 random(7);
+  std::vector<token_lists<>> all(data.rows.size(), token_lists<>(bag_count));
+  for (token_lists<>& row : all) {
+    for (auto& bag : row) {
+      const auto ids = data.rows[random() % data.rows.size()];
+      bag.assign(ids.begin(), ids.end());
+    }
+  }
+  return all;
+}
+
 std::vector<unit> units_of(const sample& data) {
   std::vector<unit> units(data.rows.size());
   for (std::size_t row = 0; row < units.size(); ++row) {

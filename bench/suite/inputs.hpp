@@ -26,6 +26,9 @@ std::vector<candidate> candidates_of(const sample& data);
 /// `choice_count` lists for each row.
 std::vector<token_lists<>> questions_of(const sample& data);
 
+/// `bag_count` lists for each row.
+std::vector<token_lists<>> bags_of(const sample& data);
+
 struct unit {
   using neighbour = std::array<float, 4>;
 

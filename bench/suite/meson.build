@@ -13,10 +13,12 @@ endif
 on_x86 = host_machine.cpu_family() == 'x86_64'
 
 hand_loops = files(
+  'hand/bags.cpp',
   'hand/causal.cpp',
   'hand/choices.cpp',
   'hand/features.cpp',
   'hand/frame.cpp',
+  'hand/long_step.cpp',
   'hand/mean_pool.cpp',
   'hand/narrow.cpp',
   'hand/padding.cpp',

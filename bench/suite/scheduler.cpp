@@ -65,4 +65,33 @@ std::span<const request> scheduler::next(picks step) {
   return {slots_.data(), running_};
 }
 
+long_decodes::long_decodes(const sample& data) : data_(&data), running_(data.rows.size()) {
+  for (long_request& one : running_) one.blocks.reserve(most_blocks);
+}
+
+void long_decodes::arrive(std::size_t row) {
+  long_request& one = running_[row];
+  const std::span<const std::int32_t> all(data_->rows.values);
+  const auto first = std::min(static_cast<std::size_t>(data_->rows.offsets[row]), all.size() - longest_context);
+  one.tokens = all.subspan(first, data_->length(row));
+  one.blocks.assign(one.tokens.begin(), one.tokens.begin() + (std::ssize(one.tokens) - 1) / block_tokens + 1);
+  one.computed = static_cast<int>(one.tokens.size()) - 1;
+  one.scheduled = 1;
+  one.key = ++arrived_;
+}
+
+std::span<const long_request> long_decodes::next(picks step) {
+  const bool starts_over = data_->number_of(step) == 0 || arrived_ == 0;
+  for (std::size_t row = 0; row < running_.size(); ++row) {
+    long_request& one = running_[row];
+    if (starts_over || one.tokens.size() == longest_context) {
+      arrive(row);
+    } else {
+      one.tokens = {one.tokens.data(), one.tokens.size() + 1};
+      if (++one.computed % block_tokens == 0) one.blocks.push_back(one.computed);
+    }
+  }
+  return running_;
+}
+
 }  // namespace bench

@@ -41,4 +41,27 @@ class scheduler {
   std::size_t running_ = 0, arrived_ = 0;
 };
 
+inline constexpr std::size_t longest_context = 32000, most_blocks = longest_context / block_tokens;
+
+struct long_request : request {
+  std::uint64_t key = 0;
+  int sampled = 1;  ///< the tokens that get logits
+};
+
+/// Every row of the sample is a request that decodes. One that fills its context gives its place to a new one.
+class long_decodes {
+ public:
+  explicit long_decodes(const sample& data);
+
+  /// As for `scheduler`.
+  std::span<const long_request> next(picks step);
+
+ private:
+  void arrive(std::size_t row);
+
+  const sample* data_;
+  std::vector<long_request> running_;
+  std::uint64_t arrived_ = 0;
+};
+
 }  // namespace bench

@@ -25,7 +25,16 @@ BASIC_JOBS = (
 )
 BATCH_JOBS = (*BASIC_JOBS, *FIXED, *MODEL_JOBS, "serve", *FEATURE_JOBS, "entities")
 ALL_JOBS = ("single", *BATCH_JOBS)
-WHOLE_JOBS = {"whole_step": 0.6, "frame": 0.6, "frame_by_value": 0.9, "fine_tune": 0.8}
+WHOLE_JOBS = {
+    "whole_step": 0.6,
+    "frame": 0.6,
+    "frame_by_value": 0.9,
+    "fine_tune": 0.8,
+    "long_step": 10,
+    "long_step_kept": 1 / 1.5,
+    "bags_by_row": 1,
+    "bags_by_list": 1,
+}
 
 Candidates = Iterator[Callable[[], Target]]
 

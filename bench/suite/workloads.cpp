@@ -16,6 +16,8 @@ constexpr shape llm{16, 1200, 0.8, 8192, 512};
 constexpr shape bulk{16384, 140, 0.6, 512, 65536};
 
 constexpr shape agents{.rows = 249, .median = 10, .sigma = 0.7, .cap = 24, .pool = 384, .drawn = 16384};
+constexpr shape long_requests{.rows = 1, .median = 14000, .sigma = 0.7, .cap = 31000, .pool = 256, .drawn = 4096};
+constexpr shape bags{.rows = 256, .median = 3, .sigma = 1, .cap = 64, .pool = 1024, .drawn = 16384};
 
 constexpr shape tenfold(shape of) { return {of.rows * 10, of.median, of.sigma, of.cap, of.pool}; }
 constexpr shape documents(std::size_t rows, std::size_t pool) { return {rows, 300, 0.9, 2048, pool}; }
@@ -81,6 +83,10 @@ constexpr workload all[] = {
     {"frame", job::frame, agents},
     {"frame_by_value", job::frame_by_value, agents},
     {"fine_tune", job::fine_tune, {.rows = 64, .median = 140, .sigma = 0.6, .cap = 2048, .pool = 4096, .drawn = 16384}},
+    {"long_step", job::long_step, long_requests},
+    {"long_step_kept", job::long_step_kept, long_requests},
+    {"bags_by_row", job::bags_by_row, bags},
+    {"bags_by_list", job::bags_by_list, bags},
     {"scale_packs_1M", job::plan_packs, table(1'000'000)},
     {"scale_packs_1M_short", job::plan_packs, {1'000'000, 30, 0.9, 2048, 1'000'000}},
     {"scale_packs_1M_long", job::plan_packs, {1'000'000, 300 * 16, 0.9, 2048 * 16, 1'000'000}},

@@ -44,6 +44,10 @@ enum class job : std::uint8_t {
   frame,           ///< a static batch of agents: a filtered lazy list, a span, a ring and recurrent state
   frame_by_value,  ///< the same with the list returned by value
   fine_tune,       ///< plan packs of joined prompts and answers, then write flat ids, labels, positions and offsets
+  long_step,       ///< a paged step of long requests, against a loop that rewrites the block table
+  long_step_kept,  ///< the same against one that appends to it
+  bags_by_row,     ///< values, lengths and offsets of many short lists in each row
+  bags_by_list,    ///< the same list by list
   plan_packs,      ///< from lengths alone
   plan_batches,    ///< from lengths alone
   plan_rules,      ///< packs in order, or of few documents, from lengths alone
@@ -63,7 +67,7 @@ inline constexpr std::int32_t first_word = 1000, vocab_size = 30522, cls_id = 10
 inline constexpr std::int64_t ignored = -100;
 inline constexpr std::size_t window_length = 384, window_overlap = 128, sentence_limit = 128, pair_limit = 256;
 inline constexpr std::size_t most_documents = 6, width_count = 8;
-inline constexpr std::size_t choice_count = 4, most_nearby = 8, hidden_size = 384;
+inline constexpr std::size_t choice_count = 4, most_nearby = 8, hidden_size = 384, bag_count = 26;
 
 /// Lengths are log-normal, clamped to [1, cap]. The cap is also a pack's capacity.
 struct shape {

@@ -7,4 +7,5 @@
 
 #include "collate/outputs/cache.hpp"
 #include "collate/outputs/cache_masks.hpp"
+#include "collate/outputs/lists.hpp"
 #include "collate/outputs/pages.hpp"

@@ -46,6 +46,10 @@ void sizes(const table& rows) {
                    uj::row_mask<bool>(c, uj::row_options{.multiple_of = 1, .size = 2, .sizes = {}})}(rows);
   EXPECT(equals(batch[col::ids], {11, 12, 13, 9, 9, 9}) && equals(batch.shape(a), {1, 6}));
   EXPECT(equals(batch[b], {0, 4, 4}) && equals(batch[c], {1, 0}));
+  constexpr uj::field<"bags", uj::ragged<uj::ragged<int>>> bags;
+  const std::vector<std::vector<std::vector<int>>> samples{{{1}, {2}}, {{3}, {4}}};
+  const auto sparse = uj::collator{uj::list_by_list(uj::flat(bags), 2)}(uj::borrow(bags = samples));
+  EXPECT(equals(sparse[bags], {1, 3, 2, 4}));
   EXPECT(equals(uj::collator{uj::flat(col::ids, uj::width<5>)}(rows).shape(col::ids), {5}));
 }
 
@@ -54,6 +58,11 @@ void step(const table& rows) {
   const auto cache = uj::collator{uj::past_lengths(a, col::ids), uj::context_lengths(b, col::ids),
                                   uj::max_context_length(c, col::ids), uj::logits_indices(d, col::ids)}(fed);
   EXPECT(equals(cache[a], {1}) && equals(cache[b], {3}) && equals(cache[c], {3}) && equals(cache[d], {1}));
+  const auto logits = uj::with_size(uj::logits_indices(a, col::ids, now, uj::logits_options{.every_row = true}), {4});
+  const auto counted = uj::collator{logits, uj::source_rows(b, logits), uj::row_mask(c, {.size = 2, .or_exact = true}),
+                                    uj::stacked(done, uj::stack_options<int>{.value = -1})}(
+      uj::after_cache(uj::placeholders(rows.select(done, now), col::ids, now), col::ids, done));
+  EXPECT(equals(counted[a], {0, 1, 0, 0}) && equals(counted[b], {0, 0, -1, -1}) && equals(counted[done], {1, -1}));
   constexpr uj::page_options pages{.block_size = 2};
   const auto paged = uj::collator{
       uj::slot_mapping(a, col::ids, blocks, pages),

@@ -22,6 +22,18 @@ std::unique_ptr<runner> choices(const sample& data) {
       data, [questions = questions_of(data)](picks picked) { return uj::borrow(lists = questions).take(picked); });
 }
 
+constexpr auto bag_collator(const auto& values) {
+  return uj::collator{values, uj::lengths<std::int32_t>(uj::named<"lengths">, lists),
+                      uj::cu_seqlens(col::starts, lists)};
+}
+constexpr auto by_row = bag_collator(uj::flat<std::int64_t>(lists));
+constexpr auto by_list = bag_collator(uj::list_by_list(uj::flat<std::int64_t>(lists), bag_count));
+
+template <const auto& Collate>
+std::unique_ptr<runner> bags(const sample& data) {
+  return collating<Collate>(data, [all = bags_of(data)](picks picked) { return uj::borrow(lists = all).take(picked); });
+}
+
 std::unique_ptr<runner> units(const sample& data) {
   return collating<observe>(data, [all = units_of(data)](picks picked) {
     return uj::borrow(all, kind = &unit::kind, health = &unit::health, state = &unit::state, nearby = &unit::nearby)
@@ -32,6 +44,8 @@ std::unique_ptr<runner> units(const sample& data) {
 const enrolment entries{BENCH_BUILD,
                         {{job::narrow, BENCH_NAME, from_lists<narrow, wide_ids, std::int64_t>},
                          {job::choices, BENCH_NAME, choices},
+                         {job::bags_by_row, BENCH_NAME, bags<by_row>},
+                         {job::bags_by_list, BENCH_NAME, bags<by_list>},
                          {job::units, BENCH_NAME, units}}};
 
 }  // namespace

@@ -17,7 +17,7 @@ enum class side : std::uint8_t { right, left };
 /// How offsets count the cells that are added at the end of a flat axis.
 enum class filler : std::uint8_t {
   own_sequence,  ///< as one more sequence; flash-attention leaves the gradients of other cells uninitialised
-  no_sequence,   ///< not at all, as vLLM and other paged engines do
+  no_sequence,   ///< not at all, as vLLM does
 };
 
 namespace detail {

@@ -45,7 +45,8 @@ struct copy_loop {
 template <path Path = path::UNJAG_KERNEL, class Out, class In>
 UNJAG_INLINE void copy(Out* out, const In* from, std::size_t count) {
   if constexpr (same_bits<Out, In>) {
-    if (count != 0) std::memcpy(static_cast<void*>(out), from, count * sizeof(Out));
+    // Not 0. The upper bound is for GCC, which otherwise warns of huge counts on paths that are never taken.
+    if (count - 1 < largest_size / sizeof(Out)) std::memcpy(static_cast<void*>(out), from, count * sizeof(Out));
   } else {
     dispatch<Path, copy_loop, widest_if(converts_in_vectors<Out, In>)>(out, from, count);
   }

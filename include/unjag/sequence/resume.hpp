@@ -75,7 +75,47 @@ struct cached_cuts {
   }
 };
 
+/// Rows of zeros, as long as `lengths` says.
+template <class Kind, class Lengths>
+struct placeholder_column {
+  using kind = Kind;
+  // Only a column whose number of pieces varies may repeat a value.
+  static constexpr column_traits traits = decltype(Lengths::column)::traits.with_pieces(0);
+  static constexpr typename Kind::element_type zero{};
+
+  Lengths lengths;
+
+  [[nodiscard]] UNJAG_INLINE constexpr std::size_t length(std::size_t row) const { return lengths[row]; }
+  UNJAG_INLINE constexpr status validate(std::size_t row) const { return lengths.validate(row); }
+
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
+    segment<typename Kind::element_type> part;
+    part.extent = lengths[row];
+    part.narrow(within(wanted, 0, part.extent));
+    part.data = &zero;
+    part.repeats = true;
+    visit(part);
+  }
+
+  template <class Wanted, class Visit>
+  UNJAG_INLINE constexpr void sources(std::size_t row, Wanted /*wanted*/, Visit& visit) const {
+    visit(lengths.column, row, everything{});
+  }
+};
+
 }  // namespace detail
+
+/// Adds the field `tokens` to rows that have only its `length`, for an engine whose ids stay on the device. Each token
+/// reads as 0. The view takes no memory for them, and doesn't allocate.
+template <class Numbering, class... Entries, detail::any_field Tokens, detail::any_field Length>
+  requires detail::token_kind<typename Tokens::kind>
+constexpr auto placeholders(const dataset<Numbering, Entries...>& rows, Tokens /*tokens*/, Length length) {
+  using namespace detail;
+  using column = placeholder_column<typename Tokens::kind, decltype(counts_in(rows, length))>;
+  return with_columns(rows, static_cast<const Entries&>(access::parts(rows).columns)...,
+                      make_entry<Tokens>(column{counts_in(rows, length)}));
+}
 
 /// Each row feeds `now` of its `tokens`, from index `done`; both are scalar fields. The tokens keep their positions,
 /// and every output treats them as part of the whole. A stateless view that doesn't allocate: errors show when it is

@@ -25,9 +25,8 @@ class UNJAG_VIEW ring : public detail::indexed_range<ring<T>, T> {
     valid_ =
         head.valid() && count.valid() && *head < detail::larger<std::size_t>(all.size(), 1) && *count <= all.size();
     if (!valid_) return;
-    const std::size_t to_end = all.size() - *head;
-    older_ = all.subspan(*head, detail::smaller(*count, to_end));
-    newer_ = all.first(detail::larger(*count, to_end) - to_end);
+    older_ = all.subspan(*head, detail::smaller(*count, all.size() - *head));
+    newer_ = all.first(*count - older_.size());
   }
 
   [[nodiscard]] constexpr std::size_t size() const { return older_.size() + newer_.size(); }

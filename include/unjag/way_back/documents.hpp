@@ -37,7 +37,7 @@ struct traced_listing : sequence_map<Form> {
   void for_each_piece(auto visit) const {
     this->visit_documents([&](const traced_document& one, consecutive pieces) {
       // A list that only pads a nested row stands for nothing.
-      const bool only_padding = one.cells.count == 0 && one.line % this->lines_per_row() != 0;
+      const bool only_padding = one.cells.count == 0 && this->list_of(one.line) != 0;
       for (std::size_t i = pieces.first; i < pieces.end(); ++i)
         visit(this->piece_at(i),
               sequence_id{only_padding ? error::no_row : one.source_row, {}, this->id_at(i).fragment});
@@ -235,7 +235,7 @@ constexpr auto walk_again(const Rows& rows, const Layouts& shapes, std::size_t b
     return walk_again<Design>(rows, shapes, batch_rows, decltype(first_of(typename Design::leaders{})){});
   } else {
     constexpr std::size_t axis = (Design::template axis_along<F>() + ... + (sizeof...(F) == 0 ? Design::no_axis : 0));
-    static_assert(Design::forms[axis] != form::nested, "unjag: a ragged of ragged needs a batch's own record");
+    static_assert(!Design::nested[axis], "unjag: a ragged of ragged needs a batch's own record");
     return walked_listing<Rows, Design::forms[axis], F...>(rows, shapes[axis], batch_rows);
   }
 }

@@ -16,7 +16,7 @@ namespace unjag::detail {
 struct padding_print {
   const void* tensor = nullptr;
   std::size_t cell_bytes = 0;
-  std::size_t planes = 0;
+  std::size_t elements = 0;  ///< of a cell, or of a block table's line
   std::size_t axis = 0;
   std::uint64_t value = 0;
 
@@ -27,10 +27,14 @@ template <class O>
 concept prints_padding = written_per<O> == per::token && kernel::lane<typename O::element_type> && !O::planar;
 
 template <class Design, class O>
-padding_print print_of([[maybe_unused]] const O& one, [[maybe_unused]] const void* tensor) {
+padding_print print_of([[maybe_unused]] const O& one, [[maybe_unused]] const void* tensor,
+                       [[maybe_unused]] std::size_t own = 0) {
+  using T = typename O::element_type;
   if constexpr (prints_padding<O>) {
-    return {tensor, sizeof(*one.pad), O::per_cell, Design::template axis_of<O>(),
-            std::bit_cast<kernel::unsigned_bits<typename O::element_type>>(*one.pad)};
+    return {tensor, sizeof(T), O::per_cell, Design::template axis_of<O>(),
+            std::bit_cast<kernel::unsigned_bits<T>>(*one.pad)};
+  } else if constexpr (updates_lines<O>) {
+    return {tensor, sizeof(T), own, Design::no_axis, std::bit_cast<kernel::unsigned_bits<T>>(one.padding())};
   }
   return {};
 }
@@ -48,6 +52,7 @@ constexpr std::size_t remembered_lines(std::size_t axis, const extents& shape) {
 
 // A history is asked to `reserve` for a measured batch, which is its last chance to fail; for the `spacing` of the
 // sections in an owned block; and to `begin` at some addresses, when it gives the loop what it knows of each axis.
+// Its `lines` are what it knows of block tables.
 
 /// Remembers nothing.
 struct no_history {
@@ -59,6 +64,7 @@ struct no_history {
     return shape;  // NOLINT(bugprone-return-const-ref-from-parameter)
   }
   static constexpr const axis_history* begin(const auto&... /*unused*/) { return nullptr; }
+  static constexpr known_line* lines() { return nullptr; }
   static constexpr void forget() {}
 };
 
@@ -68,7 +74,8 @@ class growing_history {
   static constexpr bool remembers = true;
 
   growing_history() = default;
-  explicit growing_history(allocator memory) : before_(memory), after_(memory), axes_(memory), tensors_(memory) {}
+  explicit growing_history(allocator memory)
+      : before_(memory), after_(memory), axes_(memory), tensors_(memory), lines_(memory) {}
 
   template <class... Outputs>
   status reserve(const batch_shape<Outputs...>& shape) {
@@ -81,6 +88,9 @@ class growing_history {
     if (tensors_.size() != sizeof...(Outputs)) {
       UNJAG_TRY(tensors_.assign(sizeof...(Outputs), {}));
     }
+    const std::size_t known = lines_.size();
+    UNJAG_TRY(lines_.resize(saturating_multiply(shape.size(), blueprint<Outputs...>::line_updaters::size)));
+    for (std::size_t line = known; line < lines_.size(); ++line) lines_[line] = {};
     before_.shrink_to(0);
     return before_.resize(lines);
   }
@@ -101,7 +111,8 @@ class growing_history {
   const axis_history* begin(const auto& outputs, const batch_shape<Outputs...>& shape, void* const* sections) {
     using design = blueprint<Outputs...>;
     const std::array<padding_print, sizeof...(Outputs)> prints{
-        print_of<design>(output_in<Outputs>(outputs), sections[design::template section_of<Outputs>])...};
+        print_of<design>(output_in<Outputs>(outputs), sections[design::template section_of<Outputs>],
+                         batch_access::own_extent<Outputs>(shape))...};
     for (std::size_t section = 0; section < prints.size(); ++section) {
       if (tensors_[section].print != prints[section]) forget();
       tensors_[section] = {prints[section], larger(tensors_[section].room, batch_access::sizes(shape)[section])};
@@ -117,7 +128,10 @@ class growing_history {
     return axes_.data();
   }
 
+  known_line* lines() { return lines_.data(); }
+
   void forget() {
+    std::fill(lines_.begin(), lines_.end(), known_line{});
     for (std::size_t axis = 0; axis < axes_.size(); ++axis) axes_[axis] = {};
   }
 
@@ -131,6 +145,7 @@ class growing_history {
   buffer<margins> after_;
   buffer<axis_history> axes_;
   buffer<tensor_history> tensors_;
+  buffer<known_line> lines_;
 };
 
 }  // namespace unjag::detail

@@ -145,11 +145,11 @@ class sequence_map {
   }
 
   [[nodiscard]] sequence_id id_at(std::size_t index) const {
-    if (!layout_.identified) return {source_rows_[piece_at(index).line / layout_.lines_per_row()], {}};
+    if (!layout_.identified) return {source_rows_[layout_.row_of(piece_at(index).line)], {}};
     return trace_.id(index);
   }
 
-  [[nodiscard]] std::size_t lines_per_row() const { return layout_.lines_per_row(); }
+  [[nodiscard]] std::size_t list_of(std::size_t line) const { return layout_.list_of(line); }
 
  private:
   [[nodiscard]] std::size_t pieces() const { return layout_.pieces != 0 ? layout_.pieces : layout_.lines(); }

@@ -52,7 +52,7 @@ struct static_memory {
   template <class O>
   struct cells {
     static constexpr std::size_t axis = design::template axis_of<O>();
-    static_assert(about<((splittable<O> || (whole && follows_field<O>)) && design::forms[axis] != form::nested &&
+    static_assert(about<((splittable<O> || (whole && follows_field<O>)) && !design::nested[axis] &&
                          ignores<O, design::forms[axis], &layout<design::forms[axis]>::own> && !holds_text<O> &&
                          !grows_rows<O> && (axis == design::no_axis || layouts[axis].width != 0)),
                         typename O::field::key>,
@@ -143,6 +143,7 @@ class static_history<static_memory<Rows, Outputs...>> {
 
   constexpr void start_at(std::size_t row) { first_row_ = row; }
   constexpr void forget() { margins_ = {}; }
+  static constexpr known_line* lines() { return nullptr; }
 
   const axis_history* begin(const auto& outputs, const auto& /*shape*/, void* const* /*sections*/) {
     const decltype(prints_) prints{print_of<design>(output_in<Outputs>(outputs), nullptr)...};

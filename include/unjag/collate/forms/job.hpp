@@ -11,34 +11,40 @@
 namespace unjag::detail {
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// `Batch` is what the loop knows of the batch's other outputs.
-template <class D, form Form, class Batch>
+/// `Batch` is what the loop knows of the batch's other outputs. With `OfLists`, a line is a list of a nested row.
+template <class D, form Form, bool OfLists, class Batch>
 class job {
  public:
-  UNJAG_INLINE constexpr job(const D& from, const extents& shape, std::size_t own, consecutive range,
+  UNJAG_INLINE constexpr job(const D& from, const extents& shape, std::size_t own, std::size_t count, consecutive range,
                              axis_cursor filled, Batch whole)
-      : layout(layout_from<Form>(shape, own)), rows(range), batch(whole), source_(from), start_(filled) {}
+      : layout(layout_from<Form>(shape, own)),
+        counted(count),
+        rows(range),
+        batch(whole),
+        source_(from),
+        start_(filled) {}
 
   const detail::layout<Form> layout;
-  consecutive rows;  ///< all of them, unless the output `splits`
+  std::size_t counted;  ///< what measuring counted for the output, before that became `layout.own`
+  consecutive rows;     ///< all of them, unless the output `splits`
   Batch batch;
 
   [[nodiscard]] constexpr consecutive lines() const {
     return {rows.first * layout.lines_per_row(), rows.count * layout.lines_per_row()};
   }
   [[nodiscard]] constexpr std::size_t source_row(std::size_t line) const {
-    return source_.source_row(line / layout.lines_per_row());
+    return source_.source_row(layout.row_of(line));
   }
   [[nodiscard]] constexpr sequence_id sequence_of(const piece& part, std::size_t line) const {
-    return part.resolved(source_row(line), numbering_of(source_).lineage_of(line / layout.lines_per_row()));
+    return part.resolved(source_row(line), numbering_of(source_).lineage_of(layout.row_of(line)));
   }
   [[nodiscard]] constexpr std::uint64_t epoch() const { return source_.epoch(); }
 
   /// Indexed by line.
   template <class F>
   [[nodiscard]] UNJAG_INLINE constexpr auto column(F field) const {
-    if constexpr (Form == form::nested && nested_token_kind<typename F::kind>) {
-      return unnested<lent<column_in<D, F>>>{lend(column_of(source_, field)), layout.lists};
+    if constexpr (OfLists && nested_token_kind<typename F::kind>) {
+      return unnested<lent<column_in<D, F>>, Form>{lend(column_of(source_, field)), &layout};
     } else {
       return lend(column_of(source_, field));
     }

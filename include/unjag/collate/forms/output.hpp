@@ -45,7 +45,7 @@ template <class O>
   requires std::same_as<decltype(O::written), const per>
 inline constexpr per written_per<O> = O::written;
 
-/// A sequence, as `measure_sequence` and `write_sequence` see it. Its place is known only to the second.
+/// A sequence, as `measure_sequence` and `write_sequence` see it. Only the second knows its place and its row.
 struct sequence_place {
   std::size_t number = 0;
   std::size_t cell = 0;
@@ -54,6 +54,7 @@ struct sequence_place {
   std::size_t position = 0;
   std::size_t gap = 0;  ///< the cells that bring a flat document to a multiple
   bool ends = true;
+  std::size_t source_row = 0;
 
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t end() const { return saturating_add(position, length); }
 };
@@ -62,6 +63,13 @@ struct sequence_place {
 struct counter {
   std::size_t at;
   std::size_t end;
+};
+
+/// What a retained destination knows of a line of a block table.
+struct known_line {
+  std::size_t length = overflowed;  ///< the cells after so many hold padding
+  std::uint64_t key = 0;
+  bool keyed = false;  ///< those before are the first entries of the list with that key
 };
 
 /// Says why `O` is no `output`, unless it is a collator that is being copied.
@@ -159,12 +167,20 @@ concept needs_padding = pads<O> || requires { O::needs_padding; };
 template <class O>
 concept flattens = requires { O::flattens; };
 
+/// It orders its flat ragged of ragged list by list.
+template <class O>
+concept orders_by_list = flattens<O> && requires(const O& one) { one.lists; };
+
 template <class O>
 concept prefers_flat = requires { O::prefers_flat; };
 
 /// It has an entry for each row of a paged cache.
 template <class O>
 concept pages_cache = requires { O::paged; };
+
+/// Its `write_row` can take what a retained destination knows of the row's line, and so does its `empty_line`.
+template <class O>
+concept updates_lines = requires { O::updates_lines; };
 
 template <class O>
 concept in_planes = requires { requires O::planar; };
@@ -224,6 +240,10 @@ constexpr auto choose_element() {
 
 template <class T, class To, class Default = std::int64_t>
 using element_for = typename decltype(choose_element<T, To, Default>())::type;
+
+/// For an output of another field's values.
+template <class T, class To, class From>
+using copied_element = element_for<T, To, element_for<void, From>>;
 
 /// The base of an output that follows a field of tokens.
 template <class To, class T, class Along>

@@ -14,7 +14,7 @@ namespace unjag::detail {
 enum class form : std::uint8_t {
   padded,  ///< [B, L]
   nested,  ///< [B, C, L]
-  flat,    ///< [total]
+  flat,    ///< [total], from a ragged of ragged too
 };
 
 /// What some rows hold.
@@ -76,6 +76,8 @@ struct extents : tally {
   unjag::side side = side::right;
   bool counts_filler = false;   ///< offsets count the cells at the end of a flat axis as a sequence
   bool filler_unknown = false;  ///< there may be such cells, and no option says whether they count
+  bool of_lists = false;        ///< of a flat axis: its lines are the lists of a ragged of ragged
+  bool by_list = false;         ///< and each row's first list comes before any row's second
 
   /// Member by member. A block copy would wait for the stores that have just filled it in, and keep them in memory.
   UNJAG_INLINE constexpr void assign(const extents& other) {
@@ -87,6 +89,8 @@ struct extents : tally {
     side = other.side;
     counts_filler = other.counts_filler;
     filler_unknown = other.filler_unknown;
+    of_lists = other.of_lists;
+    by_list = other.by_list;
   }
 };
 
@@ -118,8 +122,14 @@ struct layout : extents {
     }
   }
 
-  [[nodiscard]] constexpr std::size_t lines_per_row() const { return nested ? lists : 1; }
+  [[nodiscard]] constexpr std::size_t lines_per_row() const { return nested || (flat && of_lists) ? lists : 1; }
   [[nodiscard]] constexpr std::size_t lines() const { return saturating_multiply(rows, lines_per_row()); }
+  [[nodiscard]] constexpr std::size_t row_of(std::size_t line) const {
+    return flat && by_list ? line % rows : line / lines_per_row();
+  }
+  [[nodiscard]] constexpr std::size_t list_of(std::size_t line) const {
+    return flat && by_list ? line / rows : line % lines_per_row();
+  }
 };
 
 template <form Form>

@@ -30,13 +30,15 @@ struct flat_options {
   detail::list_option<std::uint32_t, 128> sizes{};  ///< the least of these that fits
   detail::size_option document_multiple{};          ///< each document is padded to a multiple of this
   std::optional<unjag::filler> filler{};  ///< required for the offsets of an axis that grows, unless the cache is paged
+  bool or_exact = false;                  ///< beyond the largest size it has the size that it needs, and no error
 };
 
-/// How the batch axis grows.
+/// How the batch axis grows, or a list such as `logits_indices`.
 struct row_options {
   detail::size_option multiple_of{};
   detail::size_option size{};                       ///< exactly this; more rows are an error
   detail::list_option<std::uint32_t, 128> sizes{};  ///< the least of these that fits
+  bool or_exact = false;                            ///< beyond the largest size it has the size that it needs
 };
 
 namespace detail {
@@ -80,11 +82,12 @@ class size_rule {
 
   template <class Width>
   constexpr size_rule(size_option multiple, size_option fixed, const list_option<std::uint32_t, Capacity>& sizes,
-                      Width /*spec*/, const rule_words& words)
-      : multiple_(multiple.value_or(1)), sizes_(sizes) {
+                      Width /*spec*/, const rule_words& words, bool or_exact = false)
+      : multiple_(multiple.value_or(1)), sizes_(sizes), or_exact_(or_exact) {
     if (fixed.stated()) fixed_ = *fixed;
     if constexpr (requires { Width::columns; }) {
       if (fixed_.value_or(Width::columns) != Width::columns) problem_ = "two different widths are given";
+      if (or_exact) problem_ = "a size in the type can't give way to the exact one";
       fixed_ = Width::columns;
     }
     stated_ = multiple.stated() || fixed_ || sizes_.size() != 0;
@@ -110,13 +113,12 @@ class size_rule {
   /// The size for `needed` items. It is less than that if they don't fit.
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t operator()(std::size_t needed) const {
     if (!stated_) return needed;
-    if (fixed_) return *fixed_;
-    if (sizes_.size() == 0) return round_up(needed, multiple_);
-    std::size_t best = *sizes_.begin();
+    if (!fixed_ && sizes_.size() == 0) return round_up(needed, multiple_);
+    std::size_t best = fixed_ ? *fixed_ : *sizes_.begin();
     for (const std::size_t size : sizes_) {
       if (best < needed ? size > best : size >= needed && size < best) best = size;
     }
-    return best;
+    return best < needed && or_exact_ ? round_up(needed, multiple_) : best;
   }
 
   constexpr bool operator==(const size_rule&) const = default;
@@ -125,6 +127,7 @@ class size_rule {
   std::size_t multiple_ = 1;
   std::optional<std::size_t> fixed_;
   list_option<std::uint32_t, Capacity> sizes_;
+  bool or_exact_ = false;
   bool stated_ = false;
   const char* problem_ = nullptr;
 };
@@ -132,6 +135,12 @@ class size_rule {
 using width_rule = size_rule<16>;
 /// Engines capture graphs for dozens of sizes.
 using long_rule = size_rule<128>;
+
+/// From `row_options` or `flat_options`.
+template <class Width = free_width>
+constexpr long_rule long_rule_from(const auto& options) {
+  return {options.multiple_of, options.size, options.sizes, Width{}, size_words, options.or_exact};
+}
 
 /// What the outputs that share a width say of it, taken together.
 template <class Rule>

@@ -58,28 +58,18 @@ UNJAG_INLINE void prefetch_row([[maybe_unused]] const C& column, [[maybe_unused]
   }
 }
 
-/// The cells that would bring each of a row's documents to a multiple.
-template <class C>
-constexpr std::size_t spacing_cells(const C& column, std::size_t row, std::size_t multiple) {
-  std::size_t end = 0;
-  for_each_filled_segment(column, row, [&](const piece& part) {
-    end = saturating_add(part.offset == 0 ? round_up(end, multiple) : end, part.length);
-  });
-  return round_up(end, multiple) - row_length(column, row);
-}
-
 /// A nested column with a row for each list. Missing lists are empty.
-template <class C>
+template <class C, form Form>
 struct unnested {
   using kind = typename C::kind::item;
   static constexpr column_traits traits{};
 
   C column;
-  std::size_t lists;
+  const layout<Form>* shape;
 
   constexpr auto operator[](std::size_t line) const {
-    const auto inner = column[line / lists];
-    return line % lists < inner.size() ? inner[line % lists] : list_row<kind>(nullptr, 0);
+    const auto inner = column[shape->row_of(line)];
+    return shape->list_of(line) < inner.size() ? inner[shape->list_of(line)] : list_row<kind>(nullptr, 0);
   }
 };
 
@@ -98,6 +88,23 @@ struct lists_of_row {
 template <class C>
 UNJAG_INLINE constexpr auto lists_in(const C& column, std::size_t row) {
   return lists_of_row<typename C::kind, decltype(column[row])>{column[row]};
+}
+
+/// The cells that would bring each of a row's documents to a multiple.
+template <class C>
+constexpr std::size_t spacing_cells(const C& column, std::size_t row, std::size_t multiple) {
+  std::size_t cells = 0;
+  if constexpr (nested_token_kind<typename C::kind>) {
+    const auto inner = lists_in(column, row);
+    for (std::size_t list = 0; list < inner.size(); ++list)
+      cells = saturating_add(cells, spacing_cells(inner, list, multiple));
+    return cells;
+  } else {
+    for_each_filled_segment(column, row, [&](const piece& part) {
+      cells = saturating_add(part.offset == 0 ? round_up(cells, multiple) : cells, part.length);
+    });
+    return round_up(cells, multiple) - row_length(column, row);
+  }
 }
 
 /// Where a segment lies.
@@ -147,7 +154,7 @@ UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, co
     });
     pad_to(flat ? round_up(at.cell, shape.spacing) : end);
   }
-  if (flat && lines.end() == shape.rows) pad_to(width);
+  if (flat && lines.end() == shape.lines()) pad_to(width);
 }
 
 }  // namespace unjag::detail

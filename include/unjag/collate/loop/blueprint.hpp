@@ -124,6 +124,8 @@ struct blueprint {
       leaders::apply([]<class... F>(F...) { return for_each_axis<std::string_view>{F::name...}; });
   static constexpr auto images =
       leaders::apply([]<class... F>(F...) { return for_each_axis<bool>{image_kind<typename F::kind>...}; });
+  static constexpr auto nested =
+      leaders::apply([]<class... F>(F...) { return for_each_axis<bool>{nested_token_kind<typename F::kind>...}; });
 
   /// Whether each axis has an output that passes its test.
   static constexpr for_each_axis<bool> axes_with(std::array<bool, sizeof...(Outputs)> tests) {
@@ -135,8 +137,6 @@ struct blueprint {
 
   /// Engines take some outputs flat, so those make their axis flat unless another pads it.
   static constexpr auto forms = [] {
-    const auto nested =
-        leaders::apply([]<class... F>(F...) { return for_each_axis<bool>{nested_token_kind<typename F::kind>...}; });
     const auto padded = axes_with({needs_padding<Outputs>...});
     const auto flat = axes_with({flattens<Outputs>...});
     const auto rather_flat = axes_with({prefers_flat<Outputs>...});
@@ -150,6 +150,8 @@ struct blueprint {
 
   template <class O>
   static constexpr form form_of = forms[axis_of<O>()];
+
+  static constexpr auto by_list = axes_with({orders_by_list<Outputs>...});
 
   /// The axes whose cells are written, and so count against a budget.
   static constexpr auto written =
@@ -168,6 +170,7 @@ struct blueprint {
   static constexpr bool grows_batch = (grows_rows<Outputs> || ...);
   static constexpr bool grows_flat_axes = (grows_flat<Outputs> || ...);
   static constexpr bool states_sizes = grows_batch || grows_flat_axes;
+  static constexpr bool goes_by_list = (orders_by_list<Outputs> || ...);
   static constexpr bool paged = (pages_cache<Outputs> || ...);
   static constexpr bool has_planes = (in_planes<Outputs> || ...);
 
@@ -213,6 +216,14 @@ struct blueprint {
   template <class O>
   static constexpr std::size_t count_index = listing<counters, field_of<O>>::index;
 
+  template <class O>
+  UNJAG_INLINE static constexpr std::size_t count_in([[maybe_unused]] const counts& all) {
+    if constexpr (keeps_count<O>) return all[count_index<O>];
+    return 0;
+  }
+
+  using line_updaters = decltype((field_list<>{} + ... + only_if<updates_lines<Outputs>, field_of<Outputs>>{}));
+
   template <class F>
   static constexpr bool takes_steps =
       ((written_per<Outputs> != per::token || !follows<Outputs, F> || steps<Outputs>) && ...);
@@ -227,7 +238,7 @@ struct blueprint {
   static constexpr bool require_one_form() {
     if constexpr (follows_field<O>) {
       static_assert(about<(!(pads<O> && form_of<O> == form::flat) &&
-                           nested_token_kind<typename O::along::kind> == (form_of<O> == form::nested)),
+                           nested_token_kind<typename O::along::kind> == nested[axis_of<O>()]),
                           typename O::along::key>,
                     "unjag: aligned fields share one layout: all padded, all flat, or all ragged of ragged");
     }

@@ -86,7 +86,8 @@ class engine {
                             void* const* sections, History& history, Executor&... run) const {
     constexpr write_mode mode{Traces, History::remembers, Constraints::wants_all};
     batch_access::copy_layouts(shape, placed);
-    const target<Outputs...> to{{plan_, sections}, placed, history.begin(plan_.outputs, shape, sections)};
+    const target<Outputs...> to{
+        {plan_, sections}, placed, history.begin(plan_.outputs, shape, sections), history.lines()};
     token_counts unmeasured{};
     if (!write_shares<mode>(to, shape.bytes(), unmeasured, run...)) [[unlikely]]
       return rows_changed();
@@ -191,14 +192,15 @@ class engine {
 
   template <class O>
   using job_for = job<std::remove_cvref_t<decltype(grown_to<adds_rows>(std::declval<const D&>(), 0))>,
-                      design::template form_of<O>, siblings<Outputs...>>;
+                      design::template form_of<O>, design::nested[design::template axis_of<O>()], siblings<Outputs...>>;
 
   template <class O>
-  UNJAG_INLINE static job_for<O> job_of(const auto& all, const batch_layouts<Outputs...>& shape, consecutive some,
-                                        axis_cursor start, siblings<Outputs...> batch) {
+  UNJAG_INLINE job_for<O> job_of(const auto& all, const batch_layouts<Outputs...>& shape, consecutive some,
+                                 axis_cursor start, siblings<Outputs...> batch) const {
     return {all,
             batch_access::layouts(shape)[design::template axis_of<O>()],
             batch_access::own_extent<O>(shape),
+            design::template count_in<O>(end_.counts),
             some,
             start,
             batch};
@@ -246,7 +248,7 @@ class engine {
   template <write_mode Mode, class Executor>
   bool write_shares(const target<Outputs...>& to, std::size_t bytes, token_counts& unmeasured, Executor& run) const {
     const std::size_t shares = smaller(smaller(bytes / task_bytes, most_shares), end_.row);
-    if (shares < 2) return write_shares<Mode>(to, bytes, unmeasured);
+    if (shares < 2 || design::goes_by_list) return write_shares<Mode>(to, bytes, unmeasured);
 
     std::array<progress<design>, most_shares + 1> starts{};
     status failure;

@@ -31,6 +31,7 @@ class line_writer {
   using document_outputs = typename design::template written_along<F, per::document>;
   static constexpr std::size_t axis = design::template axis_along<F>();
   static constexpr bool flat = design::forms[axis] == form::flat;
+  static constexpr bool nested = design::nested[axis];
   static constexpr bool leads = lists<typename design::leaders, F>;
   static constexpr column_traits traits = column_in<D, F>::traits;
   static constexpr bool traces_pieces = leads && Mode.traces == tracing::pieces && traits.structured;
@@ -38,9 +39,8 @@ class line_writer {
   using stretches = stretch_writer<std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>,
                                    leaf_list<typename column_in<D, F>::kind>>;
 
-  static constexpr bool plain = Vectors::lanes > 1 && design::forms[axis] != form::nested && !design::grows_flat_axes &&
-                                !traits.structured && !traits.opaque && !traits.calls_user &&
-                                all_fit_lanes(token_outputs{});
+  static constexpr bool plain = Vectors::lanes > 1 && !nested && !design::grows_flat_axes && !traits.structured &&
+                                !traits.opaque && !traits.calls_user && all_fit_lanes(token_outputs{});
   static constexpr bool may_pad_ahead =
       !flat && !design::has_planes && token_outputs::size != 0 &&
       (Vectors::lanes == 1 || traits.opaque || (traits.pieces > 1 && !traits.joined && !stretches::writes_lines) ||
@@ -69,7 +69,9 @@ class line_writer {
   }
 
   UNJAG_INLINE bool write_row(std::size_t row) {
-    if constexpr (design::forms[axis] == form::nested) {
+    if constexpr (design::by_list[axis]) {
+      return true;
+    } else if constexpr (nested) {
       const auto inner = lists_in(column_, row);
       const std::size_t lists = lines_per_row();
       if (inner.size() > lists) return false;
@@ -83,6 +85,22 @@ class line_writer {
         prefetch_row<6>(column_, row + 1);
       return write_line(column_, row, row, row);
     }
+  }
+
+  /// An axis that goes list by list can't keep step with the other outputs, and takes all its rows afterwards.
+  UNJAG_INLINE bool write_by_list() {
+    if constexpr (design::by_list[axis]) {
+      const std::size_t size = to_.axis(axis).rows;
+      const std::size_t lists = lines_per_row();
+      for (std::size_t list = 0; list < lists; ++list) {
+        for (std::size_t row = 0; row < last_row_; ++row) {
+          const auto inner = lists_in(column_, row);
+          if (inner.size() != lists || !write_line(inner, list, row, list * size + row)) return false;
+        }
+        if (size != last_row_) write_added({list * size + last_row_, size - last_row_});
+      }
+    }
+    return true;
   }
 
   /// A loop with no branch on a length, for plain rows that are short or are single tokens. It returns the first row
@@ -123,14 +141,13 @@ class line_writer {
   /// The rows that only grow the batch, and the end of a flat axis.
   UNJAG_INLINE void finish(std::size_t given) {
     const extents& shape = to_.axis(axis);
-    if (shape.rows != given) write_added({given * lines_per_row(), (shape.rows - given) * lines_per_row()});
+    if (shape.rows != given && !design::by_list[axis])
+      write_added({given * lines_per_row(), (shape.rows - given) * lines_per_row()});
     if (flat && at_.cell != width_) pad_exact({at_.cell, width_ - at_.cell});
   }
 
  private:
-  [[nodiscard]] UNJAG_INLINE std::size_t lines_per_row() const {
-    return design::forms[axis] == form::nested ? to_.axis(axis).lists : 1;
-  }
+  [[nodiscard]] UNJAG_INLINE std::size_t lines_per_row() const { return nested ? to_.axis(axis).lists : 1; }
   [[nodiscard]] UNJAG_INLINE margins* margins_out() const {
     return flat || !Mode.remembers ? nullptr : to_.history[axis].next.lines;
   }
@@ -179,6 +196,8 @@ class line_writer {
       }
       document.position = part.position;
       document.ends = !part.continues;
+      if constexpr (document_outputs::size != 0)
+        document.source_row = part.sequence.packed() ? part.sequence.source_row : rows_.source_row(row);
       if (documents == 0) whole.position = part.position;
       sound = sound && part.length <= end - cell && note_piece(part, cell, row, line, opens);
       opens = false;
@@ -279,8 +298,9 @@ class line_writer {
   }
 
   template <bool Steps, class... O>
-  UNJAG_INLINE void write_short(const auto& part, const sequence_place& whole, type_list<O...> /*outputs*/) {
+  UNJAG_INLINE void write_short(const auto& part, sequence_place whole, type_list<O...> /*outputs*/) {
     const std::size_t row = whole.number;
+    whole.source_row = rows_.source_row(row);
     const stretch_place at{whole.cell, 0, 0, flat ? row : 0, 0, false};
     if constexpr (Steps) {
       stretches::template write_line<flat ? after_last::copies : after_last::padding>(
@@ -348,7 +368,7 @@ class line_writer {
   UNJAG_INLINE bool write_sequence(const sequence_place& sequence, [[maybe_unused]] std::size_t row,
                                    field_list<Fields...> /*fields*/) {
     const auto& own = outputs_.template get<O>();
-    counter count{count_in<O>(counts_), count_in<O>(all_counts_)};
+    counter count{design::template count_in<O>(counts_), design::template count_in<O>(all_counts_)};
     const bool sound = own.one.write_sequence(sequence, count, own.out, viewed(argument(rows_, Fields{}, row))...);
     if constexpr (keeps_count<O>) counts_[design::template count_index<O>] = count.at;
     return sound;
@@ -357,20 +377,15 @@ class line_writer {
   template <class... O>
   UNJAG_INLINE void write_added([[maybe_unused]] consecutive sequences, type_list<O...> /*outputs*/) const {
     ((outputs_.template get<O>().wanted()
-          ? outputs_.template get<O>().one.write_added(sequences, count_in<O>(counts_), outputs_.template get<O>().out)
+          ? outputs_.template get<O>().one.write_added(sequences, design::template count_in<O>(counts_),
+                                                       outputs_.template get<O>().out)
           : void()),
      ...);
   }
 
   template <class... O>
   [[nodiscard]] UNJAG_INLINE bool counted_all(type_list<O...> /*outputs*/) const {
-    return ((count_in<O>(counts_) == count_in<O>(all_counts_)) && ...);
-  }
-
-  template <class O>
-  UNJAG_INLINE static std::size_t count_in([[maybe_unused]] const typename design::counts& all) {
-    if constexpr (keeps_count<O>) return all[design::template count_index<O>];
-    return 0;
+    return ((design::template count_in<O>(counts_) == design::template count_in<O>(all_counts_)) && ...);
   }
 
   const D& rows_;

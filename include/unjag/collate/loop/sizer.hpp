@@ -87,6 +87,10 @@ class sizer {
       if (!own.filler) own.filler = one.filler;
       UNJAG_TRY(own.add(one.rule));
     }
+    if constexpr (orders_by_list<O>) lists_[axis] = *one.lists;
+    if constexpr (requires { one.own_rule; }) {
+      UNJAG_TRY(one.own_rule.validate());
+    }
     if constexpr (requires { one.check_options(outputs); }) return one.check_options(outputs);
     return {};
   }
@@ -119,6 +123,9 @@ class sizer {
       const auto needed =
           saturating_add(static_cast<std::size_t>(smaller<std::uint64_t>(own.tokens, overflowed)), own.gaps);
       own.width = needed;
+      own.of_lists = design::nested[Axis];
+      own.by_list = design::by_list[Axis];
+      if constexpr (design::by_list[Axis]) own.lists = lists_[Axis];
       if constexpr (design::grows_flat_axes) {
         const growth& stated = grown_[Axis];
         own.width = stated.rule(needed);
@@ -147,6 +154,7 @@ class sizer {
   status problem_;
   std::array<agreed<width_rule>, design::no_axis + 1> widths_{};
   std::array<growth, design::states_sizes ? design::no_axis + 1 : 0> grown_{};
+  std::array<std::size_t, design::goes_by_list ? design::no_axis : 0> lists_{};
   std::array<std::uint16_t, design::states_sizes ? sizeof...(Outputs) : 0> order_{};
 };
 

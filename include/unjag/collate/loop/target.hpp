@@ -46,6 +46,13 @@ template <class... Outputs>
 struct target : siblings<Outputs...> {
   const batch_layouts<Outputs...>& shape;
   const axis_history* history;  ///< of each axis, for a retained destination
+  known_line* lines;            ///< and for each row, one of each output that `updates_lines`
+
+  template <class O>
+  [[nodiscard]] UNJAG_INLINE known_line& known(std::size_t row) const {
+    using updaters = typename blueprint<Outputs...>::line_updaters;
+    return lines[row * updaters::size + listing<updaters, field_of<O>>::index];
+  }
 
   [[nodiscard]] UNJAG_INLINE const extents& axis(std::size_t number) const {
     return batch_access::layouts(shape)[number];

@@ -48,14 +48,32 @@ struct write_loop {
             ? void(unmeasured[design::template axis_along<F>()] += lines.tokens())
             : void()),
        ...);
-      return (lines.complete() && ...);
+      return ((lines.write_by_list() && lines.complete()) && ...);
     }(line_writer<Vectors, Mode, F, D, Outputs...>(rows, to, first, last)...);
   }
 
   template <class O>
   UNJAG_INLINE static bool write_values(const at_hand<O, Mode.always>& own, const D& rows, const target<Outputs...>& to,
                                         std::size_t row) {
-    return !own.wanted() || own.one.write_row(rows, row, batch_access::own_extent<O>(to.shape), own.out);
+    if constexpr (updates_lines<O> && Mode.remembers) {
+      return !own.wanted() ||
+             own.one.write_row(rows, row, batch_access::own_extent<O>(to.shape), own.out, to.template known<O>(row));
+    } else {
+      return !own.wanted() || own.one.write_row(rows, row, batch_access::own_extent<O>(to.shape), own.out);
+    }
+  }
+
+  template <class O>
+  UNJAG_INLINE static void write_added(const target<Outputs...>& to, consecutive added) {
+    const O& one = output_in<O>(to.plan.outputs);
+    const std::size_t own = batch_access::own_extent<O>(to.shape);
+    if (to.template tensor<O>() == nullptr) return;
+    if constexpr (updates_lines<O> && Mode.remembers) {
+      for (std::size_t row = added.first; row != added.end(); ++row)
+        one.empty_line(row, own, to.template tensor<O>(), to.template known<O>(row));
+    } else {
+      one.write_added(added, own, to.template tensor<O>());
+    }
   }
 
   template <class... F, class... O>
@@ -63,12 +81,7 @@ struct write_loop {
                                   const progress<design>& last, field_list<F...> /*passes*/,
                                   type_list<O...> /*outputs*/) {
     (line_writer<kernel::scalar, Mode, F, D, Outputs...>(rows, to, last, last).finish(last.row), ...);
-    [[maybe_unused]] const consecutive added{last.row, to.shape.size() - last.row};
-    ((to.template tensor<O>() != nullptr
-          ? output_in<O>(to.plan.outputs)
-                .write_added(added, batch_access::own_extent<O>(to.shape), to.template tensor<O>())
-          : void()),
-     ...);
+    (write_added<O>(to, {last.row, to.shape.size() - last.row}), ...);
   }
 };
 

@@ -50,38 +50,6 @@ struct longest_context_output : token_shaped<To, T, Along> {
   UNJAG_INLINE static void write(const auto& job, T* out) { *out = cast_to<T>(job.layout.position_end); }
 };
 
-/// The base of a list to which each document adds some entries.
-template <class To, class T, class Along>
-struct list_output : token_shaped<To, T, Along> {
-  static constexpr per written = per::document;
-  static constexpr bool counts = true;
-  static constexpr bool splits = false;
-
-  static constexpr auto shape(const auto& layout) { return std::array{layout.own}; }
-  static constexpr void write_added(consecutive /*documents*/, std::size_t /*count*/, T* /*out*/) {}
-};
-
-template <class To, class T, class Along>
-struct logits_output : list_output<To, T, Along> {
-  static constexpr bool prefers_flat = true;
-
-  UNJAG_INLINE static status measure_sequence(const sequence_place& at, std::size_t& count) {
-    count += at.ends && at.length != 0 ? 1 : 0;
-    return {};
-  }
-
-  UNJAG_INLINE static status validate(const auto& job) {
-    return validate_count<T>(larger<std::size_t>(element_count(job.layout.per_token()), 1) - 1);
-  }
-
-  UNJAG_INLINE static bool write_sequence(const sequence_place& at, counter& count, T* out) {
-    if (!at.ends || at.length == 0) return true;
-    if (count.at == count.end) return false;
-    out[count.at++] = cast_to<T>(at.cell + at.length - 1);
-    return true;
-  }
-};
-
 }  // namespace detail
 
 /// `[B]`: the tokens of each row that were cached before this step.
@@ -100,12 +68,6 @@ constexpr auto context_lengths(To /*to*/, Along /*along*/) {
 template <class T = void, detail::any_field To, detail::any_field Along>
 constexpr auto max_context_length(To /*to*/, Along /*along*/) {
   return detail::longest_context_output<To, detail::element_for<T, To, std::int32_t>, Along>{};
-}
-
-/// The last token of each sequence that ends in this step, in order, as an index into the flattened tokens.
-template <class T = void, detail::any_field To, detail::any_field Along>
-constexpr auto logits_indices(To /*to*/, Along /*along*/) {
-  return detail::logits_output<To, detail::element_for<T, To>, Along>{};
 }
 
 }  // namespace unjag

@@ -256,7 +256,7 @@ struct corrupting : Base {
   UNJAG_INLINE void for_each_candidate(const auto& job, random_key field_key, const auto& units, const place& at,
                                        const auto& visit) const {
     if (units.special || units.repeats) return;
-    const std::uint64_t choice = at.line % job.layout.lines_per_row();
+    const std::uint64_t choice = job.layout.list_of(at.line);
     const sequence_id sequence = job.sequence_of(units, at.line);
     random_key key = field_key.with(sequence.source_row).with(choice * 256 + units.part);
     if (!sequence.identity.at_root()) key = key.with(sequence.identity.bits);

@@ -7,8 +7,8 @@
 #include <cstdint>
 
 #include "../../kernel/copy.hpp"
-#include "../layout/sizes.hpp"
 #include "cache.hpp"
+#include "lists.hpp"
 
 namespace unjag {
 
@@ -146,20 +146,26 @@ struct slot_output : paged_output<token_formula<To, T, Along, slot_formula, fiel
 };
 
 /// It follows no field, so its cells count against no budget.
-template <class To, class T, class Blocks>
+template <class To, class T, class Blocks, class... Key>
 struct block_table_output {
   static_assert(require_blocks<Blocks>());
+  static_assert((about<(scalar_kind<typename Key::kind> && std::integral<element_of<Key>>), typename Key::key> && ...),
+                "unjag: a block table's key is a field declared as a scalar integer");
 
   using field = To;
   using element_type = T;
-  using reads = field_list<Blocks>;
+  using reads = field_list<Blocks, Key...>;
   static constexpr per written = per::row;
   static constexpr bool splits = true;
   static constexpr bool counts = true;
   static constexpr bool paged = true;
+  static constexpr bool updates_lines = true;
 
   option<T> pad;
   width_rule own_rule;
+
+  constexpr explicit block_table_output(const block_table_options<T>& options)
+      : pad(options.value), own_rule(options.multiple_of, options.width, {}, free_width{}, width_words) {}
 
   static constexpr auto shape(const auto& layout) { return std::array{layout.rows, layout.own}; }
 
@@ -167,7 +173,6 @@ struct block_table_output {
     bool adds_rows = false;
     for_each_output(outputs, [&]<class O>(const O& /*other*/) { adds_rows |= grows_rows<O>; });
     UNJAG_TRY(validate_added(adds_rows));
-    UNJAG_TRY(own_rule.validate());
     return validate_values(pad.stated() ? pad : option<T>(-1));
   }
 
@@ -188,13 +193,24 @@ struct block_table_output {
 
   UNJAG_INLINE status validate(const auto& job) const { return validate_added(job.rows.count != job.layout.rows); }
 
-  template <class = this_build>
-  UNJAG_INLINE bool write_row(const auto& rows, std::size_t row, std::size_t columns, T* out) const {
+  [[nodiscard]] UNJAG_INLINE constexpr T padding() const { return pad.value_or(cast_to<T>(-1)); }
+
+  template <class Line = known_line, class = this_build>
+  UNJAG_INLINE bool write_row(const auto& rows, std::size_t row, std::size_t columns, T* out, Line&& line = {}) const {
+    const std::uint64_t key = (std::uint64_t{0} | ... | static_cast<std::uint64_t>(argument(rows, Key{}, row)));
     const auto held = argument(rows, Blocks{}, row);
     if (held.size() > columns) return false;
-    kernel::copy(out + row * columns, held.data(), held.size());
-    kernel::fill(out + row * columns + held.size(), pad.value_or(cast_to<T>(-1)), columns - held.size());
+    const std::size_t kept = line.keyed && line.key == key && line.length <= held.size() ? line.length : 0;
+    if (kept != held.size()) kernel::copy(out + row * columns + kept, held.data() + kept, held.size() - kept);
+    pad_from(out + row * columns, held.size(), smaller(line.length, columns));
+    line = {held.size(), key, sizeof...(Key) != 0};
     return true;
+  }
+
+  template <class = this_build>
+  void empty_line(std::size_t row, std::size_t columns, T* out, known_line& line) const {
+    pad_from(out + row * columns, 0, smaller(line.length, columns));
+    line = {.length = 0};
   }
 
   template <class = this_build>
@@ -203,6 +219,11 @@ struct block_table_output {
   }
 
  private:
+  template <class = this_build>
+  UNJAG_INLINE void pad_from(T* line, std::size_t first, std::size_t end) const {
+    if (first < end) kernel::fill(line + first, padding(), end - first);
+  }
+
   [[nodiscard]] constexpr status validate_added(bool adds_rows) const {
     if (pad.stated() || !adds_rows) return {};
     return bad_option("rows are added, so state the value of their blocks: 0 for vLLM, or -1 for onnxruntime-genai");
@@ -247,7 +268,10 @@ struct page_index_output : paged_output<list_output<To, T, Along>, block_use::pa
     return validate_elements<T>(blocks.data(), pages).at(Blocks::name);
   }
 
-  UNJAG_INLINE status validate(const auto& job) const { return this->validate_rows(job.layout); }
+  UNJAG_INLINE status validate(const auto& job) const {
+    UNJAG_TRY(this->validate_rows(job.layout));
+    return this->validate_entries(job);
+  }
 
   template <class = this_build>
   UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& count, T* out, const auto& blocks) const {
@@ -291,8 +315,15 @@ constexpr auto slot_mapping(To /*to*/, Along /*along*/, Blocks /*blocks*/, page_
 template <class T = void, detail::any_field To, detail::any_field Blocks>
 constexpr auto block_table(To /*to*/, Blocks /*blocks*/,
                            const block_table_options<detail::element_for<T, To, std::int32_t>>& options = {}) {
-  return detail::block_table_output<To, detail::element_for<T, To, std::int32_t>, Blocks>{
-      options.value, {options.multiple_of, options.width, {}, detail::free_width{}, detail::width_words}};
+  return detail::block_table_output<To, detail::element_for<T, To, std::int32_t>, Blocks>(options);
+}
+
+/// The same for lists that only grow while their `key`, an integer field, stays the same. Where a line has the key that
+/// it had, a retained destination gets just the new entries.
+template <class T = void, detail::any_field To, detail::any_field Blocks, detail::any_field Key>
+constexpr auto block_table(To /*to*/, Blocks /*blocks*/, Key /*key*/,
+                           const block_table_options<detail::element_for<T, To, std::int32_t>>& options = {}) {
+  return detail::block_table_output<To, detail::element_for<T, To, std::int32_t>, Blocks, Key>(options);
 }
 
 /// `[B + 1]`: 0, then the running total of the blocks that each row's context uses.

@@ -11,9 +11,16 @@
 #include "../values/value_output.hpp"
 
 namespace unjag {
+
+/// What `stacked` has where there is no row.
+template <element T>
+struct stack_options {
+  detail::option<T> value{};  ///< on added rows; 0 by default
+};
+
 namespace detail {
 
-/// The base of an output with one item for each row, which is zeros on added rows.
+/// The base of an output with one item for each row, which is `pad` on added rows.
 template <class To, class T, std::size_t Stride = 1>
 struct row_output {
   using field = To;
@@ -21,9 +28,12 @@ struct row_output {
   static constexpr per written = per::row;
   static constexpr bool splits = true;
 
+  option<T> pad{};
+
   static constexpr auto shape(const auto& layout) { return layout.per_row(); }
-  static void write_added(consecutive rows, std::size_t /*own*/, T* out) {
-    std::fill_n(out + rows.first * Stride, rows.count * Stride, T{});
+  constexpr status check_options(const auto& /*outputs*/) const { return validate_values(pad); }
+  void write_added(consecutive rows, std::size_t /*own*/, T* out) const {
+    std::fill_n(out + rows.first * Stride, rows.count * Stride, *pad);
   }
 };
 
@@ -79,10 +89,6 @@ struct source_row_output : row_output<To, T> {
     out[row] = cast_to<T>(rows.source_row(row));
     return true;
   }
-
-  static void write_added(consecutive rows, std::size_t /*own*/, T* out) {
-    std::fill_n(out + rows.first, rows.count, cast_to<T>(-1));
-  }
 };
 
 template <class To, class T>
@@ -99,22 +105,29 @@ struct row_mask_output : row_output<To, T> {
 
 /// `[B]` or `[B, N...]`, from a scalar or dense field.
 template <class T = void, detail::any_field To, detail::any_field From = To>
-constexpr auto stacked(To /*to*/, From /*from*/ = {}) {
+constexpr auto stacked(To /*to*/, From /*from*/ = {},
+                       const stack_options<detail::copied_element<T, To, From>>& options = {}) {
   return detail::with_any_extent(
-      detail::stacked_output<To, detail::element_for<T, To, detail::element_for<void, From>>, From>{});
+      detail::stacked_output<To, detail::copied_element<T, To, From>, From>{{options.value}});
+}
+
+/// The same under the field's own name.
+template <class T = void, detail::any_field F>
+constexpr auto stacked(F field, const stack_options<detail::copied_element<T, F, F>>& options) {
+  return stacked<T>(field, field, options);
 }
 
 /// `[B]`: each row's index in the original source; -1 for an unused row, or the highest value of an unsigned type.
 template <class T = void, detail::any_field To>
 constexpr auto source_rows(To /*to*/) {
-  return detail::source_row_output<To, detail::element_for<T, To>>{};
+  using U = detail::element_for<T, To>;
+  return detail::source_row_output<To, U>{{detail::cast_to<U>(-1)}};
 }
 
 /// Grows the batch axis with rows whose lists are empty and whose values are 0. `[B]`: 1 on the rows that were given.
 template <class T = void, detail::any_field To>
 constexpr auto row_mask(To /*to*/, const row_options& options) {
-  return detail::row_mask_output<To, detail::element_for<T, To>>{
-      {}, {options.multiple_of, options.size, options.sizes, detail::free_width{}, detail::size_words}};
+  return detail::row_mask_output<To, detail::element_for<T, To>>{{}, detail::long_rule_from(options)};
 }
 
 }  // namespace unjag

@@ -67,8 +67,6 @@ struct padded_output : token_output<To, T, From> {
 
 template <class To, class T, class From>
 struct flat_output : token_output<To, T, From> {
-  static_assert(about<!nested_token_kind<typename From::kind>, typename From::key>,
-                "unjag: a ragged of ragged can only be padded");
   static constexpr bool flattens = true;
 };
 
@@ -82,7 +80,7 @@ struct grown_flat_output : flat_output<To, T, From> {
 
   constexpr explicit grown_flat_output(const flat_options<T>& options)
       : flat_output<To, T, From>{{{}, pad_value<To, From>(options.value)}},
-        rule(options.multiple_of, options.size, options.sizes, Width{}, size_words),
+        rule(long_rule_from<Width>(options)),
         document_multiple(options.document_multiple),
         filler(options.filler) {}
 };
@@ -92,14 +90,27 @@ concept writes_tokens =
     std::derived_from<O, token_output<typename O::field, typename O::element_type, typename O::along>>;
 
 template <class O>
+struct by_list_output : O {
+  size_option lists;
+
+  constexpr status check_options(const auto& outputs) const {
+    return positive(lists) ? O::check_options(outputs) : bad_option("list_by_list needs at least 1 list");
+  }
+
+  UNJAG_INLINE status measure_row(const auto& rows, std::size_t row, [[maybe_unused]] std::size_t& count) const {
+    if (const std::size_t own = column_of(rows, along_of<O>{})[row].size(); own != *lists) [[unlikely]]
+      return fault(errc::wrong_shape, "%a lists where %e are needed", *lists, own).at(O::along::name);
+    if constexpr (measures_rows<O>) return O::measure_row(rows, row, count);
+    return {};
+  }
+};
+
+template <class O>
 struct one_row_output : O {
   static constexpr auto shape(const auto& layout) {
     return std::apply([](auto... inner) { return std::array{std::size_t{1}, inner...}; }, O::shape(layout));
   }
 };
-
-template <class T, class To, class From>
-using token_element = element_for<T, To, element_for<void, From>>;
 
 }  // namespace detail
 
@@ -116,33 +127,34 @@ constexpr auto padded(F /*field*/, Width /*width*/, const pad_options<detail::el
 
 /// The same under another name.
 template <class T = void, detail::any_field To, detail::any_field From>
-constexpr auto padded(To /*to*/, From /*from*/, const pad_options<detail::token_element<T, To, From>>& options = {}) {
+constexpr auto padded(To /*to*/, From /*from*/, const pad_options<detail::copied_element<T, To, From>>& options = {}) {
   return detail::with_any_extent(
-      detail::padded_output<To, detail::token_element<T, To, From>, From, detail::free_width>(options));
+      detail::padded_output<To, detail::copied_element<T, To, From>, From, detail::free_width>(options));
 }
 
 template <class T = void, detail::any_field To, detail::any_field From, detail::width_spec Width>
 constexpr auto padded(To /*to*/, From /*from*/, Width /*width*/,
-                      const pad_options<detail::token_element<T, To, From>>& options = {}) {
-  return detail::with_any_extent(detail::padded_output<To, detail::token_element<T, To, From>, From, Width>(options));
+                      const pad_options<detail::copied_element<T, To, From>>& options = {}) {
+  return detail::with_any_extent(detail::padded_output<To, detail::copied_element<T, To, From>, From, Width>(options));
 }
 
-/// `[total, N...]`: the rows end to end. The other outputs along this field become flat too.
+/// `[total, N...]`: the rows end to end. The other outputs along this field become flat too. Each list of a ragged of
+/// ragged is a sequence, and a row with fewer lists than another has empty ones after its own.
 template <class T = void, detail::any_field To, detail::any_field From = To>
 constexpr auto flat(To /*to*/, From /*from*/ = {}) {
-  return detail::with_any_extent(detail::flat_output<To, detail::token_element<T, To, From>, From>{});
+  return detail::with_any_extent(detail::flat_output<To, detail::copied_element<T, To, From>, From>{});
 }
 
 /// The same, grown to a size. The other outputs have their padding on the cells that are added.
 template <class T = void, detail::any_field To, detail::any_field From>
-constexpr auto flat(To /*to*/, From /*from*/, const flat_options<detail::token_element<T, To, From>>& options) {
+constexpr auto flat(To /*to*/, From /*from*/, const flat_options<detail::copied_element<T, To, From>>& options) {
   return detail::with_any_extent(
-      detail::grown_flat_output<To, detail::token_element<T, To, From>, From, detail::free_width>(options));
+      detail::grown_flat_output<To, detail::copied_element<T, To, From>, From, detail::free_width>(options));
 }
 
 /// The same under the field's own name.
 template <class T = void, detail::any_field F>
-constexpr auto flat(F field, const flat_options<detail::token_element<T, F, F>>& options) {
+constexpr auto flat(F field, const flat_options<detail::copied_element<T, F, F>>& options) {
   return flat<T>(field, field, options);
 }
 
@@ -151,6 +163,14 @@ template <class T = void, detail::any_field F, std::size_t Size>
 constexpr auto flat(F /*field*/, detail::static_width<Size> size,
                     const flat_options<detail::element_for<T, F>>& options = {}) {
   return detail::with_any_extent(detail::grown_flat_output<F, detail::element_for<T, F>, F, decltype(size)>(options));
+}
+
+/// Lays a flat ragged of ragged out as TorchRec's `KeyedJaggedTensor`: the first list of every row, then the second,
+/// and so on. Each row must have exactly that many `lists`. The other outputs along the field follow.
+template <output O>
+  requires detail::flattens<O> && detail::nested_token_kind<typename O::along::kind>
+constexpr auto list_by_list(const O& values, detail::size_option lists) {
+  return detail::by_list_output<O>{values, lists};
 }
 
 /// Any output with a leading axis of 1, for engines that want a flat one as `[1, total]`.

@@ -120,7 +120,7 @@ struct value_output : Plain {
     if (!positive_if_stated(extent)) return bad_option("an extent must be at least 1");
     if (image_kind<kind> && counts && !extent.stated())
       return bad_option("state the image's channels, in its kind or by with_extent");
-    return plain_pad().valid() ? status() : bad_option("the pad value doesn't fit the element type");
+    return this->pad.valid() ? status() : bad_option("the pad value doesn't fit the element type");
   }
 
   /// `seen` is one more than the channels of the rows before, if any had an item.
@@ -143,7 +143,7 @@ struct value_output : Plain {
   status validate(const auto& job) const {
     const std::size_t channels = frames_in(job.layout).channels;
     UNJAG_TRY(steps.validate(channels));
-    for (std::size_t channel = 0; plain_pad().stated() && channel < channels; ++channel) {
+    for (std::size_t channel = 0; this->pad.stated() && channel < channels; ++channel) {
       UNJAG_TRY(validate_pad(channel));
     }
     status outcome = graphs_of(job).validate();
@@ -160,8 +160,8 @@ struct value_output : Plain {
   void write(const auto& job, T* out) const {
     const frame_layout to = frames_in(job.layout);
     const auto padding = [&](std::size_t channel) {
-      return transforms_pad() ? cast_to<T>(steps.padded(cast_to<input>(*plain_pad()), channel))
-                              : cast_to<T>(steps.padding(*plain_pad()));
+      return transforms_pad() ? cast_to<T>(steps.padded(cast_to<input>(*this->pad), channel))
+                              : cast_to<T>(steps.padding(*this->pad));
     };
     const auto on_frames = [&](const frame_place& at, kernel::frames<input> given, [[maybe_unused]] graph_place graph) {
       if constexpr (std::same_as<Steps, unchanged> && std::same_as<Order, channels_last>) {
@@ -198,22 +198,14 @@ struct value_output : Plain {
     }
   };
 
-  [[nodiscard]] constexpr option<typename Plain::element_type> plain_pad() const {
-    if constexpr (fixed_kind<kind>) {
-      return {};
-    } else {
-      return this->pad;
-    }
-  }
-
-  [[nodiscard]] constexpr bool transforms_pad() const { return Steps::changes_padding && plain_pad().stated(); }
+  [[nodiscard]] constexpr bool transforms_pad() const { return Steps::changes_padding && this->pad.stated(); }
 
   constexpr status validate_pad(std::size_t channel) const {
     if constexpr (Steps::changes_padding) {
-      if (fits<input>(*plain_pad()) && steps.accepts_pad(cast_to<input>(*plain_pad()), channel) &&
-          fits<T>(steps.padded(cast_to<input>(*plain_pad()), channel)))
+      if (fits<input>(*this->pad) && steps.accepts_pad(cast_to<input>(*this->pad), channel) &&
+          fits<T>(steps.padded(cast_to<input>(*this->pad), channel)))
         return {};
-    } else if (steps.accepts_pad(*plain_pad(), channel)) {
+    } else if (steps.accepts_pad(*this->pad, channel)) {
       return {};
     }
     return bad_option("the pad value must fit the field's element type, and the output's once it is transformed");
