@@ -103,7 +103,7 @@ inline constexpr bool is_batch_range<batch_range<Collator, Stage>> = true;
 }  // namespace detail
 
 /// Collates each group of a plan in turn.
-template <detail::any_dataset D, detail::any_collator Collator>
+template <detail::any_dataset D, detail::plain_or_bound_collator Collator>
 auto batches(const D& rows, const Collator& collate, batch_plan groups) {
   const status fits = detail::validate_planned(detail::plan_access::rows(groups), rows.size());
   return detail::batch_range(collate, detail::each_group<D>{rows, detail::if_valid(fits, std::move(groups))},
@@ -111,7 +111,7 @@ auto batches(const D& rows, const Collator& collate, batch_plan groups) {
 }
 
 /// Plans, then collates. An error in planning shows at the first step.
-template <detail::any_dataset D, detail::any_collator Collator, detail::plan_policy Policy = token_budget,
+template <detail::any_dataset D, detail::plain_or_bound_collator Collator, detail::plan_policy Policy = token_budget,
           class = detail::this_build>
 auto batches(const D& rows, const Collator& collate, const Policy& policy) {
   return detail::batch_range(collate, detail::each_group<D>{rows, try_plan(rows, collate, policy)}, rows.memory());

@@ -16,12 +16,21 @@ struct collator_access {
   UNJAG_INLINE static constexpr const auto& plan_of(const Collator& collate) {
     return collate.plan_;
   }
+  template <class Collator>
+  UNJAG_INLINE static constexpr auto constraints_of(const Collator& collate) -> decltype(collate.constraints()) {
+    return collate.constraints();
+  }
 };
 
-template <class D, class... Outputs>
-UNJAG_INLINE constexpr measurer<D, Outputs...> measurer_for(const collator<Outputs...>& collate, const D& rows) {
-  static_assert(blueprint<Outputs...>::template require_inputs<typename D::schema>());
-  return {collator_access::plan_of(collate), rows};
+/// A `collator`, or one that is bound to a model.
+template <class C>
+concept plain_or_bound_collator = requires(const C& collate) { collator_access::constraints_of(collate); };
+
+template <class Collator, class D>
+UNJAG_INLINE constexpr auto measurer_for(const Collator& collate, const D& rows) {
+  constrained_measurer work(collator_access::plan_of(collate), rows, collator_access::constraints_of(collate));
+  static_assert(decltype(work)::design::template require_inputs<typename D::schema>());
+  return work;
 }
 
 }  // namespace detail
@@ -184,6 +193,8 @@ class collator {
 
  private:
   friend detail::collator_access;
+
+  static constexpr detail::no_constraints constraints() { return {}; }
 
   /// Keeps one clear message from being followed by many.
   template <class D>

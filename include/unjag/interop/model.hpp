@@ -56,30 +56,56 @@ std::span<const std::byte> block_of(const model_batch<Outputs...>& whole UNJAG_L
   return detail::bytes_around(whole.inputs());
 }
 
-/// What `for_model` returns. It has no state, so threads can share it.
+/// What `for_model` returns. `plan`, `batches` and `pending_batch` take it, and count the model's sizes. It has no
+/// state, so threads can share it.
 template <output... Outputs>
 class model_collator {
   using binding = detail::model_binding<Outputs...>;
+  using design = detail::blueprint<Outputs...>;
+  template <class D>
+  using engine = detail::engine<detail::model_constraints<design>, std::remove_cvref_t<D>, Outputs...>;
 
  public:
   /// What it collates into.
   using batch_type = model_batch<Outputs...>;
+  /// The fields that it reads.
+  using schema = typename design::inputs;
 
   /// Use `for_model`.
   model_collator(const collator<Outputs...>& outputs, std::shared_ptr<const binding> bound)
-      : collate_(outputs), binding_(std::move(bound)) {}
+      : plan_(detail::collator_access::plan_of(outputs)),
+        binding_(std::move(bound)),
+        narrowing_(std::make_shared<const binding>(binding_->narrowing_part())) {}
+
+  /// The shapes and sizes that `rows` would give, or the error. Outputs that the model doesn't take count for nothing.
+  /// Those that it takes in a narrower type are written to temporary memory, to check their values.
+  template <source Rows, class = detail::this_build>
+  result<batch_shape<Outputs...>> try_measure(const Rows& rows) const {
+    batch_shape<Outputs...> shape;
+    const auto& given = detail::as_dataset(rows);
+    if constexpr (accepts<decltype(given)>) {
+      UNJAG_TRY(engine<decltype(given)>(plan_, given, constraints()).template measure<true>(shape));
+      UNJAG_TRY(binding_->validate_shapes(shape));
+      if (!narrowing_->empty()) {
+        typename batch_type::generation trial{batch<Outputs...>(given.memory())};
+        UNJAG_TRY(write(*narrowing_, trial, given));
+      }
+      binding_->count_only_inputs(shape);
+    }
+    return shape;
+  }
+
+  /// The shapes and sizes that `rows` would give. Throws if a row is bad.
+  template <source Rows, class = detail::this_build>
+  [[nodiscard]] batch_shape<Outputs...> measure(const Rows& rows) const {
+    return try_measure(rows).value();
+  }
 
   /// Reuses a batch, which allocates only to grow. On an error, it stays as it was.
   template <source Rows, class = detail::this_build>
   status try_into(batch_type& out, const Rows& rows) const {
-    const auto& given = detail::as_dataset(rows);
     auto& next = out.next_;
-    using engine = detail::engine<decltype(binding::constraints), std::remove_cvref_t<decltype(given)>, Outputs...>;
-    if constexpr (engine::design::template require_inputs<typename std::remove_cvref_t<decltype(given)>::schema>()) {
-      UNJAG_TRY(detail::collate_into(next.tensors, *binding_,
-                                     engine(detail::collator_access::plan_of(collate_), given, binding_->constraints)));
-    }
-    UNJAG_TRY(binding_->describe(next.tensors, next.inputs));
+    UNJAG_TRY(write(*binding_, next, detail::as_dataset(rows)));
     if (next.names != binding_) next.names = binding_;
     std::swap(out.current_, next);
     return {};
@@ -100,8 +126,24 @@ class model_collator {
   }
 
  private:
-  collator<Outputs...> collate_;
+  friend detail::collator_access;
+
+  template <class D>
+  static constexpr bool accepts = design::template require_inputs<typename std::remove_cvref_t<D>::schema>();
+
+  [[nodiscard]] const detail::model_constraints<design>& constraints() const { return binding_->constraints; }
+
+  template <class D, class = detail::this_build>
+  status write(const binding& bound, typename batch_type::generation& out, const D& rows) const {
+    if constexpr (accepts<D>) {
+      UNJAG_TRY(detail::collate_into(out.tensors, bound, engine<D>(plan_, rows, bound.constraints)));
+    }
+    return bound.describe(out.tensors, out.inputs);
+  }
+
+  detail::prepared<Outputs...> plan_;
   std::shared_ptr<const binding> binding_;
+  std::shared_ptr<const binding> narrowing_;
 };
 
 /// Binds a collator to a model's signature. Each input is fed by the output of its name, or of its alias. A fixed

@@ -40,6 +40,15 @@ constexpr bool with_built_in(dtype type, Visit visit) {
          std::type_identity<float>{}, std::type_identity<double>{});
 }
 
+/// Whether converting a `From` to this type can fail.
+template <class From>
+constexpr bool narrows([[maybe_unused]] dtype type) {
+  bool lossy = false;
+  if constexpr (kernel::built_in<From>)
+    with_built_in(type, [&]<class To>(std::type_identity<To> /*type*/) { lossy = !widens_to<From, To>; });
+  return lossy;
+}
+
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// Returns how many values fit, and converts them only if all do. With eleven types to convert to, it keeps to the
@@ -119,6 +128,46 @@ class model_binding : public no_history {
     return {};
   }
 
+  /// Only the inputs whose type may not hold a value, and at no fixed size: the least to write to find such a value.
+  [[nodiscard]] model_binding narrowing_part() const {
+    model_binding part;
+    for (const feed& one : feeds_) {
+      with_output(one.section, [&]<class O>(std::type_identity<O> /*output*/) {
+        if (!narrows<typename O::element_type>(one.input.type)) return;
+        part.feeds_.push_back({{one.input.name, one.input.type}, one.section});
+        part.constraints.wanted[one.section] = true;
+      });
+    }
+    return part;
+  }
+
+  [[nodiscard]] bool empty() const { return feeds_.empty(); }
+
+  /// For the extents that can't be imposed, such as the number of lists or of channels.
+  [[nodiscard]] status validate_shapes(const batch_shape<Outputs...>& shape) const {
+    status outcome;
+    for (const feed& one : feeds_) {
+      with_output(one.section, [&]<class O>(std::type_identity<O> /*output*/) {
+        outcome = validate_shape(one.input, shape.shape(field_of<O>{}));
+      });
+      UNJAG_TRY(outcome.at(one.input.name));
+    }
+    return {};
+  }
+
+  /// Leaves what the model doesn't take out of the counts of bytes, tokens and cells.
+  void count_only_inputs(batch_shape<Outputs...>& shape) const {
+    batch_access::storage(shape) = spacing(shape).bytes();
+    for (std::size_t section = 0; section < outputs; ++section) {
+      if (!constraints.wanted[section]) batch_access::sizes(shape)[section] = 0;
+    }
+    const auto written = written_axes<Outputs...>(constraints);
+    for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
+      extents& own = batch_access::layouts(shape)[axis];
+      if (design::written[axis] && !written[axis]) own.tokens = own.width = 0;
+    }
+  }
+
   [[nodiscard]] batch_shape<Outputs...> spacing(const batch_shape<Outputs...>& shape) const {
     batch_shape<Outputs...> spaced = shape;
     auto& rooms = batch_access::sizes(spaced);
@@ -181,6 +230,7 @@ class model_binding : public no_history {
     if (input.type != own && !(kernel::built_in<typename O::element_type> && with_built_in(input.type, ignore_all{}))) {
       return type_fault(input.type, own);
     }
+    UNJAG_TRY(validate_padding(one, input.type));
     constexpr std::size_t axis = design::template axis_of<O>();
     constexpr std::size_t unlikely = 1'000'003;
     layout<design::forms[axis]> probe;
@@ -205,6 +255,17 @@ class model_binding : public no_history {
       UNJAG_TRY(outcome);
     }
     return {};
+  }
+
+  /// A request alone has no padding, so it wouldn't show this.
+  template <class O>
+  static status validate_padding([[maybe_unused]] const O& one, [[maybe_unused]] dtype type) {
+    using T = typename O::element_type;
+    bool fit = true;
+    if constexpr (kernel::built_in<T> && written_per<O> == per::token && requires { option<T>(one.pad); }) {
+      with_built_in(type, [&]<class To>(std::type_identity<To> /*type*/) { fit = fits<To>(*option<T>(one.pad)); });
+    }
+    return fit ? status() : fault(errc::narrowing, "the pad value doesn't fit the model's element type");
   }
 
   template <class Sizes>

@@ -36,14 +36,19 @@ constexpr status validate_fixed_extent(std::int64_t fixed, std::int64_t extent) 
   return fault(errc::wrong_shape, "an axis has %a elements, but the model takes %e", fixed, extent);
 }
 
+template <class Extents>
+status validate_shape(const model_input& input, const Extents& shape) {
+  UNJAG_TRY(validate_rank(input, shape.size()));
+  for (std::size_t axis = 0; input.shape && axis < shape.size(); ++axis) {
+    UNJAG_TRY(validate_fixed_extent((*input.shape)[axis], clamp_to_int64(shape[axis])));
+  }
+  return {};
+}
+
 inline status validate_input(const model_input& input, const descriptor& given) {
   UNJAG_TRY(validate_known_type(input));
   if (given.type() != input.type) return type_fault(input.type, given.type());
-  UNJAG_TRY(validate_rank(input, given.shape().size()));
-  for (std::size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
-    UNJAG_TRY(validate_fixed_extent((*input.shape)[axis], given.shape()[axis]));
-  }
-  return {};
+  return validate_shape(input, given.shape());
 }
 
 }  // namespace detail

@@ -31,7 +31,7 @@ constexpr result<batch_limits> limits_from(size_option rows, size_option cells, 
 template <class Measurer>
 UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer::layouts shapes) {
   planned_batch cost{.rows = shapes.back().rows};
-  if (!work.sizes.choose_widths(shapes)) {
+  if (!work.choose_widths(shapes)) {
     // Rows that each fit their width but outgrow a size together are over any budget.
     bool too_many = cost.rows > 1;
     for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis)
@@ -48,7 +48,7 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
     return work.too_long(shapes);
   }
   for (std::size_t axis = 0; axis + 1 < shapes.size(); ++axis) {
-    if (!Measurer::design::written[axis]) continue;
+    if (!work.writes(axis)) continue;
     cost.tokens += shapes[axis].tokens;
     cost.cells = saturating_add(cost.cells, cells_of(Measurer::design::forms[axis], shapes[axis]));
   }
@@ -56,9 +56,11 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
 }
 
 template <class Measurer>
-constexpr error over_budget(std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
+constexpr error over_budget(const Measurer& work, std::uint64_t cells, std::uint64_t budget, std::size_t source_row) {
+  std::size_t axis = 0;
+  while (axis != Measurer::design::no_axis && !work.writes(axis)) ++axis;
   return fault(errc::too_long, "alone it takes %a cells, over the budget of %e", budget, cells)
-      .at(Measurer::design::axis_names[0], source_row);
+      .at(Measurer::design::axis_names[axis], source_row);
 }
 
 }  // namespace unjag::detail

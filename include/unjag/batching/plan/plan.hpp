@@ -41,7 +41,7 @@ inline status drop_open(plan_parts& parts) {
 }  // namespace detail
 
 /// Chooses the rows of each batch. A row that fits no batch is an error.
-template <source Rows, detail::any_collator Collator, detail::plan_policy Policy = token_budget,
+template <source Rows, detail::plain_or_bound_collator Collator, detail::plan_policy Policy = token_budget,
           class = detail::this_build>
 result<batch_plan> try_plan(const Rows& rows, const Collator& collate, const Policy& policy) {
   auto parts = detail::plan_batches(detail::as_dataset(rows), collate, policy);
@@ -53,7 +53,7 @@ result<batch_plan> try_plan(const Rows& rows, const Collator& collate, const Pol
 }
 
 /// Chooses the rows of each batch. The plan holds only row numbers. Throws if a row fits no batch.
-template <source Rows, detail::any_collator Collator, detail::plan_policy Policy = token_budget,
+template <source Rows, detail::plain_or_bound_collator Collator, detail::plan_policy Policy = token_budget,
           class = detail::this_build>
 batch_plan plan(const Rows& rows, const Collator& collate, const Policy& policy) {
   return try_plan(rows, collate, policy).value();

@@ -139,9 +139,9 @@ class planner {
   [[nodiscard]] layouts widths_of(std::size_t row) const {
     layouts alone{};
     work_.add_row(alone, row);
-    work_.sizes.choose_widths(alone);
+    work_.choose_widths(alone);
     for (std::size_t axis = 0; axis < alone.size(); ++axis) {
-      if (!Measurer::design::written[axis]) alone[axis].width = 0;
+      if (!work_.writes(axis)) alone[axis].width = 0;
       if (Measurer::design::images[axis])
         alone[axis].width = saturating_multiply(alone[axis].width, alone[axis].breadth);
     }
@@ -201,7 +201,7 @@ class planner {
             .at(Measurer::design::axis_names[0], rows_.source_row(order_[candidates.first]));
       } else if (step == 1) {
         if (fitting.rows != 0) break;
-        return over_budget<Measurer>(cost->cells, limits.cells, rows_.source_row(order_[candidates.first]));
+        return over_budget(work_, cost->cells, limits.cells, rows_.source_row(order_[candidates.first]));
       }
     }
     fitting.squares = squares_of({candidates.first, fitting.rows}, accepted, typename Measurer::design::axes{});
@@ -211,14 +211,13 @@ class planner {
   /// What attention would cost: it sees the whole of a padded line, but each flat document apart.
   template <class... Axes>
   [[nodiscard]] std::uint64_t squares_of(consecutive batch, layouts shapes, field_list<Axes...> /*axes*/) const {
-    work_.sizes.choose_widths(shapes);
+    work_.choose_widths(shapes);
     std::uint64_t sum = 0;
     [[maybe_unused]] const auto add_axis = [&]<class Axis>(Axis /*axis*/) {
       const auto add = [&](std::uint64_t a, std::uint64_t b) { sum = saturating_add(sum, saturating_multiply(a, b)); };
       constexpr std::size_t axis = listing<field_list<Axes...>, Axis>::index;
-      if constexpr (!Measurer::design::written[axis]) {
-        return;
-      } else if constexpr (Measurer::design::forms[axis] == form::flat) {
+      if (!work_.writes(axis)) return;
+      if constexpr (Measurer::design::forms[axis] == form::flat) {
         for (std::size_t i = 0; i < batch.count; ++i) {
           for_each_document_length(column_of(rows_, typename Axis::along{}), order_[batch[i]],
                                    [&](std::size_t length) { add(length, length); });

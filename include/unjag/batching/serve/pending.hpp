@@ -44,16 +44,16 @@ constexpr void require_lists_tied(field_list<Lists...> /*lists*/) {
 }
 
 template <class... Outputs>
-blueprint<Outputs...> blueprint_of(const collator<Outputs...>&);
+blueprint<Outputs...> blueprint_of(const prepared<Outputs...>&);
 
 }  // namespace detail
 
 /// Collects requests for one batch while they fit a budget. It copies what the collator reads, so a request needn't
 /// outlive the call, and keeps its memory when cleared.
-template <detail::any_collator Collator>
+template <detail::plain_or_bound_collator Collator>
 class pending_batch {
   using schema = decltype(detail::with_lists_tied(typename Collator::schema{}));
-  using design = decltype(detail::blueprint_of(std::declval<Collator>()));
+  using design = decltype(detail::blueprint_of(detail::collator_access::plan_of(std::declval<Collator>())));
 
  public:
   pending_batch(const Collator& outputs, token_budget budget, allocator memory = {})
@@ -79,7 +79,7 @@ class pending_batch {
     auto work = detail::measurer_for(collate_, given);
     UNJAG_TRY(work.prepare());
     if (alone.cells() > limits_->cells) {
-      return detail::over_budget<decltype(work)>(alone.cells(), limits_->cells, given.source_row(0));
+      return detail::over_budget(work, alone.cells(), limits_->cells, given.source_row(0));
     }
     if (given.size() > limits_->rows) {
       return detail::fault(errc::too_long, "the request has %a rows, over the limit of %e", limits_->rows,

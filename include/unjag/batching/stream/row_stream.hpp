@@ -123,7 +123,7 @@ class row_stream {
   }
 
   /// A single-pass range of batches.
-  template <any_collator Collator, plan_policy Policy = token_budget, class = this_build>
+  template <plain_or_bound_collator Collator, plan_policy Policy = token_budget, class = this_build>
   auto batches(const Collator& collate, const Policy& policy) && {
     return batch_range(collate,
                        planned_chunks<ending<Stage>, Collator, Policy>{{std::move(stage_), memory_}, collate, policy},

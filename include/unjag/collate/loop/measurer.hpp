@@ -106,4 +106,50 @@ class measurer {
   }
 };
 
+/// The axes that count against a budget: those along which some wanted output has cells.
+template <class... Outputs, class Constraints>
+constexpr auto written_axes([[maybe_unused]] const Constraints& constraints) {
+  using design = blueprint<Outputs...>;
+  if constexpr (Constraints::wants_all) {
+    return design::written;
+  } else {
+    return design::axes_with(
+        {(blueprint<Outputs>::written[0] && constraints.wants(design::template section_of<Outputs>))...});
+  }
+}
+
+/// A measurer that comes to the sizes that the engine would, under the same constraints.
+template <class Constraints, class D, class... Outputs>
+class constrained_measurer : public measurer<D, Outputs...> {
+  using base = measurer<D, Outputs...>;
+
+ public:
+  using typename base::layouts;
+
+  UNJAG_INLINE constexpr constrained_measurer(const prepared<Outputs...>& plan, const D& given, Constraints constraints)
+      : base(plan, given), constraints_(constraints) {}
+
+  [[nodiscard]] UNJAG_INLINE constexpr bool writes(std::size_t axis) const {
+    return written_axes<Outputs...>(constraints_)[axis];
+  }
+
+  /// Gives counted rows their widths, and the batch axis its size. False if something doesn't fit.
+  UNJAG_INLINE constexpr bool choose_widths(layouts& shapes) const {
+    const std::size_t given = shapes.back().rows;
+    std::size_t size = given;
+    if constexpr (Constraints::adds_rows) size = constraints_.rows(this->sizes.batch_size(given));
+    shapes.back().rows = larger(given, size);
+    const bool fit = this->sizes.choose_widths(shapes);
+    return constraints_.impose(shapes) && fit && size >= given;
+  }
+
+  [[nodiscard]] UNJAG_COLD constexpr error too_long(const layouts& shapes) const {
+    UNJAG_TRY(validate_batch_size(1, constraints_.rows(1)));
+    return base::too_long(shapes);
+  }
+
+ private:
+  [[no_unique_address]] Constraints constraints_;
+};
+
 }  // namespace unjag::detail
