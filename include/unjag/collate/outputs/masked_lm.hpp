@@ -153,6 +153,9 @@ struct corrupting : Base {
 
   template <class = this_build>
   UNJAG_INLINE status measure_row(const auto& rows, std::size_t row, std::size_t& /*count*/) const {
+    if constexpr (states_range<Base>) {
+      UNJAG_TRY(Base::validate_range(rows, row));
+    }
     return validate_stretches<tokens>(rows, row, [&](const auto& part) UNJAG_INLINE_LAMBDA -> status {
       if (part.joined || rules.options().special_ids.stated) return validate_tokens<T, tokens>(part);
       return bad_option("state special_ids, such as CLS and SEP, so that they aren't masked; {} if there are none");

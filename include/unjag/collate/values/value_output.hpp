@@ -86,6 +86,10 @@ struct channels_last {
 template <class Plain>
 using values_of = decltype(first_of(fields_read<Plain>()));
 
+/// It comes from `with_range`, whose checks a wrapper must keep.
+template <class Plain>
+concept states_range = requires(const Plain& one) { one.check_range(); };
+
 /// `Plain` is a padded, flat or stacked output, which gives the name, the rule for the width and the pad value.
 template <class Plain, class T = typename Plain::element_type, class Steps = unchanged, class Order = channels_last>
 struct value_output : Plain {
@@ -117,6 +121,9 @@ struct value_output : Plain {
   }
 
   constexpr status check_options(const auto& /*outputs*/) const {
+    if constexpr (states_range<Plain>) {
+      UNJAG_TRY(Plain::check_range());
+    }
     if (!positive_if_stated(extent)) return bad_option("an extent must be at least 1");
     if (image_kind<kind> && counts && !extent.stated())
       return bad_option("state the image's channels, in its kind or by with_extent");
@@ -127,6 +134,7 @@ struct value_output : Plain {
   status measure_row([[maybe_unused]] const auto& rows, [[maybe_unused]] std::size_t row,
                      [[maybe_unused]] std::size_t& seen) const {
     status outcome;
+    if constexpr (states_range<Plain>) outcome = Plain::validate_range(rows, row);
     if constexpr (run_time_kind<kind>) {
       for_each_last_extent(column_of(rows, from{})[row], [&](std::size_t found) {
         if (counts && seen == 0) seen = found + 1;
