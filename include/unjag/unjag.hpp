@@ -37,6 +37,7 @@
 #include "collate/outputs/tokens.hpp"
 #include "collate/pad.hpp"
 #include "collate/wrappers/opened.hpp"
+#include "collate/wrappers/with_range.hpp"
 
 #include "way_back/pool.hpp"
 #include "way_back/restore.hpp"

@@ -2,6 +2,7 @@
 #include <sstream>
 #include <unjag/interop/arrow.hpp>
 #include <unjag/interop/descriptors.hpp>
+#include <unjag/interop/model.hpp>
 #include <unjag/interop/print.hpp>
 
 #include "fields.hpp"
@@ -42,6 +43,17 @@ void printing(const table& rows) {
   view << batch[col::ids];
   error << rows.try_take({9}).error();
   EXPECT(whole.str().find("mask") != std::string::npos && !view.str().empty() && !error.str().empty());
+}
+
+void admitting(const table& rows) {
+  const std::vector<uj::model_input> signature{{std::string(col::ids.name), int16, {{4, 8}}}};
+  const auto bound = uj::for_model(uj::collator{uj::with_range(uj::padded(col::ids), 0, 4)}, signature);
+  static_assert(decltype(bound)::schema::size == 1);
+  EXPECT(bound.measure(rows).cells() == 32);
+  EXPECT(fails(bound.try_measure(uj::table{col::ids = {{4}}}), uj::errc::out_of_range));
+  EXPECT(uj::plan(rows, bound, {.cells = 32}).size() == 1);
+  uj::pending_batch pending(bound, {.cells = 32});
+  EXPECT(pending.add(rows));
 }
 
 void arrow_arrays(const table& rows) {
@@ -113,6 +125,7 @@ int main() {
   const table rows = uj::table{col::ids = {{1, 2}, {3}}};
   describing(rows);
   printing(rows);
+  admitting(rows);
   arrow_arrays(rows);
   arrow_streams(rows);
   other_producers();

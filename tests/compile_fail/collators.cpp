@@ -53,5 +53,11 @@ void mistakes([[maybe_unused]] const uj::table<col::ids, col::answer>& rows,
   // error: the destination goes first
   auto reused = collate(rows);
   collate.into(rows, reused);
+#elif CASE == 15
+  // error: (?=.*with_range goes directly around)(?=.*"attention_mask")
+  (void)uj::with_range(uj::mask(col::mask, col::ids), 0, 2);
+#elif CASE == 16
+  // error: (?=.*field of integers)(?=.*"samples")
+  (void)uj::with_range(uj::padded(uj::field<"samples", uj::ragged<float>>{}), 0, 2);
 #endif
 }
