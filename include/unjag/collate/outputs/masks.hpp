@@ -15,6 +15,11 @@ struct mask_options {
   detail::option<T> ignore{};
 };
 
+/// How far back a token of `causal_mask` sees.
+struct causal_options {
+  detail::size_option window{};  ///< only this many tokens, itself included: a model's `sliding_window`
+};
+
 namespace detail {
 
 struct additive_values {
@@ -74,27 +79,37 @@ struct mask_output : token_formula<To, T, Along, constant<T>> {
 template <class To, class T, class Along, bool Causal>
 struct pair_mask_output : token_shaped<To, T, Along> {
   mask_values<T> values;
+  size_option window{};
 
   static constexpr auto shape(const auto& layout) {
     return std::array<std::size_t, 4>{layout.flat ? 1 : layout.lines(), 1, layout.width, layout.width};
   }
 
-  constexpr status check_options(const auto& /*outputs*/) const { return values.validate(); }
+  constexpr status check_options(const auto& /*outputs*/) const {
+    return positive_if_stated(window) ? values.validate() : bad_option("window must be at least 1");
+  }
 
   void write(const auto& job, T* out) const {
     const std::size_t width = job.layout.width;
-    // The first query sees `keys` from its own column on.
-    const auto let_see = [&](consecutive queries, std::size_t keys, consecutive growth) {
+    // The first query sees `keys`, from `back` columns before its own.
+    const auto let_see = [&](consecutive queries, std::size_t back, std::size_t keys, consecutive growth) {
       if (queries.count == 0) return;
-      kernel::fill_band(out + queries.first * width,
-                        {queries.count, width, {queries.first % width, keys}, growth, values.attend, values.ignore});
+      kernel::fill_band(
+          out + queries.first * width,
+          {queries.count, width, {queries.first % width - back, keys}, growth, values.attend, values.ignore});
     };
     job.for_each_document(Along{}, [&](const piece& /*head*/, const place& at, std::size_t length) {
-      let_see({at.cell, length}, Causal ? 1 : length, {0, Causal ? 1 : 0});
+      if constexpr (Causal) {
+        const std::size_t reach = smaller(window.value_or(length), length);
+        let_see({at.cell, reach}, 0, 1, {0, 1});
+        let_see({at.cell + reach, length - reach}, reach - 1, reach, {1, 0});
+      } else {
+        let_see({at.cell, length}, 0, length, {});
+      }
     });
     // Padding sees itself: a query with no key makes softmax return NaN.
     job.for_each_segment(Along{}, ignore_all{},
-                         [&](std::size_t cell, std::size_t count) { let_see({cell, count}, 1, {1, 0}); });
+                         [&](std::size_t cell, std::size_t count) { let_see({cell, count}, 0, 1, {1, 0}); });
   }
 };
 
@@ -122,6 +137,15 @@ constexpr auto causal_mask(To /*to*/, Along /*along*/,
                            const mask_options<detail::element_for<T, To, float>>& options = {}) {
   return detail::pair_mask_output<To, detail::element_for<T, To, float>, Along, true>{
       {}, detail::pair_mask_values(options)};
+}
+
+/// The same with a sliding window: `causal_mask(to, ids, {.window = 4096})`.
+template <class T = void, detail::any_field To, detail::any_field Along,
+          std::same_as<causal_options> Sight = causal_options>  // a parameter, so that `{}` picks the overload above
+constexpr auto causal_mask(To /*to*/, Along /*along*/, Sight sight,
+                           const mask_options<detail::element_for<T, To, float>>& options = {}) {
+  return detail::pair_mask_output<To, detail::element_for<T, To, float>, Along, true>{
+      {}, detail::pair_mask_values(options), sight.window};
 }
 
 /// `[B, 1, L, L]`, block-diagonal: a token sees all of its own document.
