@@ -85,26 +85,26 @@ TEST_CASE("a block table counts against no budget") {
 TEST_CASE("every query sees some key, padding too") {
   const uj::table rows{col::ids = {{1, 2}, {3}, {}}, done = {1, 0, 0}, parents = {{-1, -1}, {-1}, {}}};
   for (const uj::side side : {uj::side::left, uj::side::right}) {
-    const auto batch = uj::collator{
-        uj::padded(col::ids, {.side = side, .width = 3}),
-        uj::cached_mask<float>(a, col::ids, {.width = 5}, uj::additive),
-        uj::tree_mask<bool>(b, col::ids, parents, {.width = 5, .window = 1})}(uj::after_cache(rows, col::ids, done));
+    const auto batch = uj::collator{uj::padded(col::ids, {.side = side, .width = 3}),
+                                    uj::cached_mask<float>(a, col::ids, {.width = 5, .side = side}, uj::additive),
+                                    uj::tree_mask<bool>(b, col::ids, parents, {.width = 5, .window = 1, .side = side})}(
+        uj::after_cache(rows, col::ids, done));
     CHECK(lists{list_of(batch.shape(a)), list_of(batch.shape(b))} == lists{{3, 1, 3, 5}, {3, 1, 3, 5}});
     for (std::size_t query = 0; query < 9; ++query) {
       CHECK(std::ranges::count(batch[a][query / 3][0][query % 3], 0.F) >= 1);
       CHECK(std::ranges::count(batch[b][query / 3][0][query % 3], true) == 1);
     }
   }
-  const auto blank =
-      uj::collator{uj::padded(col::ids, {.width = 1}), uj::cached_mask<bool>(a, col::ids)}(rows_of_lengths({0}));
+  const auto blank = uj::collator{uj::padded(col::ids, {.width = 1}),
+                                  uj::cached_mask<bool>(a, col::ids, {.side = uj::side::right})}(rows_of_lengths({0}));
   CHECK(list_of(blank[a]) == list{1});
 }
 
 TEST_CASE("a padding query sees its row's first key, and not padding") {
   const uj::table rows{col::ids = {{1}}, done = {1}};
-  const auto batch =
-      uj::collator{uj::padded(col::ids, {.side = uj::side::left, .width = 2}),
-                   uj::cached_mask<bool>(a, col::ids, {.width = 4})}(uj::after_cache(rows, col::ids, done));
+  const auto batch = uj::collator{
+      uj::padded(col::ids, {.side = uj::side::left, .width = 2}),
+      uj::cached_mask<bool>(a, col::ids, {.width = 4, .side = uj::side::left})}(uj::after_cache(rows, col::ids, done));
   CHECK(lists_of(batch[a][0][0]) == lists{{0, 0, 1, 0}, {0, 0, 1, 1}});
 }
 

@@ -24,8 +24,9 @@ uj::errc code_with(const auto& rows, auto... outputs) { return code_of(uj::colla
 
 TEST_CASE("a mask of pairs is added to scores, unless it is bool or states its values") {
   const auto rows = rows_of_lengths({2});
-  const auto batch = uj::collator{uj::causal_mask(a, col::ids), uj::cached_mask(b, col::ids, {}, {.ignore = -9}),
-                                  uj::causal_mask<bool>(c, col::ids)}(rows);
+  const auto batch =
+      uj::collator{uj::causal_mask(a, col::ids), uj::cached_mask(b, col::ids, {.filled = 0}, {.ignore = -9}),
+                   uj::causal_mask<bool>(c, col::ids)}(rows);
   CHECK(std::ranges::equal(batch[a], std::array<float, 4>{0, hidden, 0, 0}));
   CHECK(list_of(batch[b]) == list{0, -9, 0, 0});
   CHECK(list_of(batch[c]) == list{1, 0, 1, 1});
@@ -161,7 +162,8 @@ TEST_CASE("the outputs of a paged step agree, and guess nothing") {
   CHECK(code_with(step, uj::last_page_lengths(a, col::ids, {4}), uj::page_offsets(b, col::ids, {2})) == refused);
   CHECK(code_with(step.slice(0, 1), slots, uj::page_indices(b, col::ids, others, {2}),
                   uj::page_offsets(c, col::ids, {2})) == uj::errc{});
-  CHECK(code_with(step, uj::key_mask(a, col::ids, {.width = 4}), uj::cached_mask(b, col::ids)) == refused);
+  CHECK(code_with(step, uj::key_mask(a, col::ids, {.width = 4, .side = uj::side::right}),
+                  uj::cached_mask(b, col::ids, {.side = uj::side::right})) == refused);
   CHECK(message_of(uj::collator{uj::page_indices(a, col::ids, others, {4})}.try_measure(step)) ==
         "field 'others', row 1: block -1 is negative");
 }

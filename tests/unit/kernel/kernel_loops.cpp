@@ -307,7 +307,7 @@ TEST_CASE("a projection that gives another row each time can't make the loop lea
   for_each_path([&](auto chosen, const char* /*name*/) {
     check(chosen, uj::collator{uj::padded(ids, {.side = uj::side::left}), uj::positions(named<"a">, ids),
                                uj::causal_labels(named<"b">, ids, {.shift = true}), uj::causal_mask(named<"c">, ids),
-                               uj::cached_mask(named<"d">, ids)});
+                               uj::cached_mask(named<"d">, ids, {.side = uj::side::left})});
     check(chosen, uj::collator{uj::flat(ids), uj::cu_seqlens(named<"a">, ids), uj::logits_indices(named<"b">, ids),
                                uj::block_table(named<"c">, blocks),
                                uj::page_indices(named<"d">, ids, blocks, {.block_size = 4})});
