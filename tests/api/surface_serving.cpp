@@ -72,12 +72,21 @@ void step(const table& rows) {
   EXPECT(equals(paged[a], {11, 6}) && equals(paged[b], {5, 3, 0}) && equals(paged[c], {0, 2}) &&
          equals(paged[d], {5, 3}) && equals(paged[e], {1}));
   const auto masks = uj::collator{
-      uj::key_mask(a, col::ids, uj::key_options{.width = 4, .multiple_of = 2, .window = {}}),
-      uj::cached_mask(b, col::ids, {.width = 4, .multiple_of = 2, .window = 2}, {.attend = 2, .ignore = 0}),
-      uj::tree_mask<bool>(c, col::ids, parents, {.width = 4, .multiple_of = 2}),
+      uj::key_mask(a, col::ids, uj::key_options{.width = 4, .multiple_of = 2, .window = {}, .side = uj::side::right}),
+      uj::cached_mask(b, col::ids, {.width = 4, .multiple_of = 2, .window = 2, .side = uj::side::right},
+                      {.attend = 2, .ignore = 0}),
+      uj::tree_mask<bool>(c, col::ids, parents, {.width = 4, .multiple_of = 2, .side = uj::side::right}),
       uj::tree_positions(d, col::ids, parents)}(fed);
   EXPECT(equals(masks[a], {1, 1, 1, 0}) && equals(masks[b], {2, 2, 0, 0, 0, 2, 2, 0}) &&
          equals(masks[c], {1, 1, 0, 0, 1, 0, 1, 0}) && equals(masks[d], {1, 1}));
+  const auto gaps =
+      uj::after_cache(uj::table{col::ids = {{7}}, done = {1}, parents = {{-1}}, blocks = {{1, 0}}}, col::ids, done);
+  const auto appended = uj::collator{uj::key_mask(a, col::ids, blocks, {.filled = 2}),
+                                     uj::cached_mask<bool>(b, col::ids, blocks, {.filled = 2}),
+                                     uj::tree_mask<bool>(c, col::ids, parents, blocks, {.filled = 2}),
+                                     uj::causal_mask<bool>(d, col::ids, uj::causal_options{.window = 1})}(gaps);
+  EXPECT(equals(appended[a], {1, 0, 1}) && equals(appended[b], {1, 0, 1}) && equals(appended[c], {1, 0, 1}) &&
+         equals(appended[d], {1}));
   const auto later = uj::collator{uj::positions(a, col::ids)}(uj::after_cache(rows, col::ids, done));
   EXPECT(equals(later[a], {1, 2, 3}));
 }

@@ -74,7 +74,7 @@ json context_case(const json& given) {
                        .computed = given["past"][row]});
   }
   const uj::side side = side_of(given);
-  uj::key_options all_keys;
+  uj::key_options all_keys{.side = side};
   read_unless_zero(given, "columns", all_keys.width);
   uj::key_options keys = all_keys;
   read_unless_zero(given, "window", keys.window);
