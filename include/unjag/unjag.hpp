@@ -2,6 +2,7 @@
 // Layers come in order, which keeps the chain of includes before a compiler's message short.
 #pragma once
 
+#include "core/strided_view.hpp"
 #include "core/version.hpp"
 #include "core/workspace.hpp"
 
