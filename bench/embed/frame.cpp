@@ -34,11 +34,13 @@ bool observe_by_hand(std::span<const character> cast, observation& out) {
     nearby = std::fill_n(nearby, (most_nearby - seen) * entity{}.size(), 0.0F);
     const std::size_t live = used ? seen : 1;
     nearby_mask = std::fill_n(std::fill_n(nearby_mask, live, 1.0F), most_nearby - live, 0.0F);
+    *(nearby_mask - most_nearby) = 1;
 
     const auto recent = one.heard.last(std::min(one.heard.size(), most_heard));
     heard = std::copy(recent.begin(), recent.end(), std::fill_n(heard, most_heard - recent.size(), 0));
     const std::size_t audible = used ? recent.size() : 1;
     heard_mask = std::fill_n(std::fill_n(heard_mask, most_heard - audible, 0.0F), audible, 1.0F);
+    heard_mask[-1] = 1;
   }
   return true;
 }

@@ -27,7 +27,7 @@ int main() {
       const auto mask = frame[col::nearby_mask][row];
       const auto live = static_cast<std::size_t>(std::ranges::count(mask, 1.0F));
       expect(frame.used()[row] == (row < cast.size()));
-      expect(live == (frame.used()[row] ? cast[row].nearby.size() : 1));
+      expect(live == std::max<std::size_t>(frame.used()[row] ? cast[row].nearby.size() : 0, 1));
     }
     expect(frame[col::heard][0][game::most_heard - 1] == (cast[0].heard.empty() ? 0 : cast[0].heard.back()));
   }

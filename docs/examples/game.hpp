@@ -35,9 +35,9 @@ inline constexpr std::size_t most_heard = 24;
 inline constexpr uj::collator observe{
     uj::stacked(col::state),
     uj::padded(col::nearby, uj::width<most_nearby>),
-    uj::mask(col::nearby_mask, col::nearby),
+    uj::with_live_cell(uj::mask(col::nearby_mask, col::nearby)),
     uj::padded<std::int32_t>(col::heard, uj::width<most_heard>, {.side = uj::side::left}),
-    uj::mask(col::heard_mask, col::heard),
+    uj::with_live_cell(uj::mask(col::heard_mask, col::heard)),
 };
 
 using observation = uj::static_batch<decltype(observe), most_characters>;
@@ -47,7 +47,7 @@ inline uj::status observe_all(std::span<const character> cast, observation& out)
   const auto rows = uj::borrow(cast, col::state = &character::state, col::nearby = &character::nearby,
                                col::heard = &character::heard);
   const auto recent = uj::truncate(rows, col::heard, {.max_length = most_heard, .side = uj::side::left});
-  return observe.try_into(out, recent, {.live_token = true});
+  return observe.try_into(out, recent);
 }
 
 }  // namespace game

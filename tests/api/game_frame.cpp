@@ -32,7 +32,7 @@ struct character {
 
 constexpr uj::collator observe{uj::stacked(col::position), uj::stacked<float>(col::health),
                                uj::padded<std::int32_t>(col::events, uj::width<most_events>, {.value = -1}),
-                               uj::mask(col::event_mask, col::events)};
+                               uj::with_live_cell(uj::mask(col::event_mask, col::events))};
 
 constinit uj::static_batch<decltype(observe), most_characters> frame;
 
@@ -45,7 +45,7 @@ uj::status observe_living(std::span<const character> cast) {
     if (row[col::health] <= 0) continue;
     UNJAG_TRY(observe.try_push(frame, row));
   }
-  return observe.try_finish(frame, {.live_token = true});
+  return observe.try_finish(frame);
 }
 
 void expect_frame_of(std::span<const character> cast) {
@@ -57,7 +57,7 @@ void expect_frame_of(std::span<const character> cast) {
     const auto recent = one.events().last(std::min(one.logged, most_events));
     for (std::size_t i = 0; i < most_events; ++i) {
       EXPECT(frame[col::events](row, i) == (i < recent.size() ? recent[i] : -1));
-      EXPECT(frame[col::event_mask](row, i) == (i < recent.size() ? 1 : 0));
+      EXPECT(frame[col::event_mask](row, i) == (i < recent.size() || i == 0 ? 1 : 0));
     }
     ++row;
   }

@@ -57,9 +57,7 @@ void fixed(const table& rows) {
   static constinit uj::static_batch<collator, 3> frame;
   collate.into(frame, rows);
   EXPECT(equals(frame.used(), {1, 1, 0}) && frame.capacity() == 3 && equals(frame[col::mask][2], {0, 0, 0}));
-  collate.into(frame, rows, {.live_token = true});
-  EXPECT(std::ranges::count(frame[col::mask][2], 1) == 1);
-  EXPECT(collate.try_into(frame, rows) && collate.try_into(frame, rows, {.live_token = true}));
+  EXPECT(collate.try_into(frame, rows).ok());
 
   frame.clear();
   collate.push(frame, rows[1]);
@@ -68,8 +66,8 @@ void fixed(const table& rows) {
          equals(frame.used(), {1, 1, 1}));
   frame.clear();
   collate.push(frame, uj::record{col::ids = std::array{7}});
-  collate.finish(frame, {.live_token = true});
-  EXPECT(collate.try_finish(frame, {.live_token = false}) && frame[col::ids](0, 0) == 7);
+  collate.finish(frame);
+  EXPECT(collate.try_finish(frame) && frame[col::ids](0, 0) == 7);
 }
 
 void one_column() {
@@ -113,10 +111,9 @@ struct shifted {
 static_assert(uj::output<shifted> && shifted::splits && !uj::output<int>);
 
 void unused_rows() {
-  const uj::collator narrow{uj::padded(col::ids, uj::width<2>), uj::mask(col::mask, col::ids)};
+  const uj::collator narrow{uj::padded(col::ids, uj::width<2>), uj::with_live_cell(uj::mask(col::mask, col::ids))};
   uj::static_batch<decltype(narrow), 1> frame;
-  const uj::finish_options options{.live_token = true};
-  narrow.finish(frame, options);
+  narrow.finish(frame);
   EXPECT(frame[col::mask](0, 0) + frame[col::mask](0, 1) == 1);
 }
 

@@ -44,6 +44,10 @@ class collator {
   static_assert(design::stored_outputs::fields::size == sizeof...(Outputs) &&
                 (design::template require_one_form<Outputs>() && ...));
 
+  template <class... Entries>
+  using written_to =
+      decltype(detail::written_to(std::declval<buffers<Entries...>>(), std::declval<detail::prepared<Outputs...>>()));
+
  public:
   using batch_type = batch<Outputs...>;
   /// The fields that it reads.
@@ -116,24 +120,23 @@ class collator {
 
   /// Writes each output into a buffer of its own.
   template <class... Entries, source Rows, executor... Executor, class = detail::this_build>
-  result<batch_tensors<Outputs...>> try_into(const buffers<Entries...>& each, const Rows& rows,
-                                             Executor&&... run) const {
-    return fill<result<batch_tensors<Outputs...>>>(each, detail::as_dataset(rows), run...);
+  result<written_to<Entries...>> try_into(const buffers<Entries...>& each, const Rows& rows, Executor&&... run) const {
+    return fill<result<written_to<Entries...>>>(each, detail::as_dataset(rows), run...);
   }
 
   /// The same, writing only the cells that change.
   template <class... Entries, source Rows, executor... Executor, class = detail::this_build>
-  result<batch_tensors<Outputs...>> try_into(retained<buffers<Entries...>>& each, const Rows& rows,
-                                             Executor&&... run) const {
-    return fill<result<batch_tensors<Outputs...>>>(each, detail::as_dataset(rows), run...);
+  result<written_to<Entries...>> try_into(retained<buffers<Entries...>>& each, const Rows& rows,
+                                          Executor&&... run) const {
+    return fill<result<written_to<Entries...>>>(each, detail::as_dataset(rows), run...);
   }
 
   /// Clears, pushes and finishes a static batch.
   template <detail::static_destination Static, source Rows, class = detail::this_build>
-  status try_into(Static& out, const Rows& rows, finish_options options = {}) const {
+  status try_into(Static& out, const Rows& rows) const {
     auto& memory = detail::batch_access::storage(detail::destination_of(out));
     if constexpr (accepts<decltype(detail::as_dataset(rows))>) {
-      return detail::write_whole_static(memory, detail::history_of(out), plan_, detail::as_dataset(rows), options);
+      return detail::write_whole_static(memory, detail::history_of(out), plan_, detail::as_dataset(rows));
     }
     return {};
   }
@@ -149,10 +152,10 @@ class collator {
     return status();
   }
 
-  /// Collates into a destination, with an executor or `finish_options`. If it throws, nothing was written.
-  template <class Destination, source Rows, class Extra = finish_options, class = detail::this_build>
-  auto into(Destination&& out, const Rows& rows, Extra&& extra) const {
-    return try_into(std::forward<Destination>(out), rows, std::forward<Extra>(extra)).value();
+  /// Collates into a destination, with an executor. If it throws, nothing was written.
+  template <class Destination, source Rows, executor Executor, class = detail::this_build>
+  auto into(Destination&& out, const Rows& rows, Executor&& run) const {
+    return try_into(std::forward<Destination>(out), rows, std::forward<Executor>(run)).value();
   }
 
   /// Collates into a batch, buffers, an arena or a static batch. What it returns refers to that memory. If it throws,
@@ -180,15 +183,15 @@ class collator {
 
   /// Pads and marks a static batch's unused rows. Only a bad option makes it fail.
   template <detail::static_destination Static, class = detail::this_build>
-  status try_finish(Static& out, finish_options options = {}) const {
+  status try_finish(Static& out) const {
     return detail::finish_static(detail::batch_access::storage(detail::destination_of(out)), detail::history_of(out),
-                                 plan_, options);
+                                 plan_);
   }
 
   /// Pads and marks a static batch's unused rows. Throws on a bad option.
   template <detail::static_destination Static, class = detail::this_build>
-  void finish(Static& out, finish_options options = {}) const {
-    try_finish(out, options).value();
+  void finish(Static& out) const {
+    try_finish(out).value();
   }
 
  private:
@@ -203,8 +206,7 @@ class collator {
   template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
   Result fill(Destination& out, const D& rows, Executor&... run) const {
     if constexpr (accepts<D>) {
-      return detail::collate_into(detail::destination_of(out), detail::history_of(out),
-                                  detail::engine<detail::no_constraints, D, Outputs...>(plan_, rows), run...);
+      return detail::collate_into(detail::destination_of(out), detail::history_of(out), plan_, rows, run...);
     } else {
       return error{};
     }

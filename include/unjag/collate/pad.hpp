@@ -40,7 +40,7 @@ auto try_pad(const Rows& rows, const pad_options<detail::element_for<T, detail::
         tensor<detail::element_for<T, detail::pad_field<Rows>>, decltype(shape.shape(field)){}.size()>;
     return detail::and_then(padded_tensor::try_allocate(shape.shape(field)),
                             [&](padded_tensor out) -> result<padded_tensor> {
-                              UNJAG_TRY(collate.try_into(buffers{field = out}, borrowed));
+                              UNJAG_TRY(collate.try_into(buffers{field = std::span(out.data(), out.size())}, borrowed));
                               return out;
                             });
   });

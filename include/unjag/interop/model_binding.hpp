@@ -11,6 +11,7 @@
 #include <type_traits>
 #include <vector>
 
+#include "../collate/loop/stated_sizes.hpp"
 #include "signature.hpp"
 
 namespace unjag {
@@ -70,29 +71,12 @@ std::size_t convert_all(To* out, const From* values, std::size_t count) {
 
 /// As the engine's constraints, it skips what the model doesn't take, and imposes the model's sizes.
 template <class Design>
-struct model_constraints : no_constraints {
+struct model_constraints : stated_sizes<Design> {
   static constexpr bool wants_all = false;
-  static constexpr bool adds_rows = true;
 
-  /// The width of each axis, and then the batch's size.
-  typename Design::template for_each_axis<std::optional<std::size_t>> widths{};
-  typename Design::template for_each_axis<std::optional<std::size_t>> breadths{};
   std::array<bool, Design::tensors::size> wanted{};
 
   [[nodiscard]] bool wants(std::size_t section) const { return wanted[section]; }
-  [[nodiscard]] std::size_t rows(std::size_t own) const { return widths.back().value_or(own); }
-
-  bool impose(auto& shapes) const {
-    bool all_fit = true;
-    for (std::size_t axis = 0; axis != Design::no_axis; ++axis) {
-      extents& own = shapes[axis];
-      own.width = widths[axis].value_or(own.width);
-      own.breadth = breadths[axis].value_or(own.breadth);
-      all_fit &= own.width >= (Design::forms[axis] == form::flat ? own.tokens + own.gaps : own.longest) &&
-                 own.breadth >= own.widest;
-    }
-    return all_fit;
-  }
 };
 
 /// As the history of the batch that is written, it leaves room after a tensor for its conversions.
@@ -222,7 +206,6 @@ class model_binding : public no_history {
     (offer(std::type_identity<Outputs>{}), ...);
   }
 
-  /// The shape of a layout with unlikely sizes shows which extent is which.
   template <class O, class Sizes>
   status match(const O& one, const model_input& input, const Sizes& sizes) {
     constexpr dtype own = dtype_of<typename O::element_type>;
@@ -231,28 +214,17 @@ class model_binding : public no_history {
       return type_fault(input.type, own);
     }
     UNJAG_TRY(validate_padding(one, input.type));
-    constexpr std::size_t axis = design::template axis_of<O>();
-    constexpr std::size_t unlikely = 1'000'003;
-    layout<design::forms[axis]> probe;
-    probe.documents = probe.rows = unlikely;
-    probe.width = unlikely + 2;
-    probe.own = probe.lists = unlikely + 3;
-    probe.breadth = unlikely + 4;
-    const auto shape = one.shape(probe);
-    UNJAG_TRY(validate_rank(input, shape.size()));
+    UNJAG_TRY(validate_rank(input, one.shape(layout<design::template form_of<O>>{}).size()));
     for (std::size_t i = 0; input.shape && i < input.shape->size(); ++i) {
       const std::int64_t wanted = (*input.shape)[i];
-      const std::size_t extent = shape[i];
       if (wanted < 0) continue;
       if (!fits<std::uint32_t>(wanted)) return size_overflow();
-      const auto size = static_cast<std::size_t>(wanted);
-      status outcome;
-      if (extent < unlikely) outcome = validate_fixed_extent(wanted, clamp_to_int64(extent));
-      if (extent == probe.rows) outcome = fix(design::no_axis, size, sizes);
-      if (extent == probe.rows + 1) outcome = fix(design::no_axis, larger<std::size_t>(size, 1) - 1, sizes);
-      if (extent == probe.width) outcome = fix(axis, size, sizes);
-      if (extent == probe.breadth) constraints.breadths[axis] = size;
-      UNJAG_TRY(outcome);
+      const auto conflict = constraints.state(one, i, static_cast<std::size_t>(wanted), sizes);
+      if (!conflict) continue;
+      if (!conflict->stated_before)
+        return validate_fixed_extent(clamp_to_int64(conflict->given), clamp_to_int64(conflict->other));
+      return fault(errc::wrong_shape, "the model takes %a elements on an axis where another input takes %e",
+                   conflict->other, conflict->given);
     }
     return {};
   }
@@ -266,20 +238,6 @@ class model_binding : public no_history {
       with_built_in(type, [&]<class To>(std::type_identity<To> /*type*/) { fit = fits<To>(*option<T>(one.pad)); });
     }
     return fit ? status() : fault(errc::narrowing, "the pad value doesn't fit the model's element type");
-  }
-
-  template <class Sizes>
-  status fix(std::size_t axis, std::size_t size, const Sizes& sizes) {
-    if (constraints.widths[axis].value_or(size) != size) {
-      return fault(errc::wrong_shape, "the model takes %a elements on an axis where another input takes %e",
-                   *constraints.widths[axis], size);
-    }
-    constraints.widths[axis] = size;
-    typename Sizes::layouts shapes{};
-    shapes[axis].tokens = shapes[axis].longest = shapes[axis].rows = size;
-    sizes.choose_widths(shapes);
-    const std::size_t made = axis == design::no_axis ? sizes.batch_size(size) : shapes[axis].width;
-    return validate_fixed_extent(clamp_to_int64(size), clamp_to_int64(made));
   }
 
   /// `used` counts the bytes of the section's earlier conversions.

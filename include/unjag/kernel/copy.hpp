@@ -8,6 +8,7 @@
 
 #include "../core/ranges.hpp"
 #include "dispatch.hpp"
+#include "strided.hpp"
 
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
@@ -122,6 +123,41 @@ struct band_loop {
 template <path Path = path::UNJAG_KERNEL, class T>
 UNJAG_INLINE void fill_band(T* out, const banded_lines<T>& band) {
   if (band.lines != 0) dispatch<Path, band_loop<Path>, widest_if(lane<T>)>(out, band);
+}
+
+// The same into a destination with strides
+
+template <class Out, class In>
+void copy(strided_pointer<Out> out, const In* from, std::size_t count) {
+  out.for_each_adjacent(count, [&](Out* cells, std::size_t done, std::size_t some) {
+    some == 1 ? void(*cells = cast_to<Out>(from[done])) : copy(cells, from + done, some);
+  });
+}
+
+template <class T>
+void fill(strided_pointer<T> out, T value, std::size_t count) {
+  out.for_each_adjacent(count, [&](T* cells, std::size_t /*done*/, std::size_t some) {
+    some == 1 ? void(*cells = value) : fill(cells, value, some);
+  });
+}
+
+template <class T>
+void fill_band(strided_pointer<T> out, const banded_lines<T>& band) {
+  fill(out, band.outside, band.lines * band.width);
+  for (std::size_t line = 0; line < band.lines; ++line) {
+    fill(out + (line * band.width + band.first.first + line * band.growth.first), band.inside,
+         band.first.count + line * band.growth.count);
+  }
+}
+
+/// For a few elements, such as those of the rows that are added, where a kernel wouldn't pay for its code.
+template <class T>
+UNJAG_INLINE void fill_few(auto out, T value, std::size_t count) {
+  if constexpr (is_strided_pointer<decltype(out)>) {
+    fill(out, value, count);
+  } else {
+    std::fill_n(out, count, value);
+  }
 }
 
 }  // namespace UNJAG_DETAIL_BUILD

@@ -247,7 +247,8 @@ constexpr auto walk_again(const Rows& rows, const Layouts& shapes, std::size_t b
 /// `along`.
 template <class... Outputs, source Rows, detail::any_field... F>
   requires(sizeof...(F) <= 1)
-constexpr auto made_from(const batch_tensors<Outputs...>& tensors, const Rows& rows UNJAG_LIFETIME, F... along) {
+constexpr auto made_from(const detail::batch_layouts<Outputs...>& tensors, const Rows& rows UNJAG_LIFETIME,
+                         F... along) {
   return detail::walk_again<detail::blueprint<Outputs...>>(rows, detail::batch_access::layouts(tensors), tensors.size(),
                                                            along...);
 }

@@ -57,14 +57,12 @@ TEST_CASE("a constinit batch takes rows and records, and finish pads the rest") 
   frame.for_each([](auto /*field*/, auto tensor) { CHECK(reinterpret_cast<std::uintptr_t>(tensor.data()) % 64 == 0); });
 }
 
-TEST_CASE("a live token goes to unused rows only, and nothing is left of the frame before") {
+TEST_CASE("nothing is left of the frame before") {
   frame_type frame;
   CHECK(fill(frame, std::vector<agent>(3, {{7, 7, 7}, {7, 7}})));
-  frame.clear();
-  CHECK(push(frame, {agent{}}));
-  CHECK(observe.try_finish(frame, {.live_token = true}));
+  CHECK(fill(frame, {agent{}}));
   CHECK(list_of(frame.used()) == list{1, 0, 0});
-  CHECK(lists_of(frame[col::mask]) == lists{{0, 0, 0}, {1, 0, 0}, {1, 0, 0}});
+  CHECK(list_of(frame[col::mask]) == list(9, 0));
   CHECK(list_of(frame[col::ids]) == list(9, -1));
   CHECK(list_of(frame[place]) == list(6, 0));
 
@@ -73,14 +71,20 @@ TEST_CASE("a live token goes to unused rows only, and nothing is left of the fra
   CHECK(lists_of(frame[col::mask]) == lists{{0, 0, 0}, {1, 1, 0}, {0, 0, 0}});
 }
 
-TEST_CASE("a live token follows the side and the values of its mask") {
-  constexpr uj::field<"bias", uj::ragged<float>> bias;
-  constexpr uj::collator left{uj::padded(col::ids, uj::width<2>, {.side = uj::side::left}),
-                              uj::mask(bias, col::ids, uj::additive)};
-  uj::static_batch<decltype(left), 1> frame;
-  CHECK(left.try_finish(frame, {.live_token = true}));
-  CHECK(frame[bias](0, 0) == std::numeric_limits<float>::lowest());
-  CHECK(frame[bias](0, 1) == 0);
+TEST_CASE("a live cell is in every empty row, on the side and with the values of its mask") {
+  constexpr auto live = uj::with_live_cell(uj::mask(col::mask, col::ids, {.attend = 5, .ignore = -1}));
+  constexpr uj::collator left{uj::padded(col::ids, uj::width<2>, {.side = uj::side::left}), live};
+  const std::vector<std::vector<std::int32_t>> rows{{1, 2}, {}};
+  uj::static_batch<decltype(left), 3> frame;
+  CHECK(left.try_push(frame, uj::borrow(col::ids = rows)));
+  CHECK(left.try_finish(frame));
+  CHECK(lists_of(frame[col::mask]) == lists{{5, 5}, {-1, 5}, {-1, 5}});
+
+  decltype(uj::collator{live})::batch_type batch;
+  CHECK(uj::collator{live}.try_into(batch, uj::borrow(col::ids = rows)));
+  CHECK(lists_of(batch[col::mask]) == lists{{5, 5}, {5, -1}});
+  CHECK(uj::collator{live}.try_into(batch, uj::borrow(col::ids = rows).slice(1, 1)));
+  CHECK(lists_of(batch[col::mask]) == lists{{5}});
 }
 
 TEST_CASE("a static batch refuses bad rows whole, and stays as it was") {

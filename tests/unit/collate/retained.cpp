@@ -107,16 +107,25 @@ TEST_CASE("a retained static batch equals a fresh one, pushed or whole") {
   dice roll(3);
   for_many_batches([&](const settings& now, const auto& rows) {
     const auto collate = now.collator(uj::width<widest>);
-    const uj::finish_options options{.live_token = roll(0, 1) == 0};
     if (roll(0, 1) == 0) {
-      CHECK(code_of(collate.try_into(*kept, rows, options)) == code_of(collate.try_into(*plain, rows, options)));
+      CHECK(code_of(collate.try_into(*kept, rows)) == code_of(collate.try_into(*plain, rows)));
     } else {
       CHECK(code_of(collate.try_push(*kept, rows)) == code_of(collate.try_push(*plain, rows)));
-      collate.finish(*kept, options);
-      collate.finish(*plain, options);
+      collate.finish(*kept);
+      collate.finish(*plain);
     }
     REQUIRE(contents(**kept) == contents(*plain));
   });
+}
+
+TEST_CASE("a live cell doesn't outlast its batch") {
+  const auto collator_for = [](uj::side side) {
+    return uj::collator{uj::padded(col::ids, {.side = side, .width = widest}),
+                        uj::with_live_cell(uj::mask(col::mask, col::ids))};
+  };
+  uj::retained<decltype(collator_for({}))::batch_type> kept;
+  for (const uj::side side : {uj::side::right, uj::side::left}) collator_for(side).into(kept, rows_of_lengths({0}));
+  CHECK(std::ranges::count(kept[col::mask], 1) == 1);
 }
 
 TEST_CASE("a retained destination writes only what changed, until it is told to forget") {

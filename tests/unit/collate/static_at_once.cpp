@@ -17,14 +17,12 @@ void check_agreement(const auto& collate, const auto& rows) {
     written.for_each([&](auto /*field*/, auto tensor) { all.push_back(list_of(tensor)); });
     return all;
   };
-  for (const bool live_token : {false, true}) {
-    const auto at_once = std::make_unique<frame>();
-    const auto pushed = std::make_unique<frame>();
-    collate.into(*at_once, rows, {.live_token = live_token});
-    collate.push(*pushed, rows);
-    collate.finish(*pushed, {.live_token = live_token});
-    CHECK(contents(*at_once) == contents(*pushed));
-  }
+  const auto at_once = std::make_unique<frame>();
+  const auto pushed = std::make_unique<frame>();
+  collate.into(*at_once, rows);
+  collate.push(*pushed, rows);
+  collate.finish(*pushed);
+  CHECK(contents(*at_once) == contents(*pushed));
 }
 
 struct own_source {

@@ -24,7 +24,8 @@ struct padding_print {
 };
 
 template <class O>
-concept prints_padding = written_per<O> == per::token && kernel::lane<typename O::element_type> && !O::planar;
+concept prints_padding =
+    written_per<O> == per::token && kernel::lane<typename O::element_type> && !O::planar && !keeps_cell_live<O>;
 
 template <class Design, class O>
 padding_print print_of([[maybe_unused]] const O& one, [[maybe_unused]] const void* tensor,

@@ -1,4 +1,4 @@
-// Finds the memory for a measured batch: its own block, the caller's arena, or the caller's buffer for each output.
+// Finds the memory for a measured batch: its own block, or the caller's arena.
 #pragma once
 
 #include <algorithm>
@@ -6,89 +6,12 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <ranges>
 #include <span>
 
 #include "batch.hpp"
 #include "history.hpp"
 
-namespace unjag {
-
-namespace detail {
-
-/// The memory of a tensor, which must have the output's shape. Axes of 1 don't count.
-template <class T>
-struct shaped_span : std::span<T> {
-  std::array<std::size_t, 8> extents{};
-  std::size_t rank = 0;
-
-  template <class Tensor>
-  constexpr explicit shaped_span(Tensor& given) : std::span<T>(std::ranges::data(given), std::ranges::size(given)) {
-    for (const auto count : given.shape()) {
-      if (count != 1 && rank < extents.size()) extents[rank++] = static_cast<std::size_t>(count);
-    }
-  }
-
-  constexpr status validate(const auto& shape) const {
-    std::size_t axis = 0;
-    for (const std::size_t count : shape) {
-      if (count == 1) continue;
-      const std::size_t own = axis < rank ? extents[axis] : 1;
-      if (++axis; own != count) return mismatch(count, own);
-    }
-    return axis < rank ? mismatch(1, extents[axis]) : status();
-  }
-
- private:
-  static constexpr status mismatch(std::size_t needed, std::size_t own) {
-    return fault(errc::wrong_shape,
-                 "the destination has an axis of %a where the batch has %e; state the batch's sizes, or give a span",
-                 needed, own);
-  }
-};
-
-template <class Memory, class T = std::remove_reference_t<std::ranges::range_reference_t<Memory>>>
-using buffer_for = std::conditional_t<requires(Memory given) { given.shape(); } && !std::same_as<T, std::byte>,
-                                      shaped_span<T>, std::span<T>>;
-
-}  // namespace detail
-
-/// The caller's memory for each output: `buffers{col::ids = std::span(input, count), col::mask = a_vector}`.
-template <class... Entries>
-class buffers {
- public:
-  template <detail::any_binding... Bindings>
-  constexpr explicit buffers(Bindings&&... each) : spans_(Entries{span_of<typename Entries::type>(each.value)}...) {
-    static_assert(
-        (detail::about<std::ranges::borrowed_range<decltype(each.value)>, typename Entries::field::key> && ...),
-        "unjag: view of a temporary: a buffer must outlive the call");
-  }
-
-  template <detail::any_field F>
-  constexpr auto operator[](F /*field*/) const {
-    constexpr bool given = detail::lists<typename decltype(spans_)::fields, F>;
-    static_assert(detail::about<given, typename F::key>, "unjag: no buffer is given for this output");
-    if constexpr (given) return detail::value_at<typename F::key>(spans_);
-  }
-
- private:
-  template <class Span, class Memory>
-  static constexpr Span span_of(Memory& given) {
-    if constexpr (requires { Span::rank; }) {
-      return Span(given);
-    } else {
-      return {std::ranges::data(given), std::ranges::size(given)};
-    }
-  }
-
-  detail::by_field<Entries...> spans_;
-};
-
-template <detail::any_binding... Bindings>
-buffers(Bindings&&...)
-    -> buffers<detail::entry<typename Bindings::field, detail::buffer_for<decltype(Bindings::value)>>...>;
-
-namespace detail {
+namespace unjag::detail {
 
 constexpr status validate_bytes(std::size_t given, std::size_t needed) {
   return given >= needed ? status()
@@ -109,6 +32,20 @@ UNJAG_COLD void wipe(void* const* sections, std::array<std::size_t, Count> bytes
   }
 }
 
+/// The bytes that `wipe` must clear of a tensor. One with strides is cleared here.
+template <std::uint64_t Strided, class O, class... Outputs>
+UNJAG_INLINE std::size_t dense_bytes(const batch_shape<Outputs...>& shape, [[maybe_unused]] void* const* sections) {
+  using T = typename O::element_type;
+  constexpr std::size_t section = blueprint<Outputs...>::template section_of<O>;
+  if constexpr (write_mode{{}, {}, {}, Strided}.has_strides(section)) {
+    kernel::fill(*static_cast<const strided_pointer<T>*>(sections[section]), T{},
+                 shape.bytes(field_of<O>{}) / sizeof(T));
+    return 0;
+  } else {
+    return shape.bytes(field_of<O>{});
+  }
+}
+
 /// If a user's function throws, or gives another row than before, `placed` is left with no rows, and its memory as
 /// zeros.
 template <tracing Traces, class Engine, class... Outputs, class History, class... Executor>
@@ -117,7 +54,7 @@ UNJAG_INLINE status write_tensors(const Engine& work, const batch_shape<Outputs.
   void* const* const sections = batch_access::starts(placed).data();
   rollback empty([&]() UNJAG_INLINE_LAMBDA {
     history.forget();
-    wipe<sizeof...(Outputs)>(sections, {shape.bytes(field_of<Outputs>{})...});
+    wipe<sizeof...(Outputs)>(sections, {dense_bytes<Engine::strided, Outputs>(shape, sections)...});
     placed = {};
   });
   return empty.unless(work.template write<Traces>(shape, placed, sections, history, run...));
@@ -168,9 +105,17 @@ UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engi
   return write_block(work, shape, spacing, block.data(), out, history, run...);
 }
 
-template <class Constraints, class D, class... Outputs, class... Executor>
+template <class D, class... Outputs, class History, class... Executor>
+UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
+                                 const D& rows, Executor&... run) {
+  return collate_into(out, history, engine<no_constraints, D, Outputs...>(plan, rows), run...);
+}
+
+template <class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, no_history history,
-                                                         engine<Constraints, D, Outputs...>&& work, Executor&... run) {
+                                                         const prepared<Outputs...>& plan, const D& rows,
+                                                         Executor&... run) {
+  engine<no_constraints, D, Outputs...> work(plan, rows);
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
@@ -182,47 +127,5 @@ UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> ar
   return view;
 }
 
-template <class... Entries, class History, class Constraints, class D, class... Outputs, class... Executor>
-UNJAG_INLINE result<batch_tensors<Outputs...>> collate_into(const buffers<Entries...>& given, History&& history,
-                                                            engine<Constraints, D, Outputs...>&& work,
-                                                            Executor&... run) {
-  using design = blueprint<Outputs...>;
-  static_assert((require_field<typename design::tensors, field<Entries::field::key::letters>>() && ...));
-  batch_shape<Outputs...> shape;
-  std::array<address_range, sizeof...(Outputs)> claimed{
-      memory_of(given[field_of<Outputs>{}].data(), given[field_of<Outputs>{}].size())...};
-  UNJAG_TRY(work.measure(shape, enclosing(claimed)));
-  batch_tensors<Outputs...> tensors;
-  std::size_t section = 0;
-  const auto claim = [&]<class O>(std::type_identity<O> /*output*/) -> status {
-    const auto memory = given[field_of<O>{}];
-    using T = typename decltype(memory)::element_type;
-    static_assert(
-        about<(std::same_as<T, typename O::element_type> || std::same_as<T, std::byte>), typename O::field::key>,
-        "unjag: wrong type for this buffer: it must be of the output's elements, or of std::byte");
-    claimed[section] = {memory.data(), shape.bytes(field_of<O>{})};
-    UNJAG_TRY(validate_bytes(memory.size_bytes(), claimed[section].bytes));
-    if constexpr (requires { memory.rank; }) {
-      UNJAG_TRY(memory.validate(shape.shape(field_of<O>{})));
-    }
-    UNJAG_TRY(validate_address(memory.data(), alignof(typename O::element_type)));
-    for (std::size_t other = 0; other < section; ++other) {
-      if (claimed[other].overlaps(claimed[section])) {
-        return fault(errc::bad_destination, "the buffer overlaps another output's");
-      }
-    }
-    batch_access::starts(tensors)[section] = memory.data();
-    return work.validate_apart(claimed[section++]);
-  };
-  status outcome;
-  if (!(succeeds(outcome, claim(std::type_identity<Outputs>{}).at(Outputs::field::name)) && ...)) {
-    return outcome.error();
-  }
-  UNJAG_TRY(history.reserve(shape));
-  UNJAG_TRY(write_tensors<tracing::nothing>(work, shape, tensors, history, run...));
-  return tensors;
-}
-
 }  // namespace UNJAG_DETAIL_BUILD
-}  // namespace detail
-}  // namespace unjag
+}  // namespace unjag::detail

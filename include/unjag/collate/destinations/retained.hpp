@@ -5,7 +5,7 @@
 #include <cstddef>
 #include <utility>
 
-#include "memory.hpp"
+#include "buffers.hpp"
 #include "static_batch.hpp"
 
 namespace unjag {

@@ -14,12 +14,6 @@ namespace unjag {
 template <output... Outputs>
 class collator;
 
-/// How a static batch's unused rows are written.
-struct finish_options {
-  /// Turns on one cell of each `mask` in the unused rows, since attention over none gives NaN.
-  bool live_token = false;
-};
-
 namespace detail {
 
 template <class... Outputs>
@@ -103,6 +97,10 @@ struct static_memory {
     size += rows.size();
   }
 
+  UNJAG_INLINE void mark_used() {
+    for (std::size_t row = 0; row < Rows; ++row) used[row] = row < size;
+  }
+
   /// Goes on through `count` new rows, unless an earlier one was found.
   UNJAG_INLINE void find_first(std::size_t& first, std::size_t count, auto test) {
     if (first < size) return;
@@ -155,9 +153,6 @@ class static_history<static_memory<Rows, Outputs...>> {
     return axes_.data();
   }
 
-  /// A token has been written into padding.
-  constexpr void narrow(std::size_t axis, std::size_t row, margins left) { margins_[axis][row] = left; }
-
  private:
   std::array<std::array<margins, Rows>, design::no_axis> margins_{};
   std::array<padding_print, sizeof...(Outputs)> prints_{};
@@ -204,24 +199,6 @@ UNJAG_INLINE status write_static(static_memory<Rows, Outputs...>& out, History& 
   return write_tensors<traces>(work, shape, placed, history);
 }
 
-/// Marks the rows in use. A live token is one cell of each mask in the others.
-template <std::size_t Rows, class... Outputs, class History>
-void mark_used(static_memory<Rows, Outputs...>& out, [[maybe_unused]] History& history, const auto& outputs,
-               const batch_shape<Outputs...>& shape, finish_options options) {
-  for (std::size_t row = 0; row < Rows; ++row) out.used[row] = row < out.size;
-  for_each_output(outputs, [&]<class O>([[maybe_unused]] const O& one) {
-    if constexpr (requires { one.live_token(); }) {
-      constexpr std::size_t axis = blueprint<Outputs...>::template axis_of<O>();
-      const extents& own = batch_access::layouts(shape)[axis];
-      const margins padding = own.side == side::left ? margins{own.width - 1, 0} : margins{0, own.width - 1};
-      for (std::size_t row = out.size; options.live_token && row < Rows; ++row) {
-        value_at<typename O::field::key>(out.tensors).values[row * own.width + padding.left] = one.live_token();
-        if constexpr (History::remembers) history.narrow(axis, row, padding);
-      }
-    }
-  });
-}
-
 template <std::size_t Rows, class History, class D, class... Outputs>
 status push_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
                    const D& rows) {
@@ -239,8 +216,7 @@ status push_static(static_memory<Rows, Outputs...>& out, History&& history, cons
 }
 
 template <std::size_t Rows, class History, class... Outputs>
-status finish_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
-                     finish_options options) {
+status finish_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan) {
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
   const auto none = no_rows(typename blueprint<Outputs...>::inputs{});
@@ -248,17 +224,15 @@ status finish_static(static_memory<Rows, Outputs...>& out, History&& history, co
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape));
   UNJAG_TRY(write_static(out, history, work, shape));
-  mark_used(out, history, plan.outputs, shape, options);
+  out.mark_used();
   return {};
 }
 
 /// Writes `rows` and the unused ones at once, which takes one engine where pushing and finishing take two.
 template <std::size_t Rows, class History, class D, class... Outputs>
 status write_whole_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
-                          const D& rows, finish_options options) {
+                          const D& rows) {
   using memory = static_memory<Rows, Outputs...>;
-  if (memory::whole && options.live_token)
-    return bad_option("the unused rows of a flat batch have no token to keep alive");
   UNJAG_TRY(validate_room(rows.size(), Rows));
   engine<fixed_batch_size, D, Outputs...> work(plan, rows, {{}, Rows});
   batch_shape<Outputs...> shape;
@@ -271,7 +245,7 @@ status write_whole_static(static_memory<Rows, Outputs...>& out, History&& histor
   out.used = {};
   UNJAG_TRY(write_static(out, history, work, shape));
   out.add(rows, shape);
-  mark_used(out, history, plan.outputs, shape, options);
+  out.mark_used();
   return {};
 }
 

@@ -9,6 +9,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "../../kernel/copy.hpp"
 #include "arguments.hpp"
 #include "checks.hpp"
 
@@ -95,19 +96,19 @@ struct sequence_formula : token_shaped<To, T, Along> {
 
   constexpr status check_options(const auto& /*outputs*/) const { return validate_values(pad); }
 
-  UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& /*own*/, T* out, const auto&... values) const {
+  UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& /*own*/, auto out, const auto&... values) const {
     if constexpr (Count == 0) {
       out[at.number] = cast_to<T>(formula(at, values...));
     } else {
-      T* next = out + at.number * Count;
-      for (const auto& one : formula(at, values...)) *next++ = cast_to<T>(one);
+      std::size_t next = at.number * Count;
+      for (const auto& one : formula(at, values...)) out[next++] = cast_to<T>(one);
     }
     return true;
   }
 
-  UNJAG_INLINE void write_added(consecutive some, std::size_t /*own*/, T* out) const {
+  UNJAG_INLINE void write_added(consecutive some, std::size_t /*own*/, auto out) const {
     constexpr std::size_t each = larger<std::size_t>(Count, 1);
-    std::fill_n(out + some.first * each, some.count * each, *pad);
+    kernel::fill_few(out + some.first * each, *pad, some.count * each);
   }
 };
 
@@ -133,17 +134,17 @@ struct total_formula : token_shaped<To, T, Along> {
 
   constexpr status validate(const auto& job) const { return validate_count<T>(job.layout.own); }
 
-  UNJAG_INLINE bool write_sequence(sequence_place at, counter& total, T* out, const auto&... values) const {
+  UNJAG_INLINE bool write_sequence(sequence_place at, counter& total, auto out, const auto&... values) const {
     at.column = 0;  // as when it was measured
     out[at.number + 1] = element(total.at += static_cast<std::size_t>(formula(at, values...)));
     return true;
   }
 
-  UNJAG_INLINE static void write_added(consecutive some, std::size_t total, T* out) {
-    std::fill_n(out + some.first + 1, some.count, element(total));
+  UNJAG_INLINE static void write_added(consecutive some, std::size_t total, auto out) {
+    kernel::fill_few(out + some.first + 1, element(total), some.count);
   }
 
-  static void write(const auto& /*job*/, T* out) { *out = T{}; }
+  static void write(const auto& /*job*/, auto out) { *out = T{}; }
 
  private:
   UNJAG_INLINE static constexpr T element(std::size_t total) { return cast_to<T>(static_cast<std::ptrdiff_t>(total)); }

@@ -98,8 +98,8 @@ concept shapes_itself = !requires(const layout<form::padded>& laid_out) { O::sha
 template <class O>
 concept splittable = requires { requires O::splits; };
 
-template <class O, class Job>
-concept writes = requires(const O& one, const Job& job, typename O::element_type* out) { one.write(job, out); };
+template <class O, class Job, class Pointer = typename O::element_type*>
+concept writes = requires(const O& one, const Job& job, Pointer out) { one.write(job, out); };
 
 template <class O, class Job>
 concept validates = requires(const O& one, const Job& job) {
@@ -181,6 +181,10 @@ concept pages_cache = requires { O::paged; };
 /// Its `write_row` can take what a retained destination knows of the row's line, and so does its `empty_line`.
 template <class O>
 concept updates_lines = requires { O::updates_lines; };
+
+/// It writes into the padding of empty lines, which must then have a cell.
+template <class O>
+concept keeps_cell_live = requires { O::keeps_cell_live; };
 
 template <class O>
 concept in_planes = requires { requires O::planar; };

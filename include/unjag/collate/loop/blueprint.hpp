@@ -151,6 +151,7 @@ struct blueprint {
   template <class O>
   static constexpr form form_of = forms[axis_of<O>()];
 
+  static constexpr auto live_cells = axes_with({keeps_cell_live<Outputs>...});
   static constexpr auto by_list = axes_with({orders_by_list<Outputs>...});
 
   /// The axes whose cells are written, and so count against a budget.

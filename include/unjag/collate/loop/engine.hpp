@@ -16,6 +16,7 @@ namespace unjag::detail {
 struct no_constraints {
   static constexpr bool wants_all = true;
   static constexpr bool adds_rows = false;
+  static constexpr std::uint64_t strided = 0;                    ///< as in `write_mode`
   static constexpr kernel::path path = kernel::path::automatic;  ///< or whichever the build forces
 
   static constexpr bool wants(std::size_t /*section*/) { return true; }
@@ -36,6 +37,7 @@ class engine {
  public:
   using design = blueprint<Outputs...>;
   static constexpr bool adds_rows = design::grows_batch || Constraints::adds_rows;
+  static constexpr std::uint64_t strided = Constraints::strided;
 
   UNJAG_INLINE engine(const prepared<Outputs...>& plan, const D& rows, Constraints constraints = {})
       : plan_(plan), work_(plan, rows), constraints_(constraints) {}
@@ -84,15 +86,16 @@ class engine {
   template <tracing Traces, class History, class... Executor>
   UNJAG_INLINE status write(const batch_shape<Outputs...>& shape, batch_layouts<Outputs...>& placed,
                             void* const* sections, History& history, Executor&... run) const {
-    constexpr write_mode mode{Traces, History::remembers, Constraints::wants_all};
+    constexpr write_mode mode{Traces, History::remembers, Constraints::wants_all, Constraints::strided};
     batch_access::copy_layouts(shape, placed);
     const target<Outputs...> to{
         {plan_, sections}, placed, history.begin(plan_.outputs, shape, sections), history.lines()};
+    // First, so that an output's own `write` finds all of its tensor filled in.
+    if constexpr (adds_rows || design::grows_flat_axes) write_loop<mode, D, Outputs...>::finish(rows(), to, end_);
     token_counts unmeasured{};
     if (!write_shares<mode>(to, shape.bytes(), unmeasured, run...)) [[unlikely]]
       return rows_changed();
-    if constexpr (adds_rows || design::grows_flat_axes) write_loop<mode, D, Outputs...>::finish(rows(), to, end_);
-    write_wholes<false>(to, {}, shape.size());
+    write_wholes<mode, false>(to, {}, shape.size());
     count_unmeasured(batch_access::layouts(placed), unmeasured, typename design::leaders{});
     return {};
   }
@@ -235,7 +238,7 @@ class engine {
                                                                                     : path::avx512;
     if (!kernel::dispatch<forced, write_loop<Mode, D, Outputs...>, widest>(rows(), to, first, last, unmeasured.data()))
       return false;
-    write_wholes<true>(to, first, last.row == end_.row ? to.shape.size() : last.row);
+    write_wholes<Mode, true>(to, first, last.row == end_.row ? to.shape.size() : last.row);
     return true;
   }
 
@@ -279,13 +282,13 @@ class engine {
   }
 
   /// The `write` of the outputs that split, or of those that don't, for the rows from `first` up to `end`.
-  template <bool Splits>
+  template <write_mode Mode, bool Splits>
   UNJAG_INLINE void write_wholes(const target<Outputs...>& to, const progress<design>& first, std::size_t end) const {
     const auto& all = grown_to<adds_rows>(rows(), to.shape.size());
-    (write_whole<Outputs, Splits>(all, to, first, end), ...);
+    (write_whole<Mode, Outputs, Splits>(all, to, first, end), ...);
   }
 
-  template <class O, bool Splits>
+  template <write_mode Mode, class O, bool Splits>
   UNJAG_INLINE void write_whole([[maybe_unused]] const auto& all, [[maybe_unused]] const target<Outputs...>& to,
                                 [[maybe_unused]] const progress<design>& first,
                                 [[maybe_unused]] std::size_t end) const {
@@ -296,7 +299,7 @@ class engine {
       axis_cursor start;
       if constexpr (design::template form_of<O> == form::flat) start = first.axes[design::template axis_of<O>()];
       output_in<O>(plan_.outputs)
-          .write(job_of<O>(all, to.shape, {first.row, end - first.row}, start, to), to.template tensor<O>());
+          .write(job_of<O>(all, to.shape, {first.row, end - first.row}, start, to), pointer_to<Mode, O>(to));
     }
   }
 

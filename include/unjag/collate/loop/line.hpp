@@ -352,9 +352,7 @@ class line_writer {
     if (count != 0) pad_exact({cell, count});
   }
 
-  UNJAG_INLINE void pad_exact(consecutive cells) const {
-    pad_exactly<Mode.remembers>(to_, axis, cells, token_outputs{});
-  }
+  UNJAG_INLINE void pad_exact(consecutive cells) const { pad_exactly<Mode>(to_, axis, cells, token_outputs{}); }
 
   // Sequences
 
@@ -393,7 +391,7 @@ class line_writer {
   local_copy<column_in<D, F>> column_;
   std::size_t width_;
   bool left_;
-  decltype(hand_for<Mode.always>(token_outputs{} + sequence_outputs{} + document_outputs{})) outputs_;
+  decltype(hand_for<Mode, target<Outputs...>>(token_outputs{} + sequence_outputs{} + document_outputs{})) outputs_;
   trace way_back_;
   std::size_t last_row_;
   axis_cursor at_;

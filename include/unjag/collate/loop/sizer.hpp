@@ -45,6 +45,17 @@ class sizer {
     return 1;
   }
 
+  static constexpr bool share_width(std::size_t one, std::size_t other) {
+    return one == other ||
+           (Groups[one] == Groups[other] && design::forms[one] != form::flat && design::forms[other] != form::flat);
+  }
+
+  /// Whether offsets know how to count cells that are added to a flat axis.
+  [[nodiscard]] constexpr bool knows_filler([[maybe_unused]] std::size_t axis) const {
+    if constexpr (design::grows_flat_axes) return design::paged || grown_[axis].filler;
+    return design::paged;
+  }
+
   [[nodiscard]] UNJAG_INLINE constexpr bool always_holds(std::size_t axis, std::size_t items) const {
     return widths_[Groups[axis]].rule.always_holds(items);
   }
@@ -131,7 +142,7 @@ class sizer {
         own.width = stated.rule(needed);
         own.spacing = stated.spacing;
         own.counts_filler = stated.filler == filler::own_sequence;
-        own.filler_unknown = !stated.filler && stated.rule.stated() && !design::paged;
+        own.filler_unknown = stated.rule.stated() && !knows_filler(Axis);
       }
       return own.width >= needed;
     } else {
@@ -141,7 +152,7 @@ class sizer {
       UNJAG_UNROLL
       for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
         if (Groups[axis] != Groups[Axis] || design::forms[axis] == form::flat) continue;
-        longest = larger(longest, shapes[axis].longest);
+        longest = larger(longest, larger<std::size_t>(shapes[axis].longest, design::live_cells[axis] ? 1 : 0));
         widest = larger(widest, shapes[axis].widest);
       }
       own.side = stated.side.value_or(side::right);

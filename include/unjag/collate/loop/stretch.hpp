@@ -62,12 +62,12 @@ UNJAG_INLINE constexpr const auto& formula_of(const O& one) {
 }
 
 /// An output's tensor and formula. Unless `Always`, a null tensor is left out.
-template <class O, bool Always,
+template <class O, bool Always, class Pointer,
           class Formula = local_copy<std::remove_cvref_t<decltype(formula_of(std::declval<O>()))>>>
 struct token_writer {
   using T = typename O::element_type;
 
-  T* out;
+  Pointer out;
   Formula formula;
   T pad;
   std::size_t width;
@@ -77,7 +77,7 @@ struct token_writer {
   [[nodiscard]] UNJAG_INLINE auto given(Rows... rows) const {
     const auto bound = [&own = formula, rows...](const auto& token)
                            UNJAG_INLINE_LAMBDA { return own(token, viewed(rows)...); };
-    return token_writer<O, Always, decltype(bound)>{out, bound, pad, width};
+    return token_writer<O, Always, Pointer, decltype(bound)>{out, bound, pad, width};
   }
 
   template <class Vectors>
@@ -98,7 +98,7 @@ struct token_writer {
   UNJAG_INLINE void pad_cells(consecutive cells) const {
     if (!Always && out == nullptr) return;
     for (std::size_t plane = 0; plane < (O::planar ? O::per_cell : 1); ++plane) {
-      T* const first = out + (O::planar ? plane_start(cells.first) + plane * width : cells.first * O::per_cell);
+      const Pointer first = out + (O::planar ? plane_start(cells.first) + plane * width : cells.first * O::per_cell);
       const std::size_t count = cells.count * (O::planar ? 1 : O::per_cell);
       kernel::fill(first, pad, count);
     }
@@ -159,8 +159,11 @@ struct token_writer {
   UNJAG_INLINE void copy_item([[maybe_unused]] std::size_t cell, [[maybe_unused]] const auto& part,
                               [[maybe_unused]] std::size_t token) const {
     if constexpr (copies_in_bulk<O>) {
-      if (Always || out != nullptr)
+      if constexpr (is_strided_pointer<Pointer>) {
+        kernel::copy(out + (cell + token) * O::per_cell, part.data + token * O::per_cell, O::per_cell);
+      } else if (Always || out != nullptr) {
         kernel::scalar::convert<O::per_cell>(out + (cell + token) * O::per_cell, part.data + token * O::per_cell);
+      }
     }
   }
 

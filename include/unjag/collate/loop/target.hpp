@@ -62,9 +62,25 @@ struct target : siblings<Outputs...> {
 /// What a destination asks of the loop.
 struct write_mode {
   tracing traces;
-  bool remembers;  ///< it has a history
-  bool always;     ///< no tensor is left out
+  bool remembers;         ///< it has a history
+  bool always;            ///< no tensor is left out
+  std::uint64_t strided;  ///< a bit for each output whose section is a `strided_pointer` to its tensor
+
+  [[nodiscard]] constexpr bool has_strides(std::size_t section) const {
+    return section < 64 && (strided >> section & 1U) != 0;
+  }
 };
+
+/// What an output's tensor is written through.
+template <write_mode Mode, class O, class... Outputs>
+UNJAG_INLINE auto pointer_to(const siblings<Outputs...>& to) {
+  constexpr std::size_t section = blueprint<Outputs...>::template section_of<O>;
+  if constexpr (Mode.has_strides(section)) {
+    return *static_cast<const strided_pointer<typename O::element_type>*>(to.sections[section]);
+  } else {
+    return to.template tensor<O>();
+  }
+}
 
 /// How far the rows before some row have filled a batch.
 template <class Design>
@@ -79,46 +95,48 @@ struct progress {
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// What the loop keeps at hand of an output.
-template <class O, bool Always, per = written_per<O>>
+template <class O, bool Always, class Pointer, per = written_per<O>>
 struct at_hand {
   const O& one;
-  typename O::element_type* out;
+  Pointer out;
 
-  UNJAG_INLINE at_hand(const O& output, typename O::element_type* tensor, std::size_t /*width*/)
-      : one(output), out(tensor) {}
+  UNJAG_INLINE at_hand(const O& output, Pointer tensor, std::size_t /*width*/) : one(output), out(tensor) {}
   [[nodiscard]] UNJAG_INLINE bool wanted() const { return Always || out != nullptr; }
 };
 
-template <class O, bool Always>
-struct at_hand<O, Always, per::token> : token_writer<O, Always> {
-  UNJAG_INLINE at_hand(const O& one, typename O::element_type* tensor, std::size_t columns)
-      : token_writer<O, Always>{tensor, formula_of(one), *one.pad, columns} {}
+template <class O, bool Always, class Pointer>
+struct at_hand<O, Always, Pointer, per::token> : token_writer<O, Always, Pointer> {
+  UNJAG_INLINE at_hand(const O& one, Pointer tensor, std::size_t columns)
+      : token_writer<O, Always, Pointer>{tensor, formula_of(one), *one.pad, columns} {}
 };
 
-template <bool Always, class... O>
-struct all_at_hand : at_hand<O, Always>... {
-  UNJAG_INLINE all_at_hand([[maybe_unused]] const auto& to, [[maybe_unused]] std::size_t columns)
-      : at_hand<O, Always>(output_in<O>(to.plan.outputs), to.template tensor<O>(), columns)... {}
+template <write_mode Mode, class Target, class O>
+using hand_of = at_hand<O, Mode.always, decltype(pointer_to<Mode, O>(std::declval<const Target&>()))>;
+
+template <write_mode Mode, class Target, class... O>
+struct all_at_hand : hand_of<Mode, Target, O>... {
+  UNJAG_INLINE all_at_hand([[maybe_unused]] const Target& to, [[maybe_unused]] std::size_t columns)
+      : hand_of<Mode, Target, O>(output_in<O>(to.plan.outputs), pointer_to<Mode, O>(to), columns)... {}
 
   template <class Wanted>
-  [[nodiscard]] UNJAG_INLINE const at_hand<Wanted, Always>& get() const {
+  [[nodiscard]] UNJAG_INLINE const hand_of<Mode, Target, Wanted>& get() const {
     return *this;
   }
 };
 
-template <bool Always, class... O>
-all_at_hand<Always, O...> hand_for(type_list<O...>);
+template <write_mode Mode, class Target, class... O>
+all_at_hand<Mode, Target, O...> hand_for(type_list<O...>);
 
 /// Pads cells of one line exactly, but not those that a retained destination knows to hold padding.
-template <bool Remembers, class Target, class... O>
+template <write_mode Mode, class Target, class... O>
 UNJAG_NOINLINE void pad_exactly([[maybe_unused]] const Target& to, [[maybe_unused]] std::size_t axis,
                                 [[maybe_unused]] consecutive cells, type_list<O...> /*outputs*/) {
   if constexpr (sizeof...(O) != 0) {
-    const all_at_hand<false, O...> outputs(to, to.axis(axis).width);
+    const all_at_hand<Mode, Target, O...> outputs(to, to.axis(axis).width);
     const auto pad = [&](consecutive some) {
       if (some.count != 0) (outputs.template get<O>().pad_cells(some), ...);
     };
-    if constexpr (Remembers) return to.history[axis].for_each_unknown(cells, pad);
+    if constexpr (Mode.remembers) return to.history[axis].for_each_unknown(cells, pad);
     pad(cells);
   }
 }

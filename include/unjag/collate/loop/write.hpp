@@ -29,11 +29,18 @@ struct write_loop {
   }
 
  private:
+  /// A step of several tokens needs their cells side by side.
+  template <class F, class Vectors>
+  using vectors_along = std::conditional_t<((written_per<Outputs> == per::token && follows<Outputs, F> &&
+                                             Mode.has_strides(design::template section_of<Outputs>)) ||
+                                            ...),
+                                           kernel::scalar, Vectors>;
+
   template <class Vectors, class... F, class... O>
   UNJAG_INLINE static bool run(const D& rows, const target<Outputs...>& to, const progress<design>& first,
                                const progress<design>& last, [[maybe_unused]] std::uint64_t* unmeasured,
                                field_list<F...> /*passes*/, type_list<O...> /*outputs*/) {
-    [[maybe_unused]] const all_at_hand<Mode.always, O...> values(to, 0);
+    [[maybe_unused]] const all_at_hand<Mode, target<Outputs...>, O...> values(to, 0);
     return [&](auto&&... lines) UNJAG_INLINE_LAMBDA {
       for (std::size_t row = first.row, end = last.row; row != end; ++row) {
         if constexpr (design::passes::size == 1 && row_outputs::size == 0) {
@@ -49,12 +56,12 @@ struct write_loop {
             : void()),
        ...);
       return ((lines.write_by_list() && lines.complete()) && ...);
-    }(line_writer<Vectors, Mode, F, D, Outputs...>(rows, to, first, last)...);
+    }(line_writer<vectors_along<F, Vectors>, Mode, F, D, Outputs...>(rows, to, first, last)...);
   }
 
   template <class O>
-  UNJAG_INLINE static bool write_values(const at_hand<O, Mode.always>& own, const D& rows, const target<Outputs...>& to,
-                                        std::size_t row) {
+  UNJAG_INLINE static bool write_values(const hand_of<Mode, target<Outputs...>, O>& own, const D& rows,
+                                        const target<Outputs...>& to, std::size_t row) {
     if constexpr (updates_lines<O> && Mode.remembers) {
       return !own.wanted() ||
              own.one.write_row(rows, row, batch_access::own_extent<O>(to.shape), own.out, to.template known<O>(row));
@@ -70,9 +77,9 @@ struct write_loop {
     if (to.template tensor<O>() == nullptr) return;
     if constexpr (updates_lines<O> && Mode.remembers) {
       for (std::size_t row = added.first; row != added.end(); ++row)
-        one.empty_line(row, own, to.template tensor<O>(), to.template known<O>(row));
+        one.empty_line(row, own, pointer_to<Mode, O>(to), to.template known<O>(row));
     } else {
-      one.write_added(added, own, to.template tensor<O>());
+      one.write_added(added, own, pointer_to<Mode, O>(to));
     }
   }
 

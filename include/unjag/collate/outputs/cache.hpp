@@ -47,7 +47,7 @@ struct longest_context_output : token_shaped<To, T, Along> {
 
   static constexpr std::array<std::size_t, 0> shape(const auto& /*layout*/) { return {}; }
   UNJAG_INLINE static status validate(const auto& job) { return validate_ends<T, Along>(job); }
-  UNJAG_INLINE static void write(const auto& job, T* out) { *out = cast_to<T>(job.layout.position_end); }
+  UNJAG_INLINE static void write(const auto& job, auto out) { *out = cast_to<T>(job.layout.position_end); }
 };
 
 }  // namespace detail

@@ -167,12 +167,12 @@ struct keyed_output : of_cache<token_shaped<To, T, Along>>, held_slots<Held> {
   }
 
   /// Adds the last `most` of a row's held slots to a query's keys.
-  void let_see_held(const auto& job, T* out, std::size_t query, std::size_t row, std::size_t most) const {
+  void let_see_held(const auto& job, auto out, std::size_t query, std::size_t row, std::size_t most) const {
     for_each_held(job, row, most, [&](std::size_t slot) { out[query * job.layout.own + slot] = values.attend; });
   }
 
   /// `seen` is the first query's keys, and `growth` what each later one adds to their start and count.
-  void let_see(const auto& job, T* out, consecutive queries, consecutive seen, consecutive growth = {}) const {
+  void let_see(const auto& job, auto out, consecutive queries, consecutive seen, consecutive growth = {}) const {
     kernel::fill_band(out + queries.first * job.layout.own,
                       {queries.count, job.layout.own, seen, growth, values.attend, values.ignore});
   }
@@ -187,7 +187,7 @@ struct key_mask_output : keyed_output<To, T, Along, Held> {
     return this->keys.window.stated() ? bad_option("a window depends on the query; give it to cached_mask") : status();
   }
 
-  void write(const auto& job, T* out) const {
+  void write(const auto& job, auto out) const {
     for (std::size_t row = job.rows.first; row < job.rows.end(); ++row) {
       const auto own = this->run_of(job, row);
       this->let_see(job, out, {row, 1}, {own.first, own.cached + own.fed});
@@ -238,7 +238,7 @@ struct cached_mask_output : keyed_output<To, T, Along, Held> {
     return outcome;
   }
 
-  void write(const auto& job, T* out) const {
+  void write(const auto& job, auto out) const {
     const std::size_t queries = job.layout.width;
     const std::size_t columns = job.layout.own;
     const std::size_t window = this->keys.window.value_or(overflowed);
@@ -287,13 +287,14 @@ struct tree_position_output : of_cache<token_shaped<To, T, Along>> {
     return validate_tree<Along, Parents>(job);
   }
 
-  void write(const auto& job, T* out) const {
+  void write(const auto& job, auto out) const {
     const auto parents = job.column(Parents{});
     const auto on_tokens = [&](const piece& part, const place& at) {
-      T* const row = out + at.cell - at.token;
+      const auto row = out + (at.cell - at.token);
       for (std::size_t i = at.token; i < at.token + part.length; ++i) {
         const std::ptrdiff_t parent = parent_of(parents[at.line], i);
-        row[i] = parent < 0 ? cast_to<T>(part.position) : cast_to<T>(cast_to<std::int64_t>(row[parent]) + 1);
+        row[i] = parent < 0 ? cast_to<T>(part.position)
+                            : cast_to<T>(cast_to<std::int64_t>(row[static_cast<std::size_t>(parent)]) + 1);
       }
     };
     job.for_each_segment(Along{}, on_tokens,

@@ -104,7 +104,7 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
     return job.layout.pieces != 0 || job.layout.tokens == 0 ? status() : options.parts.validate(1);
   }
 
-  UNJAG_INLINE void write(const auto& job, T* out) const {
+  UNJAG_INLINE void write(const auto& job, auto out) const {
     if constexpr (structured_column<decltype(job.column(From{}))>) {
       if (options.once && job.layout.own != 0) ignore_repeats(job, out);
     }
@@ -114,12 +114,12 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
  private:
   /// An overlap is scored in the window that ends with it, where it has more context. Of what is joined to every
   /// window, the part before is scored in the first window, and the part after in the last.
-  UNJAG_NOINLINE void ignore_repeats(const auto& job, T* out) const {
+  UNJAG_NOINLINE void ignore_repeats(const auto& job, auto out) const {
     bool met_window = false;
     bool more_windows = false;
     job.for_each_segment(From{}, [&](const piece& part, const place& at) {
       const auto ignore = [&](std::size_t first, std::size_t count) {
-        std::fill(out + first, out + at.cell + count, *options.ignore);
+        kernel::fill_few(out + first, *options.ignore, at.cell + count - first);
       };
       if (at.offset == 0) met_window = more_windows = false;
       if (part.follows_window || part.precedes_window) {
@@ -133,12 +133,12 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
   }
 
   /// Shifts each document, or else treats the first of a flat batch like the others.
-  UNJAG_NOINLINE void amend_documents(const auto& job, T* out) const {
+  UNJAG_NOINLINE void amend_documents(const auto& job, auto out) const {
     job.template for_each_document<everything>(From{}, [&](const auto& head, const place& at, std::size_t length) {
       if (length == 0) return;
-      T* const labels = out + at.cell;
+      const auto labels = out + at.cell;
       if (!options.shift) return void(*labels = *options.ignore);
-      std::copy(labels + 1, labels + length, labels);
+      for (std::size_t i = 1; i < length; ++i) labels[i - 1] = labels[i];
       labels[length - 1] = *options.ignore;
       // The last target of a chunk is in the next one.
       if constexpr (structured_column<decltype(job.column(From{}))>) {
@@ -171,7 +171,7 @@ struct decoder_input_output : token_shaped<To, T, From> {
     });
   }
 
-  void write(const auto& job, T* out) const {
+  void write(const auto& job, auto out) const {
     T previous{};
     const auto on_tokens = [&](const auto& part, const place& at) {
       if (at.offset == 0) previous = part.resumes ? input_for(part.preceding) : *options.start;
@@ -229,7 +229,7 @@ struct word_label_output : token_shaped<To, T, WordIds> {
     return outcome;
   }
 
-  void write(const auto& job, T* out) const {
+  void write(const auto& job, auto out) const {
     const auto tags = job.column(Tags{});
     for_each_token(
         job,

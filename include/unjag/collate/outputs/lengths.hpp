@@ -69,7 +69,7 @@ struct offset_output : total_formula<To, T, Along, Formula> {
     return validate_count<T>(job.layout.own + filler_length(job.layout));
   }
 
-  UNJAG_INLINE static void write(const auto& job, T* out) {
+  UNJAG_INLINE static void write(const auto& job, auto out) {
     *out = T{};
     if (job.layout.counts_filler)
       out[job.layout.documents + 1] = cast_to<T>(job.layout.own + filler_length(job.layout));
@@ -87,7 +87,7 @@ struct longest_output : token_shaped<To, T, Along> {
 
   static constexpr std::array<std::size_t, 0> shape(const auto& /*layout*/) { return {}; }
   UNJAG_INLINE static status validate(const auto& job) { return validate_count<T>(longest(job.layout)); }
-  UNJAG_INLINE static void write(const auto& job, T* out) { *out = cast_to<T>(longest(job.layout)); }
+  UNJAG_INLINE static void write(const auto& job, auto out) { *out = cast_to<T>(longest(job.layout)); }
 
  private:
   UNJAG_INLINE static constexpr std::size_t longest(const extents& shape) {

@@ -28,7 +28,7 @@ struct list_output : token_shaped<To, T, Along> {
   T filler{};  ///< 0 is safe to gather with
 
   static constexpr auto shape(const auto& layout) { return std::array{layout.own}; }
-  static constexpr void write_added(consecutive /*documents*/, std::size_t /*count*/, T* /*out*/) {}
+  static constexpr void write_added(consecutive /*documents*/, std::size_t /*count*/, auto /*out*/) {}
 
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t own_extent(const extents& /*axis*/, std::size_t entries) const {
     return own_rule(entries);
@@ -39,7 +39,9 @@ struct list_output : token_shaped<To, T, Along> {
     return fault(errc::too_long, "%a entries don't fit a size of %e", job.layout.own, job.counted);
   }
 
-  UNJAG_INLINE void write(const auto& job, T* out) const { std::fill(out + job.counted, out + job.layout.own, filler); }
+  UNJAG_INLINE void write(const auto& job, auto out) const {
+    kernel::fill_few(out + job.counted, filler, job.layout.own - job.counted);
+  }
 };
 
 /// Without `Last`, a sequence has one entry. With `Rows`, an entry is its source row in place of its index.
@@ -77,7 +79,7 @@ struct logits_output : list_output<To, T, Along> {
     return validate_count<T>(Rows ? 0 : larger<std::size_t>(element_count(job.layout.per_token()), 1) - 1);
   }
 
-  UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& count, T* out, auto... last) const {
+  UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& count, auto out, auto... last) const {
     const std::size_t own = entries(at, last...);
     if (own > count.end - count.at) return false;
     const bool idle = own > at.length || (Rows && !at.ends);

@@ -73,7 +73,25 @@ struct mask_output : token_formula<To, T, Along, constant<T>> {
       : mask_output::token_formula({given.attend}, given.ignore), values(given) {}
 
   constexpr status check_options(const auto& /*outputs*/) const { return values.validate(); }
-  [[nodiscard]] constexpr T live_token() const { return values.attend; }
+};
+
+template <class To, class T, class Along>
+struct live_mask_output : mask_output<To, T, Along> {
+  static constexpr bool needs_padding = true;
+  static constexpr bool keeps_cell_live = true;
+
+  static status validate(const auto& job) {
+    return job.layout.width != 0 ? status() : bad_option("a width of 0 has no cell to keep live");
+  }
+
+  /// A line that has any token has one in this cell, so there is no need to know which lines are empty.
+  void write(const auto& job, auto out) const {
+    static_assert(about<!decltype(job.layout)::flat, typename To::key>,
+                  "unjag: an empty row of a flat batch has no cell to keep live");
+    const std::size_t column = job.layout.side == side::left ? job.layout.width - 1 : 0;
+    for (std::size_t line = job.lines().first; line != job.lines().end(); ++line)
+      out[line * job.layout.width + column] = this->values.attend;
+  }
 };
 
 template <class To, class T, class Along, bool Causal>
@@ -89,7 +107,7 @@ struct pair_mask_output : token_shaped<To, T, Along> {
     return positive_if_stated(window) ? values.validate() : bad_option("window must be at least 1");
   }
 
-  void write(const auto& job, T* out) const {
+  void write(const auto& job, auto out) const {
     const std::size_t width = job.layout.width;
     // The first query sees `keys`, from `back` columns before its own.
     const auto let_see = [&](consecutive queries, std::size_t back, std::size_t keys, consecutive growth) {
@@ -129,6 +147,13 @@ constexpr auto mask(Along along) {
   static_assert(detail::about<false, typename Along::key>,
                 "unjag: a mask needs a name of its own: mask(unjag::named<\"attention_mask\">, tokens)");
   return mask<T>(named<"attention_mask">, along);
+}
+
+/// A `mask` that has one cell on in each empty row too, since attention over no cell gives NaN. It is the cell where
+/// a lone item would be.
+template <class To, class T, class Along>
+constexpr auto with_live_cell(const detail::mask_output<To, T, Along>& plain) {
+  return detail::live_mask_output<To, T, Along>{plain};
 }
 
 /// `[B, 1, L, L]`: a token sees its own document, up to itself. By default it is of floats, to add to scores.

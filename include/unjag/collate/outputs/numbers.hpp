@@ -106,7 +106,7 @@ template <class To, class T, class Along>
 struct last_token_output : token_formula<To, T, Along, constant<T>> {
   constexpr last_token_output() : last_token_output::token_formula({}, {}) {}
 
-  static void write(const auto& job, T* out) {
+  static void write(const auto& job, auto out) {
     job.for_each_document(Along{}, [&](const piece& head, const place& at, std::size_t length) {
       if (length != 0 && !head.continues) out[at.cell + length - 1] = cast_to<T>(1);
     });

@@ -196,7 +196,8 @@ struct block_table_output {
   [[nodiscard]] UNJAG_INLINE constexpr T padding() const { return pad.value_or(cast_to<T>(-1)); }
 
   template <class Line = known_line, class = this_build>
-  UNJAG_INLINE bool write_row(const auto& rows, std::size_t row, std::size_t columns, T* out, Line&& line = {}) const {
+  UNJAG_INLINE bool write_row(const auto& rows, std::size_t row, std::size_t columns, auto out,
+                              Line&& line = {}) const {
     const std::uint64_t key = (std::uint64_t{0} | ... | static_cast<std::uint64_t>(argument(rows, Key{}, row)));
     const auto held = argument(rows, Blocks{}, row);
     if (held.size() > columns) return false;
@@ -208,19 +209,19 @@ struct block_table_output {
   }
 
   template <class = this_build>
-  void empty_line(std::size_t row, std::size_t columns, T* out, known_line& line) const {
+  void empty_line(std::size_t row, std::size_t columns, auto out, known_line& line) const {
     pad_from(out + row * columns, 0, smaller(line.length, columns));
     line = {.length = 0};
   }
 
   template <class = this_build>
-  void write_added(consecutive rows, std::size_t columns, T* out) const {
+  void write_added(consecutive rows, std::size_t columns, auto out) const {
     kernel::fill(out + rows.first * columns, *pad, rows.count * columns);
   }
 
  private:
   template <class = this_build>
-  UNJAG_INLINE void pad_from(T* line, std::size_t first, std::size_t end) const {
+  UNJAG_INLINE void pad_from(auto line, std::size_t first, std::size_t end) const {
     if (first < end) kernel::fill(line + first, padding(), end - first);
   }
 
@@ -274,7 +275,7 @@ struct page_index_output : paged_output<list_output<To, T, Along>, block_use::pa
   }
 
   template <class = this_build>
-  UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& count, T* out, const auto& blocks) const {
+  UNJAG_INLINE bool write_sequence(const sequence_place& at, counter& count, auto out, const auto& blocks) const {
     const std::size_t pages = this->size.pages_for(at.end());
     if (pages > smaller(blocks.size(), count.end - count.at)) return false;
     kernel::copy(out + std::exchange(count.at, count.at + pages), blocks.data(), pages);

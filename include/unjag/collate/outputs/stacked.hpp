@@ -32,8 +32,8 @@ struct row_output {
 
   static constexpr auto shape(const auto& layout) { return layout.per_row(); }
   constexpr status check_options(const auto& /*outputs*/) const { return validate_values(pad); }
-  void write_added(consecutive rows, std::size_t /*own*/, T* out) const {
-    std::fill_n(out + rows.first * Stride, rows.count * Stride, *pad);
+  void write_added(consecutive rows, std::size_t /*own*/, auto out) const {
+    kernel::fill_few(out + rows.first * Stride, *pad, rows.count * Stride);
   }
 };
 
@@ -58,7 +58,7 @@ struct stacked_output : row_output<To, T, leaf_of<typename From::kind>::stride> 
   }
 
   template <class = this_build>
-  UNJAG_INLINE static bool write_row(const auto& rows, std::size_t row, std::size_t /*own*/, T* out) {
+  UNJAG_INLINE static bool write_row(const auto& rows, std::size_t row, std::size_t /*own*/, auto out) {
     const auto value = column_of(rows, From{})[row];
     if constexpr (scalar_kind<item>) {
       out[row] = cast_to<T>(value);
@@ -85,7 +85,7 @@ struct source_row_output : row_output<To, T> {
     return validate_count<T>(rows.source_row(row) + (std::unsigned_integral<T> ? 1 : 0));
   }
 
-  UNJAG_INLINE static bool write_row(const auto& rows, std::size_t row, std::size_t /*own*/, T* out) {
+  UNJAG_INLINE static bool write_row(const auto& rows, std::size_t row, std::size_t /*own*/, auto out) {
     out[row] = cast_to<T>(rows.source_row(row));
     return true;
   }
@@ -95,7 +95,7 @@ template <class To, class T>
 struct row_mask_output : row_output<To, T> {
   long_rule row_rule;
 
-  UNJAG_INLINE static bool write_row(const auto& /*rows*/, std::size_t row, std::size_t /*own*/, T* out) {
+  UNJAG_INLINE static bool write_row(const auto& /*rows*/, std::size_t row, std::size_t /*own*/, auto out) {
     out[row] = cast_to<T>(1);
     return true;
   }
