@@ -34,6 +34,9 @@ struct stride_map {
   [[nodiscard]] constexpr bool dense() const { return rank == 1 && strides[0] == 1; }
 };
 
+// The functions that take one call kernels, so their symbols must name the build.
+inline namespace UNJAG_DETAIL_BUILD {
+
 /// A *run* is the elements along the innermost axis. It remembers the last one that it was in, so only a step into
 /// another takes divisions. Threads need a copy each.
 template <class T>
@@ -87,6 +90,8 @@ class strided_pointer {
   mutable T* run_;
   mutable std::size_t run_start_ = 0;
 };
+
+}  // namespace UNJAG_DETAIL_BUILD
 
 template <class Pointer>
 inline constexpr bool is_strided_pointer = false;

@@ -97,6 +97,7 @@ struct by_list_output : O {
     return positive(lists) ? O::check_options(outputs) : bad_option("list_by_list needs at least 1 list");
   }
 
+  template <class = this_build>
   UNJAG_INLINE status measure_row(const auto& rows, std::size_t row, [[maybe_unused]] std::size_t& count) const {
     if (const std::size_t own = column_of(rows, along_of<O>{})[row].size(); own != *lists) [[unlikely]]
       return fault(errc::wrong_shape, "%a lists where %e are needed", *lists, own).at(O::along::name);
