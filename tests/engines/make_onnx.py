@@ -1,10 +1,18 @@
 """Usage: make_onnx.py FOLDER   Write the models that onnxruntime.cpp runs."""
 
+import math
+import random
 import sys
 from pathlib import Path
 
 import onnx
 import onnx.parser
+
+
+def weights(name, *shape):
+    draw = random.Random(name)
+    return f"float{list(shape)} {name} = {{{', '.join(f'{draw.gauss(0, 0.5):.3f}' for _ in range(math.prod(shape)))}}}"
+
 
 GRAPHS = {
     # The inputs are not in the collator's order, and one has a default.
@@ -26,6 +34,26 @@ GRAPHS = {
         theirs = Cast<to = 6>(planes)
         ours = Cast<to = 6>(steps)
         out = Sub(ours, theirs) }""",
+    # Two recurrent layers over the mean of what an agent sees, and then the best of its legal actions.
+    "policy": f"""(float[B, 3, 3] seen, float[B, 3] seen_mask, float[B, 5] legal, float[2, B, 8] state)
+        => (int64[B] action, float[2, B, 8] next_state)
+        <{weights("w0", 1, 24, 3)}, {weights("r0", 1, 24, 8)}, {weights("w1", 1, 24, 8)}, {weights("r1", 1, 24, 8)},
+         {weights("head", 8, 5)}, int64[1] first = {{0}}, int64[1] second = {{1}}, int64[1] third = {{2}}> {{
+        cells = Unsqueeze(seen_mask, third)
+        masked = Mul(seen, cells)
+        total = ReduceSum(masked, second)
+        count = ReduceSum(cells, second)
+        mean = Div(total, count)
+        step = Transpose<perm = [1, 0, 2]>(mean)
+        old0, old1 = Split<axis = 0, num_outputs = 2>(state)
+        all0, new0 = GRU<hidden_size = 8>(step, w0, r0, "", "", old0)
+        all1, new1 = GRU<hidden_size = 8>(new0, w1, r1, "", "", old1)
+        next_state = Concat<axis = 0>(new0, new1)
+        top = Squeeze(new1, first)
+        scores = MatMul(top, head)
+        barred = Log(legal)
+        allowed = Add(scores, barred)
+        action = ArgMax<axis = 1, keepdims = 0>(allowed) }}""",
     "optional": "(optional(int64[B, L]) input_ids) => (bool out) { out = OptionalHasElement(input_ids) }",
 }
 

@@ -2,6 +2,7 @@
 #include <unjag/interop/model.hpp>
 #include <unjag/interop/onnxruntime.hpp>
 
+#include "../../docs/examples/recurrent_policy.hpp"
 #include "support/check.hpp"
 
 namespace {
@@ -92,4 +93,51 @@ TEST_CASE("one collator serves models of other types, names and sizes") {
   const model flat("flat");
   CHECK(message_of(uj::try_for_model(collate, flat.inputs.signature())) ==
         "field 'input_ids': the tensor has 2 axes, but the model takes 1");
+}
+
+TEST_CASE("a recurrent model gives each agent the state that it would have alone") {
+  using policy::agent;
+  model network("policy");
+  // For one agent, [layers, B, H] is its own [layers, H], so this takes no strides.
+  const auto run = [&](std::size_t rows, const float* seen, const float* mask, const float* legal, const float* state,
+                       std::int64_t* action, float* next_state) {
+    const auto input = [](const char* name, const float* first, auto... extents) {
+      return uj::descriptor(name, uj::tensor_view(first, std::array{static_cast<std::size_t>(extents)...}));
+    };
+    network.inputs.bind(std::array{input("seen", seen, rows, 3, 3), input("seen_mask", mask, rows, 3),
+                                   input("legal", legal, rows, 5), input("state", state, 2, rows, 8)});
+    const std::array names{"action", "next_state"};
+    const auto out =
+        network.session.Run({}, network.inputs.names(), network.inputs.values(), network.inputs.size(), names.data(), 2);
+    std::copy_n(out[0].GetTensorData<std::int64_t>(), rows, action);
+    std::copy_n(out[1].GetTensorData<float>(), 2 * rows * 8, next_state);
+  };
+  const auto think_alone = [&](const agent& one, std::array<float, 16>& state) {
+    std::array<float, 9> seen{};
+    std::array<float, 3> mask{1};
+    std::array<float, 5> legal{};
+    for (std::size_t i = 0; i < one.seen.size(); ++i) {
+      std::ranges::copy(std::array{one.seen[i].x, one.seen[i].y, one.seen[i].z}, seen.data() + 3 * i);
+      mask[i] = 1;
+    }
+    for (std::size_t i = 0; i < legal.size(); ++i) legal[i] = one.legal[i] ? 1.F : 0.F;
+    std::int64_t action = 0;
+    run(1, seen.data(), mask.data(), legal.data(), state.data(), &action, state.data());
+    return action;
+  };
+
+  const std::array<policy::vec3, 3> others{{{1, -2, 3}, {0, 5, -1}, {2, 2, 2}}};
+  std::array<agent, 3> all{{{{}, 0b00110}, {std::span(others).first(1), 0b11111}, {others, 0b11000}}};
+  std::array<std::array<float, 16>, 3> alone{};
+  for (const auto& awake : std::vector<std::vector<std::uint16_t>>{{0, 1, 2}, {2, 0}, {1}, {1, 2, 0}}) {
+    REQUIRE(policy::think(all, awake, [&](const policy::inputs& in, policy::outputs& out) {
+              run(policy::rows, in.seen.data(), in.seen_mask.data(), in.legal.data(), in.state.data(), out.action.data(),
+                  out.state.data());
+            }).ok());
+    for (const std::size_t one : awake) {
+      CHECK(all[one].action == think_alone(all[one], alone[one]));
+      for (std::size_t i = 0; i < 16; ++i) CHECK(all[one].memory[i / 8][i % 8] == doctest::Approx(alone[one][i]));
+    }
+  }
+  CHECK(alone[1] != alone[2]);
 }
