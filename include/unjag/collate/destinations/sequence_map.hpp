@@ -25,6 +25,7 @@ UNJAG_INLINE void list_source_rows(std::size_t* __restrict out, const Numbering&
   if constexpr (requires {
                   requires Numbering::refers_to_numbers;
                   rows.base.counts_from_zero();
+                  copy_numbers(out, rows.rows.data(), rows.size());  // they are size_t too
                 }) {
     if (rows.base.counts_from_zero()) return copy_numbers(out, rows.rows.data(), rows.size());
   }
