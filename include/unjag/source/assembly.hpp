@@ -187,10 +187,14 @@ UNJAG_INLINE constexpr auto take_view(const D& rows, Numbers numbers, context sh
                    [&]<class C>(const C& column) { return selected<C, Numbers>{column, numbers}; });
 }
 
+template <class R>
+inline constexpr bool is_integer_span = false;
+template <std::integral T, std::size_t Extent>
+inline constexpr bool is_integer_span<std::span<T, Extent>> = true;
+
 /// Row numbers that `take` refers to instead of copying.
 template <class R>
-concept lent_indices = std::same_as<R, row_group> || std::same_as<R, std::span<const std::size_t>> ||
-                       std::same_as<R, std::span<std::size_t>>;
+concept lent_indices = std::same_as<R, row_group> || is_integer_span<R>;
 
 constexpr status validate_planned(std::size_t planned, std::size_t rows) {
   if (planned == rows) return {};
@@ -198,17 +202,23 @@ constexpr status validate_planned(std::size_t planned, std::size_t rows) {
 }
 
 /// With no branch for each number, so that -O2 vectorises it. It can err towards false.
-UNJAG_INLINE constexpr bool all_below(std::span<const std::size_t> numbers, std::size_t end) {
+template <std::integral T>
+UNJAG_INLINE constexpr bool all_below(const T* numbers, std::size_t count, std::size_t end) {
+  using word = std::make_unsigned_t<std::common_type_t<T, std::size_t>>;
+  // Its top bit is set if the number is negative or too high.
+  const auto sign = [end](T number) UNJAG_INLINE_LAMBDA {
+    return static_cast<word>(number) | (word{end} - 1 - static_cast<word>(number));
+  };
   constexpr std::size_t block = 8;
-  std::size_t lanes[2] = {};
-  std::size_t done = 0;
-  for (; done + block <= numbers.size(); done += block) {
+  word lanes[2] = {};
+  for (std::size_t blocks = count / block; blocks != 0; --blocks, numbers += block) {
     UNJAG_UNROLL
-    for (std::size_t i = 0; i < block; ++i) lanes[i % 2] |= numbers[done + i] | (end - 1 - numbers[done + i]);
+    for (std::size_t i = 0; i < block; ++i) lanes[i % 2] |= sign(numbers[i]);
   }
-  std::size_t signs = lanes[0] | lanes[1];
-  for (; done < numbers.size(); ++done) signs |= numbers[done] | (end - 1 - numbers[done]);
-  return signs <= largest_size;
+  word signs = lanes[0] | lanes[1];
+  // Counted from 0, or GCC 12 warns of overflow when a constant count leaves no remainder.
+  for (std::size_t i = 0; i < count % block; ++i) signs |= sign(numbers[i]);
+  return signs <= highest<word> / 2;
 }
 
 template <lent_indices Indices>
@@ -216,8 +226,8 @@ UNJAG_INLINE constexpr status validate_lent(const Indices& indices, std::size_t 
   if constexpr (std::same_as<Indices, row_group>) {
     // Borrowed rows may have grown since.
     if (facts_of(indices).rows > rows) return validate_planned(facts_of(indices).rows, rows);
-  } else if (!for_speed || !all_below(indices, rows)) {
-    for (const std::size_t index : indices) {
+  } else if (!for_speed || !all_below(indices.data(), indices.size(), rows)) {
+    for (const auto index : indices) {
       UNJAG_TRY(validate_index(index, rows));
     }
   }
@@ -234,7 +244,7 @@ UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices) {
     const bool moved_on = shared.has_epoch && shared.epoch != plan.epoch_of_rows;
     if (plan.epoch && !moved_on) shared = {shared.memory, *plan.epoch, true};
   }
-  return take_view(rows, std::span<const std::size_t>(indices.data(), indices.size()), shared);
+  return take_view(rows, lent_numbers<typename Indices::value_type>{indices.data(), indices.size()}, shared);
 }
 
 }  // namespace detail

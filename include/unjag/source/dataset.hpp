@@ -117,8 +117,8 @@ class dataset
     return try_take(indices).value();
   }
 
-  /// With a span or a plan's group nothing is copied or allocated: the result refers to the numbers and, unless it is
-  /// a temporary, to this dataset. A row that is named twice is the same row twice.
+  /// With a span of any integers, or a plan's group, nothing is copied or allocated: the result refers to the numbers
+  /// and, unless it is a temporary, to this dataset. A row that is named twice is the same row twice.
   template <detail::lent_indices Indices>
   constexpr auto try_take(const Indices& indices) const& {
     return detail::if_valid(detail::validate_lent(indices, size()),

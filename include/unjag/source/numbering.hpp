@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <span>
 #include <utility>
 
 #include "selected.hpp"
@@ -104,10 +103,28 @@ UNJAG_INLINE constexpr status validate_rows_left(std::size_t left, std::size_t n
   return fault(errc::source_changed, "this view was made of %e rows, but only %a are left", needed, left);
 }
 
+/// The caller's row numbers, which have been checked.
+template <std::integral T>
+struct lent_numbers {
+  const T* first = nullptr;
+  std::size_t count = 0;
+
+  [[nodiscard]] constexpr const T* data() const { return first; }
+  [[nodiscard]] constexpr std::size_t size() const { return count; }
+  UNJAG_INLINE constexpr std::size_t operator[](std::size_t index) const {
+    return static_cast<std::size_t>(first[index]);
+  }
+};
+
+template <class Rows>
+inline constexpr bool are_lent = false;
+template <class T>
+inline constexpr bool are_lent<lent_numbers<T>> = true;
+
 /// Row `i` is row `rows[i]` of `base`. Every other wrapper derives from it.
 template <class Base, class Rows>
 struct selected_numbering {
-  static constexpr bool refers_to_numbers = std::same_as<Rows, std::span<const std::size_t>>;
+  static constexpr bool refers_to_numbers = are_lent<Rows>;
   static constexpr bool lent = Base::lent || refers_to_numbers;
 
   Base base;
