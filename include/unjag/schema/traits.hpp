@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <concepts>
 #include <cstddef>
 #include <ranges>
@@ -9,6 +10,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "../core/index_iterator.hpp"
 #include "../core/result.hpp"
 #include "kinds.hpp"
 
@@ -85,10 +87,76 @@ constexpr bool leaves_suit() {
   }
 }
 
-template <class Struct, class T>
-constexpr void require_only() {
-  if constexpr (std::is_aggregate_v<Struct>) {
-    constexpr std::size_t elements = sizeof(Struct) / sizeof(T);
+/// Initialises a leaf that is exactly a `T`, with 1 in each byte.
+template <class T>
+struct element_probe {
+  template <std::same_as<T> Member>
+  constexpr operator Member() const {
+    std::array<unsigned char, sizeof(T)> bytes{};
+    bytes.fill(1);
+    return std::bit_cast<T>(bytes);
+  }
+};
+
+/// Padding has no value, so this is no constant if any lies between the elements.
+template <class Struct, class T, std::size_t... I>
+constexpr bool starts_without_gaps(std::index_sequence<I...> /*count*/) {
+  struct alignas(Struct) front {
+    unsigned char bytes[sizeof(T) * sizeof...(I)];
+  };
+  const auto seen = std::bit_cast<front>(Struct{(void(I), element_probe<T>{})...});
+  for (const unsigned char byte : seen.bytes) {
+    if (byte != 1) return false;
+  }
+  return true;
+}
+
+/// Whether the type proves that all after those elements is padding.
+template <class Struct, class T, std::size_t... I>
+constexpr bool ends_in_padding(std::index_sequence<I...> /*count*/) {
+  using probe = element_probe<T>;
+  if constexpr (!std::is_aggregate_v<Struct> || sizeof(Struct) != round_up(sizeof(T) * sizeof...(I), alignof(Struct))) {
+    return false;
+  } else if constexpr (
+      !requires { Struct{(void(I), probe{})...}; } || requires { Struct{(void(I), probe{})..., {}}; } ||
+      requires { Struct{(void(I), probe{})..., leaf_probe<T, false>{}}; }) {
+    return false;
+  } else {
+    return requires { typename std::enable_if_t<starts_without_gaps<Struct, T>(std::index_sequence<I...>{})>; };
+  }
+}
+
+/// Initialises a leaf that is no class.
+struct scalar_probe {
+  template <class Member>
+    requires std::is_scalar_v<Member>
+  operator Member() const;
+};
+
+/// Each of so many leaves is an element or more, unless a class hides how many.
+template <class Struct, class T, std::size_t Count>
+constexpr bool first_leaves_suit() {
+  constexpr std::make_index_sequence<Count> count;
+  return !takes_leaves<Struct, scalar_probe>(count) || takes_leaves<Struct, leaf_probe<T, true>>(count);
+}
+
+/// Refuses a struct that isn't what its `tensor_traits` say.
+template <class Struct>
+constexpr void require_plain() {
+  using T = typename tensor_traits<Struct>::element_type;
+  constexpr std::size_t elements = tensor_traits<Struct>::kind::stride;
+  static_assert(std::is_trivially_copyable_v<Struct> && sizeof(Struct) >= sizeof(T) * elements,
+                "unjag: a plain_struct must be trivially copyable, and as large as its elements");
+  if constexpr (!tensor_traits<Struct>::is_whole) {
+    if constexpr (std::is_aggregate_v<Struct>) {
+      static_assert(first_leaves_suit<Struct, T, 1>() && first_leaves_suit<Struct, T, elements>(),
+                    "unjag: a struct_prefix must start with members of its element type");
+    }
+  } else if constexpr (sizeof(Struct) > sizeof(T) * elements) {
+    static_assert(ends_in_padding<Struct, T>(std::make_index_sequence<elements>{}),
+                  "unjag: this plain_struct is larger than its elements, and the rest may not be padding at its end; "
+                  "if the elements come first and the rest can be left out, derive from struct_prefix instead");
+  } else if constexpr (std::is_aggregate_v<Struct>) {
     constexpr std::size_t empty_bases = 4;  // each is a leaf too
     static_assert(leaves_suit<Struct, T, 0, elements + empty_bases, elements>(),
                   "unjag: every member of a plain_struct must be of its element type; read this struct with a "
@@ -96,9 +164,18 @@ constexpr void require_only() {
   }
 }
 
+/// A `std::bitset`, known by its members so that its header isn't needed.
+template <class V>
+concept bit_set = requires(const V& bits) {
+  bits.to_ullong();
+  { bits[std::size_t{0}] } -> std::same_as<bool>;
+  std::integral_constant<std::size_t, V{}.size()>{};
+};
+
 }  // namespace detail
 
-/// A base for the `tensor_traits` of a struct that is nothing but `[N...]` elements. Containers of it can be borrowed.
+/// A base for the `tensor_traits` of a struct that is nothing but `[N...]` elements, and any padding after them.
+/// Containers of it can be borrowed.
 ///
 ///     template <>
 ///     struct unjag::tensor_traits<glm::vec3> : unjag::plain_struct<float, 3> {};
@@ -107,16 +184,29 @@ struct plain_struct {
   using element_type = T;
   using kind = dense<T, N...>;
   static constexpr bool is_plain = true;
+  static constexpr bool is_whole = true;
 
   static constexpr auto shape(const auto& /*value*/) { return kind::extents; }
 
   template <class Struct>
   static const T* elements(const Struct& value) {
-    static_assert(std::is_trivially_copyable_v<Struct> && sizeof(Struct) == sizeof(T) * kind::stride,
-                  "unjag: a plain_struct must be trivially copyable, and exactly as large as its elements");
-    detail::require_only<Struct, T>();
+    detail::require_plain<Struct>();
     return reinterpret_cast<const T*>(&value);
   }
+};
+
+/// `plain_struct` for a struct that only starts with `[N...]` elements. The rest, such as a fourth lane, is left out.
+template <element T, std::size_t... N>
+struct struct_prefix : plain_struct<T, N...> {
+  static constexpr bool is_whole = false;
+};
+
+template <detail::bit_set Bits>
+struct tensor_traits<Bits> {
+  using element_type = bool;
+  using kind = dense<bool, Bits{}.size()>;
+  static constexpr auto shape(const Bits& /*bits*/) { return kind::extents; }
+  static constexpr auto elements(const Bits& bits) { return detail::index_iterator<Bits, bool, false>(&bits, 0); }
 };
 
 namespace detail {
@@ -163,7 +253,7 @@ using inner_of = decltype(peel_axis(K{}));
 template <class V>
 constexpr auto deduce_kind() {
   if constexpr (tensor_like<V>) {
-    if constexpr (plain_tensor<V>) require_only<V, typename tensor_traits<V>::element_type>();
+    if constexpr (plain_tensor<V>) require_plain<V>();
     if constexpr (requires { typename tensor_traits<V>::kind; }) return typename tensor_traits<V>::kind{};
   } else if constexpr (text_like<V>) {
     return utf8{};
@@ -187,8 +277,15 @@ template <class V, class K>
 concept laid_out_as = std::same_as<kind_of<V>, K> && (!tensor_like<V> || plain_tensor<V>) &&
                       sizeof(V) == sizeof(typename K::element_type) * K::stride;
 
-/// The elements of such objects.
-template <class K, laid_out_as<K> V>
+/// A struct that starts with the elements of one `K`, and is larger.
+template <class V, class K>
+concept padded_as = plain_tensor<V> && std::same_as<kind_of<V>, K> && !laid_out_as<V, K>;
+
+template <class V, class K>
+concept starts_as = laid_out_as<V, K> || padded_as<V, K>;
+
+/// The elements of such objects, or of the first if they are padded.
+template <class K, starts_as<K> V>
 UNJAG_INLINE constexpr const typename K::element_type* elements_at(const V* first) {
   const void* const address = first;
   return static_cast<const typename K::element_type*>(address);
@@ -203,7 +300,8 @@ constexpr bool can_store() {
   } else if constexpr (scalar_kind<K> && !tensor_like<V>) {
     return widens_to<V, T>;
   } else if constexpr (tensor_like<V>) {
-    if constexpr (!(fixed_kind<K> || token_kind<K>) || !widens_to<typename tensor_traits<V>::element_type, T>) {
+    constexpr bool converts = widens_to<typename tensor_traits<V>::element_type, T> || (bit_set<V> && numeric<T>);
+    if constexpr (!(fixed_kind<K> || token_kind<K>) || !converts) {
       return false;
     } else if constexpr (fixed_kind<kind_of<V>>) {
       constexpr auto stated = kind_of<V>::extents;

@@ -10,6 +10,7 @@
 #include "../schema/record.hpp"
 #include "../schema/traits.hpp"
 #include "opaque.hpp"
+#include "padded_list.hpp"
 #include "scattered.hpp"
 
 namespace unjag::detail {
@@ -79,11 +80,35 @@ constexpr bool can_view() {
   }
 }
 
+/// Whether a `V` has the elements of a fixed kind, but not back to back: it is a bitset, or an array of padded structs.
+template <class V, class K>
+constexpr bool needs_unpacking() {
+  if constexpr (!fixed_kind<K> || scalar_kind<K>) {
+    return false;
+  } else if constexpr (array_size<V> != unknown_size) {
+    return padded_as<item_of<V>, inner_of<K>> || needs_unpacking<item_of<V>, inner_of<K>>();
+  } else {
+    return bit_set<V>;
+  }
+}
+
+/// Writes the elements of such a value, and gives the end.
+template <class T, class V>
+UNJAG_INLINE constexpr T* unpack(T* out, const V& value) {
+  if constexpr (tensor_like<V>) {
+    auto next = tensor_traits<V>::elements(value);
+    for (std::size_t i = 0; i < kind_of<V>::stride; ++i, ++next) *out++ = cast_to<T>(*next);
+  } else {
+    for (const auto& item : value) out = unpack(out, item);
+  }
+  return out;
+}
+
 /// Whether a `V` might have the wrong shape.
 template <class V, class K>
 constexpr bool shape_can_differ() {
   if constexpr (tensor_like<V>) {
-    return !plain_tensor<V>;
+    return !plain_tensor<V> && !bit_set<V>;
   } else if constexpr (scalar_kind<K> || flat_list_kind<K>) {
     return false;
   } else if constexpr (fixed_kind<K>) {
@@ -168,7 +193,9 @@ struct projected {
   using kind = Kind;
   using value = std::remove_cvref_t<std::invoke_result_t<const Read&, std::size_t>>;
   using element_type = typename Kind::element_type;
-  static constexpr bool computed = !scalar_kind<Kind> && short_lived<std::invoke_result_t<const Read&, std::size_t>>;
+  static constexpr bool unpacked = needs_unpacking<value, Kind>();
+  static constexpr bool computed =
+      unpacked || (!scalar_kind<Kind> && short_lived<std::invoke_result_t<const Read&, std::size_t>>);
   static constexpr column_traits traits{.borrows = true,
                                         .calls_user = user_reader<Read> || computed,
                                         .most_items = computed && list_kind<Kind> ? capacity_of<value>() : overflowed};
@@ -187,6 +214,10 @@ struct projected {
       return cast_to<element_type>(given);
     } else if constexpr (std::same_as<Kind, utf8>) {
       return std::string_view(given);
+    } else if constexpr (unpacked) {
+      computed_row<Kind> own;
+      unpack(own.data(), given);
+      return own;
     } else if constexpr (computed) {
       computed_row<Kind> own;
       std::memcpy(static_cast<void*>(own.data()), first_element(given), sizeof own);
@@ -272,10 +303,11 @@ template <class V, class K>
 concept plain_list = token_kind<K> && !run_time_kind<K> && !tensor_like<V> && std::ranges::contiguous_range<const V> &&
                      laid_out_as<item_of<V>, typename K::item>;
 
-/// A list that makes its items as it goes, or a computed array whose items must be converted.
+/// A list that makes its items as it goes, a computed array whose items must be converted, or a list of padded structs.
 template <class Reference, class K, class V = std::remove_cvref_t<Reference>>
 concept lazy_list = token_kind<K> && ((std::ranges::view<V> && !std::ranges::contiguous_range<V>) ||
-                                      (short_lived<Reference> && array_size<V> != unknown_size && !plain_list<V, K>));
+                                      (short_lived<Reference> && array_size<V> != unknown_size && !plain_list<V, K>) ||
+                                      padded_list<V, K>);
 
 /// `F` with its kind. A lazy range may not be readable while it is const, so `can_walk` judges it instead.
 template <class F, class Reference>
@@ -303,12 +335,17 @@ constexpr auto project(Read read) {
     static_assert(
         about<can_walk<value, kind>(), typename F::key>,
         "unjag: wrong type to borrow: give a dense tensor of the field's elements, or a forward range of its items");
-    return make_entry<known>(opaque_rows<kind, Read>{std::move(read)});
+    if constexpr (padded_list<value, kind>) {
+      return make_entry<known>(padded_lists<kind, Read>{{std::move(read)}});
+    } else {
+      return make_entry<known>(opaque_rows<kind, Read>{std::move(read)});
+    }
   } else if constexpr (scatters<value, kind>) {
     return make_entry<known>(scattered<kind, Read>{std::move(read)});
   } else {
     static_assert(
-        about<(!can_store<value, kind>() || can_view<value, kind>()), typename F::key>,
+        about<(!can_store<value, kind>() || can_view<value, kind>() || needs_unpacking<value, kind>()),
+              typename F::key>,
         "unjag: wrong type to borrow: the elements must be contiguous and of the field's type; a table converts");
     return make_entry<known>(projected<kind, Read>{std::move(read)});
   }
