@@ -36,7 +36,7 @@ constexpr bool can_walk() {
   } else if constexpr (scalar_kind<typename K::item>) {
     return widens_to<std::ranges::range_value_t<V>, T>;
   } else {
-    return laid_out_as<std::ranges::range_value_t<V>, typename K::item>;
+    return starts_as<std::ranges::range_value_t<V>, typename K::item>;
   }
 }
 
@@ -108,7 +108,7 @@ UNJAG_INLINE constexpr void store_item(typename Kind::element_type* out, const I
   if constexpr (scalar_kind<typename Kind::item>) {
     *out = cast_to<typename Kind::element_type>(item);
   } else {
-    std::memcpy(static_cast<void*>(out), elements_at<typename Kind::item>(&item), sizeof item);
+    std::memcpy(static_cast<void*>(out), elements_at<typename Kind::item>(&item), sizeof *out * Kind::item::stride);
   }
 }
 
