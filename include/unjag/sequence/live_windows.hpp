@@ -38,8 +38,11 @@ class live_windows {
       frames = frames.subspan(count);
       head_ = (head_ + count) % length_;
       missing_ -= count;
+      // With a hop beyond the length, the frames between two windows are in neither.
+      waiting_ = detail::smaller(waiting_ + count, length_ - detail::smaller(missing_, length_));
       if (missing_ != 0) continue;
       missing_ = hop_;
+      waiting_ = 0;
       visit(ring(std::span(frames_).first(length_), head_, length_));
     }
     return {};
@@ -51,14 +54,29 @@ class live_windows {
     try_push(frames, visit).value();
   }
 
+  /// The frames that belong to the next window, and that no window has held yet.
+  [[nodiscard]] constexpr std::size_t waiting() const { return waiting_; }
+
+  /// Ends the signal. If any frames wait, `visit` gets the last window, which is short. The next push starts another.
+  template <std::invocable<ring<Frame>> Visit>
+  constexpr void flush(Visit&& visit) {
+    const std::size_t count = waiting_ == 0 ? 0 : length_ - missing_;
+    clear();
+    if (count != 0) visit(ring(std::span(frames_).first(length_), (head_ + length_ - count) % length_, count));
+  }
+
   /// Forgets the frames so far, for the start of another signal.
-  constexpr void clear() { missing_ = length_; }
+  constexpr void clear() {
+    missing_ = length_;
+    waiting_ = 0;
+  }
 
  private:
   std::array<Frame, Capacity> frames_{};
   std::size_t length_;
   std::size_t hop_;
-  std::size_t missing_;   ///< from the next window
+  std::size_t missing_;  ///< from the next window
+  std::size_t waiting_ = 0;
   std::size_t head_ = 0;  ///< the oldest frame, which the next one replaces
 };
 
