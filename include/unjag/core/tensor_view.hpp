@@ -3,7 +3,7 @@
 #include <array>
 #include <concepts>
 #include <cstddef>
-#include <ranges>
+#include <span>  // for enable_borrowed_range, at a fraction of the cost of <ranges>
 #include <type_traits>
 
 #include "arithmetic.hpp"
