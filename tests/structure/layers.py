@@ -16,6 +16,13 @@ OUTPUT_ROOMS = {"values", "outputs", "wrappers"}
 UMBRELLA = "unjag/unjag.hpp"
 NOT_FROM_UMBRELLA = re.compile(r"unjag/interop/.*|xtensor.*|iostream|thread|mutex|format|expected")
 
+# It compiles in a tenth of a program's time only while it reaches nothing else.
+LIGHT_HEADER = "unjag/interop/descriptor.hpp"
+LIGHT = re.compile(
+    r"unjag/core/.*|unjag/(interop/dtype|schema/name)\.hpp|c(stddef|stdint|stdlib)"
+    r"|array|bit|concepts|exception|limits|optional|span|string_view|type_traits|utility"
+)
+
 Graph = dict[str, list[str]]
 
 
@@ -87,9 +94,19 @@ def umbrella_faults(graph: Graph) -> Iterator[str]:
                 reached.append(name)
 
 
+def light_faults(graph: Graph) -> Iterator[str]:
+    reached = [LIGHT_HEADER]
+    for header in reached:
+        for name in graph[header]:
+            if not LIGHT.fullmatch(name):
+                yield f"{header}: {LIGHT_HEADER} must not reach {name}"
+            elif name in graph and name not in reached:
+                reached.append(name)
+
+
 def main() -> int:
     graph = read_includes(Path(sys.argv[1]))
-    results = [list(rule(graph)) for rule in (layer_faults, room_faults, xsimd_faults, umbrella_faults)]
+    results = [list(rule(graph)) for rule in (layer_faults, room_faults, xsimd_faults, umbrella_faults, light_faults)]
     for faults in filter(None, results):
         print(*faults, sep="\n")
     failed = sum(map(bool, results))

@@ -3,63 +3,14 @@
 
 #include <array>
 #include <cstddef>
-#include <cstdint>
 #include <ranges>
 #include <span>
-#include <type_traits>
+#include <utility>
 
 #include "../collate/collator.hpp"
-#include "dtype.hpp"
+#include "descriptor.hpp"
 
 namespace unjag {
-
-/// Refers to a name and to dense row-major elements, and holds their shape.
-class descriptor {
- public:
-  static constexpr std::size_t max_rank = 8;
-
-  constexpr descriptor() = default;
-
-  template <class T, std::size_t Rank>
-    requires(Rank <= max_rank)
-  constexpr descriptor(const char* text, const tensor_view<T, Rank>& view)
-      : name_(text),
-        data_(view.data()),
-        bytes_(view.size() * sizeof(T)),
-        rank_(Rank),
-        type_(detail::checked_dtype<std::remove_const_t<T>>()) {
-    std::size_t axis = 0;
-    for (const std::size_t extent : view.shape()) shape_[axis++] = static_cast<std::int64_t>(extent);
-  }
-
-  /// Null-terminated.
-  [[nodiscard]] constexpr const char* name() const { return name_; }
-  [[nodiscard]] constexpr dtype type() const { return type_; }
-  [[nodiscard]] constexpr std::span<const std::int64_t> shape() const& { return {shape_.data(), rank_}; }
-  void shape() const&& = delete;
-  [[nodiscard]] constexpr const void* data() const { return data_; }
-  [[nodiscard]] constexpr std::size_t bytes() const { return bytes_; }
-
-  /// This tensor in a copy of `block` at another address, which is never read and may be a device's. Null if it is
-  /// empty.
-  [[nodiscard]] descriptor rebased(std::span<const std::byte> block, const void* copy) const {
-    const std::uintptr_t offset =
-        reinterpret_cast<std::uintptr_t>(data_) - reinterpret_cast<std::uintptr_t>(block.data());
-    descriptor moved = *this;
-    // NOLINTNEXTLINE(performance-no-int-to-ptr)
-    const std::uintptr_t address = reinterpret_cast<std::uintptr_t>(copy) + offset;
-    moved.data_ = bytes_ == 0 ? nullptr : reinterpret_cast<const void*>(address);  // NOLINT(performance-no-int-to-ptr)
-    return moved;
-  }
-
- private:
-  const char* name_ = "";
-  const void* data_ = nullptr;
-  std::size_t bytes_ = 0;
-  std::array<std::int64_t, max_rank> shape_{};
-  std::size_t rank_ = 0;
-  dtype type_ = dtype::opaque;
-};
 
 namespace detail {
 

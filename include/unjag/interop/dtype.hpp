@@ -1,13 +1,8 @@
 // Checks on element types, for consumers that learn them at run time.
 #pragma once
 
-#include <array>
-#include <concepts>
 #include <cstddef>
-#include <cstdint>
-#include <limits>
-#include <string_view>
-#include <type_traits>
+#include <utility>
 
 #include "../core/dtype.hpp"
 #include "../core/error.hpp"
@@ -24,27 +19,36 @@ constexpr dtype checked_dtype() {
   return dtype_of<T>;
 }
 
-/// An error's reason is static text, so there is one for each pair of types.
-template <class = void>
-inline constexpr auto type_reasons = [] {
-  std::array<std::array<std::array<char, 48>, dtypes.size()>, dtypes.size()> reasons{};
-  for (std::size_t pair = 0; pair < dtypes.size() * dtypes.size(); ++pair) {
-    const std::size_t expected = pair / dtypes.size();
-    const std::size_t actual = pair % dtypes.size();
-    char* next = reasons[expected][actual].data();
-    using words = std::string_view;
-    for (const words part : {words("the elements are "), dtypes[actual].name, words(", not "), dtypes[expected].name}) {
-      for (const char letter : part) *next++ = letter;
+/// An error's reason is static text, so there is one for each type that is found in place of `expected`.
+struct type_reasons {
+  char given[dtypes.size()][48] = {};
+
+  constexpr explicit type_reasons(dtype expected) {
+    for (std::size_t actual = 0; actual < dtypes.size(); ++actual) {
+      const char* const parts[] = {"the elements are ", dtypes[actual].name.data(), ", not ",
+                                   facts_of(expected).name.data()};
+      char* next = given[actual];
+      for (const char* part : parts) {
+        while (*part != 0) *next++ = *part++;
+      }
     }
   }
-  return reasons;
-}();
+};
 
-template <class Lazy = void>
-constexpr error type_fault(dtype expected, dtype actual) {
-  const auto wanted = static_cast<std::size_t>(expected);
+template <dtype... Expected>
+inline constexpr type_reasons reasons_for[] = {type_reasons(Expected)...};
+
+constexpr error type_fault(const type_reasons& reasons, dtype expected, dtype actual) {
   const auto given = static_cast<std::size_t>(actual);
-  return fault(errc::wrong_type, type_reasons<Lazy>[wanted][given].data(), wanted, given);
+  return fault(errc::wrong_type, reasons.given[given], static_cast<std::size_t>(expected), given);
+}
+
+/// For a type that is known only at run time. It needs every pair, which takes far longer to compile.
+template <std::size_t Count = dtypes.size()>
+constexpr error type_fault(dtype expected, dtype actual) {
+  return [&]<std::size_t... Each>(std::index_sequence<Each...>) {
+    return type_fault(reasons_for<static_cast<dtype>(Each)...>[static_cast<std::size_t>(expected)], expected, actual);
+  }(std::make_index_sequence<Count>{});
 }
 
 }  // namespace detail
