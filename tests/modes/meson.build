@@ -24,6 +24,34 @@ fast_math = executable(
 )
 test('fast_math', fast_math, suite: 'modes')
 
+constant_count = executable(
+  'constant_count',
+  'constant_count.cpp',
+  override_options: ['optimization=2'],
+  dependencies: test_dep,
+  build_by_default: false,
+)
+test('constant_count', constant_count, suite: 'modes')
+
+studio = '../../docs/examples/studio'
+several_files = executable('several_files', studio / 'observe.cpp', studio / 'main.cpp', dependencies: test_dep, build_by_default: false)
+test('several_files', several_files, suite: 'modes')
+
+# A sanitizer's shadow memory would make the core file huge.
+if host_machine.system() == 'linux' and not meson.is_cross_build() and get_option('b_sanitize') == 'none'
+  debugged = executable(
+    'debugged',
+    'debugger.cpp',
+    override_options: ['optimization=0', 'debug=true'],
+    dependencies: test_dep,
+    build_by_default: false,
+  )
+  printers = files('../../include/unjag/interop/gdb_printers.py')
+  test('debugger', python, args: ['-B', files('debugger.py'), printers, debugged], suite: 'modes', timeout: 600)
+else
+  test('debugger', python, args: [files('../setup/skip.py'), 'gdb needs a native Linux build with no sanitizer'], suite: 'modes')
+endif
+
 if cpp.get_id() == 'clang'
   # It builds only if the warnings are exactly those that its comments expect.
   dangling = executable(
