@@ -20,6 +20,7 @@ struct agent {
 
 template <>
 struct uj::tensor_traits<point> : uj::plain_struct<float, 2> {};
+static_assert(std::same_as<uj::struct_prefix<float, 3>::kind, uj::dense<float, 3>>);
 
 static_assert(uj::float16(2.5F).bits == 0x4100 && uj::bfloat16(2.5) == 2.5F);
 static_assert(uj::dtype_of<uj::float16> == uj::dtype::float16 && uj::dtype_of<uj::bfloat16> == uj::dtype::bfloat16);
@@ -51,6 +52,8 @@ int main() {
   int seen = 0;
   live.push(agents[0].moves, [&](uj::ring<std::int32_t> window) { seen += window[1]; });
   live.clear();
+  live.flush([&](uj::ring<std::int32_t> /*window*/) { ++seen; });
+  EXPECT(live.waiting() == 0);
   EXPECT(live.try_push(agents[1].moves, [&](auto window) { seen += window[1]; }) && seen == 16);
 
   constexpr uj::field<"image", uj::image<std::uint8_t>> image;

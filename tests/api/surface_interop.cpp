@@ -34,6 +34,8 @@ void describing(const table& rows) {
   EXPECT(std::string_view(all[1].name()) == "mask" && all[1].type() == int64 && equals(all[1].shape(), {2, 2}));
   const uj::descriptor own("own", batch[col::ids]);
   EXPECT(own.data() == batch[col::ids].data() && own.bytes() == 16);
+  EXPECT(uj::find_tensor(all, "mask").view<std::int64_t, 2>().data() == all[1].data());
+  EXPECT(!uj::try_find_tensor(all, "other") && !own.try_view<float, 2>());
 }
 
 void printing(const table& rows) {
