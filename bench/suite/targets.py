@@ -29,6 +29,7 @@ WHOLE_JOBS = {
     "whole_step": 0.6,
     "frame": 0.6,
     "frame_by_value": 0.9,
+    "results": 0.9,
     "fine_tune": 0.8,
     "long_step": 10,
     "long_step_kept": 1 / 1.5,

@@ -62,4 +62,18 @@ std::vector<agent> agents_of(const sample& data) {
   return all;
 }
 
+frame_results results_for(const std::vector<agent>& all) {
+  std::mt19937 random(7);
+  frame_results made;
+  for (std::size_t slot = 0; slot < all.size() && made.live.size() < frame_rows; ++slot) {
+    if (all[slot].alive) made.live.push_back(slot);
+  }
+  for (std::size_t row = 0; row < frame_rows; ++row) {
+    made.actions.push_back(static_cast<std::int64_t>(random() % action_count));
+    for (auto& layer : made.memory.emplace_back())
+      std::ranges::generate(layer, [&] { return static_cast<float>(random() % 100); });
+  }
+  return made;
+}
+
 }  // namespace bench

@@ -38,10 +38,20 @@ struct agent {
   std::array<std::array<float, 6>, past_frames> past;  ///< a ring
   std::size_t head, past_count;
   std::array<std::array<float, 32>, 2> memory;
+  int action;
 };
 
 /// Each has seen as many others as its row has tokens. A third of those are dead.
 std::vector<agent> agents_of(const sample& data);
+
+/// A model's output for a frame of the living agents, in the order of their slots.
+struct frame_results {
+  std::vector<std::size_t> live;
+  std::vector<std::int64_t> actions;
+  std::vector<decltype(agent::memory)> memory;
+};
+
+frame_results results_for(const std::vector<agent>& all);
 
 [[gnu::always_inline]] inline std::array<float, 4> relative(const agent& other, const agent& to) {
   return {other.position[0] - to.position[0], other.position[1] - to.position[1], other.position[2] - to.position[2],

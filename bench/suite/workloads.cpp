@@ -82,6 +82,7 @@ constexpr workload all[] = {
      {.rows = 64, .median = 400, .sigma = 0.7, .cap = 1000, .pool = 256, .drawn = 16384}},
     {"frame", job::frame, agents},
     {"frame_by_value", job::frame_by_value, agents},
+    {"results", job::results, agents},
     {"fine_tune", job::fine_tune, {.rows = 64, .median = 140, .sigma = 0.6, .cap = 2048, .pool = 4096, .drawn = 16384}},
     {"long_step", job::long_step, long_requests},
     {"long_step_kept", job::long_step_kept, long_requests},

@@ -43,6 +43,7 @@ enum class job : std::uint8_t {
   whole_step,      ///< all 25 tensors of a decoder's step, over joined and resumed requests
   frame,           ///< a static batch of agents: a filtered lazy list, a span, a ring and recurrent state
   frame_by_value,  ///< the same with the list returned by value
+  results,         ///< actions and recurrent state back to the agents of such a frame
   fine_tune,       ///< plan packs of joined prompts and answers, then write flat ids, labels, positions and offsets
   long_step,       ///< a paged step of long requests, against a loop that rewrites the block table
   long_step_kept,  ///< the same against one that appends to it
