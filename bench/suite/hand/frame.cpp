@@ -1,4 +1,4 @@
-// A game's frame: it clears every tensor, and then writes what the agents have.
+// A game's frame: it clears every tensor, and then writes what the agents have. And its results.
 #include <cstring>
 
 #include "../whole_jobs.hpp"
@@ -53,7 +53,21 @@ std::unique_ptr<runner> frame(const sample& data) {
   });
 }
 
-const enrolment entries{BENCH_BUILD, {{job::frame, BENCH_NAME, frame}, {job::frame_by_value, BENCH_NAME, frame}}};
+std::unique_ptr<runner> results(const sample& data) {
+  std::vector<agent> world = agents_of(data);
+  auto step = [model = results_for(world)](std::vector<agent>& all, picks /*picked*/) __attribute__((flatten)) {
+    for (std::size_t row = 0; row < model.live.size(); ++row) {
+      agent& one = all[model.live[row]];
+      one.action = static_cast<int>(model.actions[row]);
+      one.memory = model.memory[row];
+    }
+  };
+  return stepping(data, std::move(world), std::move(step), [](const auto& all) { return outputs_of(all); });
+}
+
+const enrolment entries{
+    BENCH_BUILD,
+    {{job::frame, BENCH_NAME, frame}, {job::frame_by_value, BENCH_NAME, frame}, {job::results, BENCH_NAME, results}}};
 
 }  // namespace
 }  // namespace bench

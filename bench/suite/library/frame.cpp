@@ -1,4 +1,4 @@
-// A game's frame in a static batch, with its enemies as a lazy range or as a list by value.
+// A game's frame in a static batch, with its enemies as a lazy range or as a list by value; and its results.
 #include <ranges>
 
 #include "../whole_jobs.hpp"
@@ -73,9 +73,23 @@ std::unique_ptr<runner> frame(const sample& data) {
                   [](const auto& batch) { return tensors_of(*batch); });
 }
 
-const enrolment entries{
-    BENCH_BUILD,
-    {{job::frame, BENCH_NAME, frame<lazy_enemies>}, {job::frame_by_value, BENCH_NAME, frame<listed_enemies>}}};
+std::unique_ptr<runner> results(const sample& data) {
+  static constexpr uj::collator remember{uj::stacked(memory)};
+  std::vector<agent> world = agents_of(data);
+  frame_results given = results_for(world);
+  auto filled = std::make_unique<uj::static_batch<decltype(remember), frame_rows>>();
+  remember.into(*filled, uj::borrow(world, memory = &agent::memory).take(picks(given.live)));
+  auto step = [batch = std::move(filled), model = std::move(given)](std::vector<agent>& all, picks /*picked*/) {
+    uj::restore_order(*batch, model.actions, all | std::views::transform(&agent::action), model.memory,
+                      all | std::views::transform(&agent::memory));
+  };
+  return stepping(data, std::move(world), std::move(step), [](const auto& all) { return outputs_of(all); });
+}
+
+const enrolment entries{BENCH_BUILD,
+                        {{job::frame, BENCH_NAME, frame<lazy_enemies>},
+                         {job::frame_by_value, BENCH_NAME, frame<listed_enemies>},
+                         {job::results, BENCH_NAME, results}}};
 
 }  // namespace
 }  // namespace bench

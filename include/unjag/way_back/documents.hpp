@@ -1,9 +1,10 @@
 // The documents of any destination, for `pool` and `restore_order`. A *listing* of them has `documents()`, the token
 // axes as `shape()`, a `validate()`, whether it `reads(memory)` that the caller owns, and `for_each_piece(visit)`,
-// which calls `visit(traced_piece, sequence_id)`. Of that, only the source row is known, and whether it is a fragment.
+// which calls `visit(traced_piece, sequence_id)`. A static batch knows only the source row of that id.
 #pragma once
 
 #include <array>
+#include <concepts>
 #include <cstddef>
 #include <span>
 
@@ -38,9 +39,11 @@ struct traced_listing : sequence_map<Form> {
     this->visit_documents([&](const traced_document& one, consecutive pieces) {
       // A list that only pads a nested row stands for nothing.
       const bool only_padding = one.cells.count == 0 && this->list_of(one.line) != 0;
-      for (std::size_t i = pieces.first; i < pieces.end(); ++i)
-        visit(this->piece_at(i),
-              sequence_id{only_padding ? error::no_row : one.source_row, {}, this->id_at(i).fragment});
+      for (std::size_t i = pieces.first; i < pieces.end(); ++i) {
+        sequence_id id = this->id_at(i);
+        id.source_row = only_padding ? error::no_row : one.source_row;
+        visit(this->piece_at(i), id);
+      }
     });
   }
 };
@@ -48,9 +51,9 @@ struct traced_listing : sequence_map<Form> {
 /// One document for each row, and no tokens.
 struct row_listing {
   std::span<const std::size_t> source_rows;
-  std::size_t rows;  ///< the unused ones included
-  std::size_t first_mixed = overflowed;
-  std::size_t first_window = overflowed;  ///< in place of the fragments
+  std::size_t rows;                       ///< the unused ones included
+  std::size_t first_mixed = overflowed;   ///< the first row that is a pack or a chunk
+  std::size_t first_window = overflowed;  ///< the first row that is a window or a split
 
   [[nodiscard]] constexpr std::size_t documents() const { return rows; }
   static constexpr bool reads(address_range /*memory*/) { return false; }
@@ -189,8 +192,28 @@ auto listing_of(const static_batch<Collator, Rows>& whole) {
   }
 }
 
+/// A view of a batch, such as `subsampled`, makes its own.
+template <class View>
+auto listing_of(const View& view) -> decltype(view.listing()) {
+  return view.listing();
+}
+
 template <class B>
 concept lists_its_documents = requires(const B& whole) { detail::listing_of(whole); };
+
+/// A source row of which only a window or a split is listed, or `no_row`.
+template <class Listing>
+std::size_t find_window(const Listing& listed) {
+  std::size_t row = error::no_row;
+  if constexpr (std::derived_from<Listing, row_listing>) {
+    row = listed.source_row(listed.first_window);
+  } else {
+    listed.for_each_piece([&](const traced_piece& /*part*/, const sequence_id& id) {
+      if (id.fragment != 0) row = smaller(row, id.source_row);
+    });
+  }
+  return row;
+}
 
 /// The tokens of a document that are in some parts.
 struct chosen_tokens {

@@ -5,60 +5,48 @@
 #include <climits>
 #include <concepts>
 #include <cstddef>
-#include <memory>
-#include <ranges>
+#include <cstdint>
 #include <span>
+#include <tuple>
+#include <type_traits>
+#include <utility>
 
-#include "pool.hpp"
+#include "../kernel/dispatch.hpp"
+#include "documents.hpp"
+#include "transfer.hpp"
 
 namespace unjag {
 namespace detail {
 
-template <class All, class Results>
-concept place_for = std::ranges::random_access_range<All> && std::ranges::sized_range<All> &&
-                    std::same_as<std::ranges::range_reference_t<All>, std::ranges::range_value_t<Results>&> &&
-                    !requires(All values) { values.shape(); };
-
-template <class R>
-auto flat_view(R& values) {
-  return tensor_view(std::ranges::data(values), std::array{static_cast<std::size_t>(std::ranges::size(values))});
-}
-
 /// Calls `visit(document, source row)` for each result that is kept. A prompt's is that of the step that feeds its end.
 template <class Listing, class Visit>
 UNJAG_INLINE void for_each_result(const Listing& listed, Visit visit) {
-  std::size_t documents = 0;
-  bool due = false;
-  listed.for_each_piece([&](const traced_piece& part, const sequence_id& id) UNJAG_INLINE_LAMBDA {
-    if (part.opens) {
-      ++documents;
-      due = id.source_row != error::no_row && !part.continues;
-    }
-    if (due && (part.length != 0 || !part.resumes)) {
-      due = false;
-      visit(documents - 1, id.source_row);
-    }
-  });
-}
-
-/// A source row of which only a window or a split is listed, or `no_row`.
-template <class Listing>
-std::size_t find_window(const Listing& listed) {
-  std::size_t row = error::no_row;
   if constexpr (std::derived_from<Listing, row_listing>) {
-    row = listed.source_row(listed.first_window);
+    const std::span<const std::size_t> rows = listed.source_rows;
+    for (std::size_t document = 0; document < rows.size(); ++document) {
+      if (rows[document] != error::no_row) visit(document, rows[document]);
+    }
   } else {
-    listed.for_each_piece([&](const traced_piece& /*part*/, const sequence_id& id) {
-      if (id.fragment != 0) row = smaller(row, id.source_row);
+    std::size_t documents = 0;
+    bool due = false;
+    listed.for_each_piece([&](const traced_piece& part, const sequence_id& id) UNJAG_INLINE_LAMBDA {
+      if (part.opens) {
+        ++documents;
+        due = id.source_row != error::no_row && !part.continues;
+      }
+      if (due && (part.length != 0 || !part.resumes)) {
+        due = false;
+        visit(documents - 1, id.source_row);
+      }
     });
   }
-  return row;
 }
 
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// A source row that has several of the `count` results, or `no_row`. They are all within `rows`. With no heap, the
-/// rows are ticked off on the stack, a stretch of them in each pass; a few that are far apart are sorted instead.
+/// rows are marked in a bit set on the stack, one range of them in each pass; a few that are far apart are sorted
+/// instead.
 template <class Listing>
 UNJAG_NOINLINE std::size_t find_shared_row(const Listing& listed, std::size_t count, consecutive rows) {
   constexpr std::size_t room = for_speed && sizeof(void*) >= 8 ? 2048 : 128;
@@ -88,106 +76,167 @@ UNJAG_NOINLINE std::size_t find_shared_row(const Listing& listed, std::size_t co
   return shared;
 }
 
-/// Copies each result that is kept to the `stride` values at `place(source row)`, once nothing can fail.
-template <class Listing, class T, std::size_t Rank, class Place>
-status restore_each(const Listing& listed, tensor_view<T, Rank> results, std::size_t places, Place place) {
-  UNJAG_TRY(listed.validate(part_set::all()));
-  if (const std::size_t given = results.shape()[0]; given != listed.documents()) {
-    return fault(errc::wrong_shape, "there are %a results, but the batch needs %e: one for each document or unused row",
-                 listed.documents(), given);
+/// Each source row has one place, so it may have only one result.
+template <class Listing>
+status validate_unshared(const Listing& listed) {
+  std::size_t count = 0;
+  std::size_t least = error::no_row;
+  std::size_t end = 0;
+  bool monotonic = true;  // each lies outside the range of those before it
+  for_each_result(listed, [&](std::size_t /*document*/, std::size_t row) {
+    ++count;
+    monotonic = monotonic && (row >= end || row < least);
+    end = larger(end, row + 1);
+    least = smaller(least, row);
+  });
+  const std::size_t shared = monotonic ? error::no_row : find_shared_row(listed, count, {least, end - least});
+  if (shared == error::no_row) return {};
+  return bad_option(
+             "several results have this source row; number the rows apart with renumbered() or concat, or "
+             "read the results in the batch's order")
+      .at({}, shared);
+}
+
+/// Checks each result that is kept, and its place.
+template <class Listing, class... Transfers>
+status validate_results(const Listing& listed, std::size_t places, const Transfers&... each) {
+  const auto is_read = [&](address_range memory) {
+    return (memory.overlaps(each.read()) || ...) || listed.reads(memory);
+  };
+  status outcome;
+  const auto fail = [&](const error& problem, std::size_t row) {
+    if (outcome) outcome = problem.at({}, row);
+  };
+  for_each_result(listed, [&](std::size_t document, std::size_t row) {
+    if (row >= places) return fail(validate_index(row, places).error(), row);
+    if ((is_read(each.written(row)) || ...)) {
+      fail(fault(errc::bad_destination, "the destination overlaps the model's output or the row numbers"), row);
+    }
+    ((each.find_misfit(document) != nullptr ? fail(each.misfit_error(document), row) : void()), ...);
+  });
+  return outcome ? validate_unshared(listed) : outcome;
+}
+
+/// True only if the rows rise, have places, and those are clear of the results. It has no branch for a row, so that
+/// it runs in vectors. A test fails if a difference wraps, which sets the top bit.
+struct place_check_loop {
+  static constexpr std::size_t step = 16;
+
+  template <class Vectors, class... Transfers>
+  UNJAG_INLINE static bool run(std::span<const std::size_t> rows, std::size_t places, const Transfers&... each) {
+    const std::size_t* const row = rows.data();
+    const auto any = [](std::size_t count, auto test) UNJAG_INLINE_LAMBDA {
+      std::uintptr_t seen[step] = {};
+      kernel::in_blocks<step>(count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+        UNJAG_EACH_LANE
+        for (std::size_t i = 0; i < step; ++i) seen[i] |= test(first + i);
+      });
+      std::uintptr_t all = 0;
+      for (const std::uintptr_t one : seen) all |= one;
+      return all > highest<std::uintptr_t> / 2;
+    };
+    const auto falls = [&](std::size_t i) UNJAG_INLINE_LAMBDA { return row[i] | (row[i + 1] - row[i] - 1); };
+    if (rows.back() >= places || any(rows.size() - 1, falls)) return false;
+    const auto overlap = [](address_range a, address_range b) UNJAG_INLINE_LAMBDA {
+      return (a.first - (b.first + b.bytes)) & (b.first - (a.first + a.bytes));
+    };
+    const auto is_read = [&](address_range memory) UNJAG_INLINE_LAMBDA { return (overlap(memory, each.read()) | ...); };
+    return !any(rows.size(), [&](std::size_t i) UNJAG_INLINE_LAMBDA { return (is_read(each.written(row[i])) | ...); });
   }
+};
+
+/// The usual frame, in a few vector steps. If this is false, `validate_results` decides.
+template <class Listing, class... Transfers>
+UNJAG_INLINE bool surely_valid([[maybe_unused]] const Listing& listed, [[maybe_unused]] std::size_t places,
+                               [[maybe_unused]] const Transfers&... each) {
+  if constexpr (for_speed && std::derived_from<Listing, row_listing>) {
+    std::span<const std::size_t> rows = listed.source_rows;
+    while (!rows.empty() && rows.back() == error::no_row) rows = rows.first(rows.size() - 1);
+    return rows.size() > place_check_loop::step && (each.surely_fit(rows.size()) && ...) &&
+           kernel::dispatch<kernel::path::UNJAG_KERNEL, place_check_loop>(rows, places, each...);
+  }
+  return false;
+}
+
+struct restore_loop {
+  template <class Vectors, class Listing, class... Transfers>
+  UNJAG_INLINE static void run(const Listing& listed, const Transfers... each) {
+    for_each_result(listed, [&](std::size_t document, std::size_t row)
+                                UNJAG_INLINE_LAMBDA { (each.template copy_in_vectors<Vectors>(document, row), ...); });
+  }
+};
+
+/// Copies the results only once nothing can fail. It visits each row once, however many there are for it.
+template <class Listing, class... Transfers>
+UNJAG_INLINE status restore_each(const Listing& listed, const Transfers&... each) {
+  UNJAG_TRY(listed.validate(part_set::all()));
+  status outcome;
+  ((outcome = outcome ? each.validate(listed.documents()) : outcome), ...);
+  UNJAG_TRY(outcome);
   if (const std::size_t window = find_window(listed); window != error::no_row) {
     return bad_option(
                "a window or split holds only some of this row; pool the rows of a row_collector, or collate "
                "windows.renumbered() for a result for each")
         .at({}, window);
   }
+  std::size_t places = overflowed;
+  ((places = smaller(places, each.places())), ...);
+  if (!surely_valid(listed, places, each...)) UNJAG_TRY(validate_results(listed, places, each...));
+  if constexpr (for_speed && (Transfers::fixed_size || ...)) {
+    if ((each.allows_vectors() && ...)) {
+      kernel::dispatch<kernel::path::UNJAG_KERNEL, restore_loop>(listed, each...);
+      return {};
+    }
+  }
+  for_each_result(listed,
+                  [&](std::size_t document, std::size_t row) UNJAG_INLINE_LAMBDA { (each.copy(document, row), ...); });
+  return {};
+}
 
-  const std::size_t stride = element_count(trailing<1>(results.shape()));
-  const address_range given = memory_of(results.data(), results.size());
-  std::size_t count = 0;
-  std::size_t least = error::no_row;
-  std::size_t end = 0;
-  bool monotonic = true;  // each lies outside the range of those before it
-  std::size_t clash = error::no_row;
-  for_each_result(listed, [&](std::size_t /*document*/, std::size_t row) {
-    ++count;
-    if (row >= end) [[likely]] {
-      end = row + 1;
-    } else {
-      monotonic = monotonic && row < least;
+/// `given` is results and their destination, in turn.
+template <class Listing, class... Given, std::size_t... Pair>
+status restore_pairs(const Listing& listed, std::tuple<Given&...> given, std::index_sequence<Pair...> /*pairs*/) {
+  using types = std::tuple<Given...>;
+  constexpr bool rows = ((result_rows<const std::tuple_element_t<2 * Pair, types>> &&
+                          place_rows<std::tuple_element_t<2 * Pair + 1, types>>) &&
+                         ...);
+  static_assert(rows && sizeof...(Given) % 2 == 0,
+                "unjag: restore_order takes pairs of results and a destination: each a tensor of a fixed rank or a "
+                "container; a destination may be any random-access range");
+  if constexpr (rows) {
+    if constexpr ((require_transferable<std::tuple_element_t<2 * Pair, types>,
+                                        std::tuple_element_t<2 * Pair + 1, types>>() &&
+                   ...)) {
+      return restore_each(listed, transfer(std::get<2 * Pair>(given), std::get<2 * Pair + 1>(given))...);
     }
-    least = smaller(least, row);
-    if (row >= places) return;
-    const address_range written = memory_of(place(row), stride);
-    if (written.overlaps(given) || listed.reads(written)) clash = row;
-  });
-  if (count == 0) return {};
-  UNJAG_TRY(validate_index(end - 1, places).at({}, end - 1));
-  if (clash != error::no_row) {
-    return fault(errc::bad_destination, "the destination overlaps the model's output or the row numbers").at({}, clash);
   }
-  if (const std::size_t shared = monotonic ? error::no_row : find_shared_row(listed, count, {least, end - least});
-      shared != error::no_row) {
-    return bad_option(
-               "several results have this source row; number the rows apart with renumbered() or concat, or "
-               "read the results in the batch's order")
-        .at({}, shared);
-  }
-  for_each_result(listed, [&](std::size_t document, std::size_t row) {
-    if constexpr (Rank == 1) {
-      *place(row) = results.data()[document];
-    } else {
-      std::copy_n(results.data() + document * stride, stride, place(row));
-    }
-  });
   return {};
 }
 
 }  // namespace UNJAG_DETAIL_BUILD
+
+/// What a destination in braces is.
+template <class Results>
+using dense_like = tensor_view<typename unfolded_view<const Results>::value_type, unfolded_view<const Results>::rank>;
+
 }  // namespace detail
 
-/// Copies each document's result to `all[source row]`. Unused rows are skipped, and so are the chunks before a prompt's
-/// last. A window, or several results for one source row, is an error.
-template <detail::lists_its_documents Batch, class T, std::size_t Rank, class = detail::this_build>
-  requires(Rank > 0)
-status try_restore_order(const Batch& from, tensor_view<T, Rank> results,
-                         tensor_view<std::remove_const_t<T>, Rank> all) {
-  const auto inner = detail::trailing<1>(all.shape());
-  UNJAG_TRY(detail::validate_leading(detail::trailing<1>(results.shape()), inner));
-  UNJAG_TRY(detail::validate_distinct(results, all));
-  const std::size_t stride = detail::element_count(inner);
-  return detail::restore_each(detail::listing_of(from), results, all.shape()[0],
-                              [&](std::size_t row) { return all.data() + row * stride; });
-}
-
-/// Copies each document's result to `all[source row]`. Throws if a shape doesn't match the batch.
-template <detail::lists_its_documents Batch, class T, std::size_t Rank, class = detail::this_build>
-void restore_order(const Batch& from, tensor_view<T, Rank> results, tensor_view<std::remove_const_t<T>, Rank> all) {
-  try_restore_order(from, results, all).value();
-}
-
-/// The same for one value for each document. `all` is a container, or a view such as that of a member of each entity.
-template <detail::lists_its_documents Batch, std::ranges::contiguous_range Results, detail::place_for<Results> All,
+/// Copies each document's result to `all[source row]`, where `all` is a tensor, a container, or a view such as that of
+/// a member of each entity. Integers narrow with a check. `more` is further pairs of results and a destination; after
+/// an error, none is written. Unused rows are skipped, and so are the chunks before a prompt's last.
+template <detail::lists_its_documents Batch, class Results, class All = detail::dense_like<Results>, class... More,
           class = detail::this_build>
-status try_restore_order(const Batch& from, const Results& results, All&& all) {
-  const auto given = detail::flat_view(results);
-  if constexpr (std::ranges::contiguous_range<All>) {
-    return try_restore_order(from, given, detail::flat_view(all));
-  } else {
-    const auto places = std::ranges::begin(all);
-    return detail::restore_each(detail::listing_of(from), given, static_cast<std::size_t>(std::ranges::size(all)),
-                                [&](std::size_t row) {
-                                  return std::addressof(places[static_cast<std::ranges::range_difference_t<All>>(row)]);
-                                });
-  }
+status try_restore_order(const Batch& from, const Results& results, All&& all, More&&... more) {
+  return detail::restore_pairs(detail::listing_of(from), std::tie(results, all, more...),
+                               std::make_index_sequence<1 + sizeof...(More) / 2>{});
 }
 
-/// Copies each document's one value to `all[source row]`. Throws if a size doesn't match the batch.
-template <detail::lists_its_documents Batch, std::ranges::contiguous_range Results, detail::place_for<Results> All,
+/// Copies each document's result to `all[source row]`. Throws if a shape doesn't match, if a value doesn't fit, or for
+/// a window or several results with one source row.
+template <detail::lists_its_documents Batch, class Results, class All = detail::dense_like<Results>, class... More,
           class = detail::this_build>
-void restore_order(const Batch& from, const Results& results, All&& all) {
-  try_restore_order(from, results, all).value();
+void restore_order(const Batch& from, const Results& results, All&& all, More&&... more) {
+  try_restore_order(from, results, all, more...).value();
 }
 
 }  // namespace unjag

@@ -9,8 +9,16 @@
 
 #include "../source/parts.hpp"
 #include "pool.hpp"
+#include "subsampled.hpp"
 
 namespace unjag {
+namespace detail {
+
+/// A batch with its own record of where its tokens came from, or a subsampled one.
+template <class B>
+concept collectable = traced<B> || (is_subsampled<B> && traced<decltype(B::batch)>);
+
+}  // namespace detail
 
 /// Rows of `[n, ...]` in source order. `Rank` counts `n`.
 template <class T, std::size_t Rank = 1>
@@ -57,15 +65,16 @@ class row_collector {
       : parts_(parts), values_(memory), stretches_(memory) {}
 
   /// `output` has the batch's token axes, then `Rank - 1` of its own. It is copied.
-  template <detail::traced Batch, class Value, std::size_t OutputRank>
+  template <detail::collectable Batch, class Value, std::size_t OutputRank>
     requires std::same_as<const Value, const T>
   status try_add(const Batch& from, tensor_view<Value, OutputRank> output) {
-    const auto sequence = detail::as_sequence(from);
+    const auto sequence = detail::listing_of(from);
     constexpr std::size_t leading = decltype(sequence.shape()){}.size();
     static_assert(leading <= 2, "unjag: a ragged of ragged can be pooled, but not unpadded");
     static_assert(OutputRank + 1 == leading + Rank,
                   "unjag: the output's rank doesn't match the batch and the collector");
     UNJAG_TRY(detail::validate_choice(parts_));
+    UNJAG_TRY(sequence.validate(parts_));
     UNJAG_TRY(detail::validate_leading(output.shape(), sequence.shape()));
     const auto shape = detail::trailing<leading - 1>(output.shape());
     if (stretches_.size() == 0) shape_ = shape;
@@ -76,14 +85,21 @@ class row_collector {
       values_.shrink_to(values);
     });
     status outcome;
-    sequence.visit_documents([&](const detail::traced_document& whole, detail::consecutive pieces) {
-      if (outcome && whole.source_row != error::no_row) outcome = add_document(sequence, whole, pieces, output.data());
-    });
+    if constexpr (detail::is_subsampled<Batch>) {
+      sequence.for_each_piece([&](const detail::traced_piece& frames, const detail::sequence_id& id) {
+        if (outcome && id.source_row != error::no_row) outcome = add_frames(frames, id, output.data());
+      });
+    } else {
+      sequence.visit_documents([&](const detail::traced_document& whole, detail::consecutive pieces) {
+        if (outcome && whole.source_row != error::no_row)
+          outcome = add_document(sequence, whole, pieces, output.data());
+      });
+    }
     return undo.unless(outcome);
   }
 
   /// Copies the model's output for one batch. Throws if its shape doesn't match the batch.
-  template <detail::traced Batch, class Value, std::size_t OutputRank, class = detail::this_build>
+  template <detail::collectable Batch, class Value, std::size_t OutputRank, class = detail::this_build>
   void add(const Batch& from, tensor_view<Value, OutputRank> output) {
     try_add(from, output).value();
   }
@@ -200,6 +216,20 @@ class row_collector {
     return {};
   }
 
+  /// Frames don't line up with tokens, so windows can't be merged, nor special tokens left out.
+  status add_frames(const detail::traced_piece& frames, const detail::sequence_id& id, const T* output) {
+    if (id.fragment != 0) {
+      return detail::bad_option("subsampled windows can't be merged; collate windows.renumbered() for a row for each")
+          .at({}, id.source_row);
+    }
+    if (frames.special) {
+      return detail::bad_option("special tokens can't be left out of subsampled frames").at({}, id.source_row);
+    }
+    UNJAG_TRY(stretches_.push_back(
+        {id, documents_++, 0, false, frames.length == 0, false, 0, 0, 0, frames.length, values_.size()}));
+    return values_.append(output + frames.cell * stride(), frames.length * stride());
+  }
+
   /// A step that fed all that its row had so far looks like a whole row. It is a first step if later ones have no
   /// other.
   void group_steps() {
@@ -272,17 +302,17 @@ class row_collector {
 };
 
 /// A `row_collector` for one batch.
-template <detail::traced Batch, class T, std::size_t Rank>
+template <detail::collectable Batch, class T, std::size_t Rank>
 auto try_unpad(const Batch& from, tensor_view<T, Rank> output, part_set parts = part_set::all(),
                allocator memory = {}) {
-  row_collector<std::remove_const_t<T>, Rank + 1 - decltype(detail::as_sequence(from).shape()){}.size()> rows(parts,
-                                                                                                              memory);
+  row_collector<std::remove_const_t<T>, Rank + 1 - decltype(detail::listing_of(from).shape()){}.size()> rows(parts,
+                                                                                                             memory);
   const status outcome = rows.try_add(from, output);
   return outcome ? rows.try_finish() : outcome.error();
 }
 
 /// A copy of the model's output, as one list for each source row. Throws if its shape doesn't match the batch.
-template <detail::traced Batch, class T, std::size_t Rank, class = detail::this_build>
+template <detail::collectable Batch, class T, std::size_t Rank, class = detail::this_build>
 auto unpad(const Batch& from, tensor_view<T, Rank> output, part_set parts = part_set::all(), allocator memory = {}) {
   return try_unpad(from, output, parts, memory).value();
 }
