@@ -42,6 +42,7 @@
 
 #include "way_back/pool.hpp"
 #include "way_back/restore.hpp"
+#include "way_back/subsampled.hpp"
 #include "way_back/unpad.hpp"
 
 #include "batching/batches.hpp"

@@ -86,6 +86,9 @@ void way_back(const table& rows) {
   EXPECT(equals(row_of(uj::unpad(batch.sequence(joined), output, uj::part_set{1}, memory), 1), {6}));
   EXPECT(uj::try_unpad(batch, output) && uj::try_unpad(batch, output, {0}, memory));
 
+  const auto unchanged = uj::subsampled(batch, [](std::size_t length) { return length; });
+  EXPECT(equals(uj::pool(unchanged, output, uj::pooling::last), {5, 6}));
+
   uj::row_collector<float> collector;
   collector.add(batch, output);
   EXPECT(collector.finish().size() == 2);

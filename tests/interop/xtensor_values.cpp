@@ -34,6 +34,9 @@ TEST_CASE("an xtensor is a model's output on the way back") {
   uj::pool(batch, hidden, uj::pooling::mean, means);
   uj::restore_order(batch, means, all);
   CHECK(list_of(all) == list{3, 6, 1, 2});
+  std::array<std::array<float, 2>, 2> members{};
+  uj::restore_order(batch, xt::xtensor<float, 2, xt::layout_type::column_major>(means), members);
+  CHECK(list_of(members | std::views::join) == list{3, 6, 1, 2});
   CHECK(list_of(uj::pool(batch, hidden, {uj::pooling::last, {0}})) == list{1, 2, 4, 8});
   const auto rows = uj::unpad(batch, hidden);
   CHECK(list_of(rows[0]) == list{2, 4, 4, 8});

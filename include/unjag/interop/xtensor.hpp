@@ -122,18 +122,6 @@ auto pool(const Batch& from, const E& output, pool_options options, Rest&&... re
   return try_pool(from, output, options, rest...).value();
 }
 
-/// `restore_order`, for a model's output in an xtensor of static rank. The destination may be one too.
-template <class Batch, detail::xtensor_row_major E, detail::tensor_like All>
-status try_restore_order(const Batch& from, const E& output, All& all) {
-  return try_restore_order(from, as_view(output), detail::viewed(all));
-}
-
-/// Copies each document's result to `all[source row]`. Throws if a shape doesn't match the batch.
-template <class Batch, detail::xtensor_row_major E, detail::tensor_like All, class = detail::this_build>
-void restore_order(const Batch& from, const E& output, All& all) {
-  try_restore_order(from, output, all).value();
-}
-
 /// `unpad`, for a model's output in an xtensor of static rank.
 template <class Batch, detail::xtensor_row_major E, class = detail::this_build>
 auto try_unpad(const Batch& from, const E& output, part_set parts = part_set::all(), allocator memory = {}) {
