@@ -2,10 +2,10 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <climits>
 #include <concepts>
 #include <cstddef>
-#include <cstdint>
 #include <span>
 #include <tuple>
 #include <type_traits>
@@ -117,43 +117,37 @@ status validate_results(const Listing& listed, std::size_t places, const Transfe
   return outcome ? validate_unshared(listed) : outcome;
 }
 
-/// True only if the rows rise, have places, and those are clear of the results. It has no branch for a row, so that
-/// it runs in vectors. A test fails if a difference wraps, which sets the top bit.
-struct place_check_loop {
-  static constexpr std::size_t step = 16;
+/// True only if `rows` rise; there must be more than `step`. With no branch for a row, it runs in vectors.
+struct rising_loop {
+  static constexpr std::size_t step = 8;
 
-  template <class Vectors, class... Transfers>
-  UNJAG_INLINE static bool run(std::span<const std::size_t> rows, std::size_t places, const Transfers&... each) {
-    const std::size_t* const row = rows.data();
-    const auto any = [](std::size_t count, auto test) UNJAG_INLINE_LAMBDA {
-      std::uintptr_t seen[step] = {};
-      kernel::in_blocks<step>(count, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
-        UNJAG_EACH_LANE
-        for (std::size_t i = 0; i < step; ++i) seen[i] |= test(first + i);
-      });
-      std::uintptr_t all = 0;
-      for (const std::uintptr_t one : seen) all |= one;
-      return all > highest<std::uintptr_t> / 2;
-    };
-    const auto falls = [&](std::size_t i) UNJAG_INLINE_LAMBDA { return row[i] | (row[i + 1] - row[i] - 1); };
-    if (rows.back() >= places || any(rows.size() - 1, falls)) return false;
-    const auto overlap = [](address_range a, address_range b) UNJAG_INLINE_LAMBDA {
-      return (a.first - (b.first + b.bytes)) & (b.first - (a.first + a.bytes));
-    };
-    const auto is_read = [&](address_range memory) UNJAG_INLINE_LAMBDA { return (overlap(memory, each.read()) | ...); };
-    return !any(rows.size(), [&](std::size_t i) UNJAG_INLINE_LAMBDA { return (is_read(each.written(row[i])) | ...); });
+  template <class Vectors>
+  UNJAG_INLINE static bool run(const std::size_t* rows, std::size_t count) {
+    std::size_t wrapped[step] = {};  // a difference that wraps has its top bit set
+    kernel::in_blocks<step>(count - 1, [&](std::size_t first) UNJAG_INLINE_LAMBDA {
+      const std::size_t* const some = rows + first;
+      UNJAG_EACH_LANE
+      for (std::size_t i = 0; i < step; ++i) wrapped[i] |= some[i] | (some[i + 1] - some[i] - 1);
+    });
+    std::size_t all = 0;
+    for (const std::size_t one : wrapped) all |= one;
+    return all <= largest_size;
   }
 };
 
-/// The usual frame, in a few vector steps. If this is false, `validate_results` decides.
+/// The usual frame needs no visit to each place: its rows rise, so all places lie between the first and the last. If
+/// this is false, `validate_results` decides.
 template <class Listing, class... Transfers>
 UNJAG_INLINE bool surely_valid([[maybe_unused]] const Listing& listed, [[maybe_unused]] std::size_t places,
                                [[maybe_unused]] const Transfers&... each) {
-  if constexpr (for_speed && std::derived_from<Listing, row_listing>) {
+  if constexpr (for_speed && std::derived_from<Listing, row_listing> && (Transfers::evenly_spaced && ...)) {
     std::span<const std::size_t> rows = listed.source_rows;
     while (!rows.empty() && rows.back() == error::no_row) rows = rows.first(rows.size() - 1);
-    return rows.size() > place_check_loop::step && (each.surely_fit(rows.size()) && ...) &&
-           kernel::dispatch<kernel::path::UNJAG_KERNEL, place_check_loop>(rows, places, each...);
+    if (rows.size() <= rising_loop::step || rows.back() >= places) return false;
+    if (!kernel::dispatch<kernel::path::UNJAG_KERNEL, rising_loop>(rows.data(), rows.size())) return false;
+    const auto is_read = [&](address_range memory) { return (memory.overlaps(each.read()) || ...); };
+    return !(is_read(enclosing(std::array{each.written(rows.front()), each.written(rows.back())})) || ...) &&
+           (each.surely_fit(rows.size()) && ...);
   }
   return false;
 }

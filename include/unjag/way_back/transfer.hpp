@@ -30,6 +30,13 @@ concept result_rows = has_strides<V> || (value_list<V> && std::ranges::contiguou
 template <class V>
 concept place_rows = has_strides<V> || value_list<V>;
 
+/// A view of one member of each struct in an array.
+template <class V>
+inline constexpr bool members_of_array = false;
+template <std::ranges::contiguous_range V, class Member, class Struct>
+inline constexpr bool members_of_array<std::ranges::transform_view<V, Member Struct::*>> =
+    !std::is_function_v<Member> && std::derived_from<std::ranges::range_value_t<V>, Struct>;
+
 /// The elements of an array or a plain struct, and their shape. Any other value is one element.
 template <class V>
 struct value_layout {
@@ -130,6 +137,9 @@ class transfer {
   static constexpr bool narrows = !same && !widens_to<from_type, number_type>;
 
  public:
+  static constexpr bool evenly_spaced =
+      has_strides<All> || std::ranges::contiguous_range<All> || members_of_array<std::remove_const_t<All>>;
+
   /// The places are small arrays or structs that take the results as they are, so a copy can be unrolled.
   static constexpr bool fixed_size =
       same && numeric<to_type> && !has_strides<All> && rank > 1 &&
