@@ -46,8 +46,8 @@ class UNJAG_VIEW strided_view {
   static constexpr std::size_t rank = Rank;
 
   constexpr strided_view() = default;
-  constexpr strided_view(T* first, const shape_type& extents, const strides_type& steps)
-      : data_(first), shape_(extents), strides_(steps) {}
+  constexpr strided_view(T* first, const shape_type& extents, const strides_type& distances)
+      : data_(first), shape_(extents), strides_(distances) {}
 
   template <class U>
     requires std::same_as<U, T> || std::same_as<const U, T>

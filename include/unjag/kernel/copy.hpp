@@ -8,7 +8,7 @@
 
 #include "../core/ranges.hpp"
 #include "dispatch.hpp"
-#include "strided.hpp"
+#include "strided_pointer.hpp"
 
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {

@@ -9,7 +9,7 @@
 #include <span>
 #include <type_traits>
 
-#include "../../kernel/strided.hpp"
+#include "../../kernel/strided_pointer.hpp"
 
 namespace unjag::detail {
 
