@@ -62,6 +62,9 @@ struct transpose_loop {
       if (from.channels == 3 && from.count >= Vectors::lanes)
         return write_pixels<Vectors, 3>(out, plane, from, function);
     }
+    if constexpr (for_speed && Vectors::bytes == 32 && std::same_as<In, float> && std::same_as<Out, float>) {
+      if (from.channels >= 4 && from.count >= 8) return write_fours<Vectors>(out, plane, from, function);
+    }
 #endif
     // Only AVX-512 interleaves across a wide vector in one instruction.
     constexpr std::size_t side =
@@ -105,6 +108,56 @@ struct transpose_loop {
         prefetch<1>(out + channel * plane + first, 8 * cache_line);
       }
     });
+  }
+
+  /// Four channels of eight frames at a time, with no tile, so that the shuffles hide behind the function's work.
+  template <class Vectors, class Out, class Function>
+  UNJAG_INLINE static void write_fours(Out* out, std::size_t plane, frames<float> from, const Function& function) {
+    const std::size_t stride = from.channels;
+    in_blocks<4>(from.channels, [&](std::size_t channel) UNJAG_INLINE_LAMBDA {
+      const auto step = [&](Out* __restrict to, const float* early, const float* late) UNJAG_INLINE_LAMBDA {
+        alignas(cache_line) float lines[4][8];
+        transpose_fours(lines, early, late, stride);
+        UNJAG_UNROLL
+        for (std::size_t line = 0; line < 4; ++line) {
+          alignas(cache_line) Out cells[8];
+          UNJAG_EACH_LANE
+          for (std::size_t i = 0; i < 8; ++i) cells[i] = function(lines[line][i], channel + line);
+          copy_out<Vectors>(to + line * plane, cells);
+        }
+      };
+      // By pointer, since working out twelve addresses from an index would take longer than the rest.
+      Out* to = out + channel * plane;
+      Out* const last = to + (from.count - 8);
+      for (const float* at = from.first + channel; to < last; to += 8, at += 8 * stride) step(to, at, at + 4 * stride);
+      const float* const at = from.first + (from.count - 8) * stride + channel;
+      step(last, at, at + 4 * stride);
+    });
+  }
+
+  UNJAG_INLINE static void transpose_fours(float (&out)[4][8], const float* early, const float* late,
+                                           std::size_t stride) {
+    using half [[gnu::vector_size(16)]] = float;
+    using whole [[gnu::vector_size(32)]] = float;
+    whole lines[4];
+    UNJAG_UNROLL
+    for (std::size_t i = 0; i < 4; ++i) {
+      half low, high;
+      std::memcpy(&low, early + i * stride, sizeof low);
+      std::memcpy(&high, late + i * stride, sizeof high);
+      lines[i] = __builtin_shufflevector(low, high, 0, 1, 2, 3, 4, 5, 6, 7);
+    }
+    UNJAG_UNROLL
+    for (int round = 0; round < 2; ++round) {
+      const whole before[] = {lines[0], lines[1], lines[2], lines[3]};
+      UNJAG_UNROLL
+      for (std::size_t i = 0; i < 2; ++i) {
+        lines[2 * i] = __builtin_shufflevector(before[i], before[i + 2], 0, 8, 1, 9, 4, 12, 5, 13);
+        lines[2 * i + 1] = __builtin_shufflevector(before[i], before[i + 2], 2, 10, 3, 11, 6, 14, 7, 15);
+      }
+    }
+    UNJAG_UNROLL
+    for (std::size_t i = 0; i < 4; ++i) std::memcpy(out[i], &lines[i], sizeof lines[i]);
   }
 
   /// Every third of three vectors' lanes.

@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "../../source/assembly.hpp"
-#include "../../source/opaque.hpp"
+#include "../../source/strided.hpp"
 
 namespace unjag::detail {
 
@@ -53,7 +53,7 @@ struct then_blank : wrapper<const C*> {
     requires contiguous_column<C>
   {
     using value = decltype((*this->base)[row]);
-    if constexpr (opaque_column<C> && !tensor_like<value>) {
+    if constexpr (opaque_column<C> && !tensor_like<value> && !has_strides<value>) {
       return row < given ? items_or_none<value>{(*this->base)[row]} : items_or_none<value>{};
     } else if constexpr (opaque_column<C> || requires(value own) { own.viewed(); }) {
       return row < given ? (*this->base)[row] : value{};

@@ -1,6 +1,7 @@
 // What the outputs say of sizes, taken together. A collator works it out once, and checks all their options with it.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstddef>
 #include <cstdint>
@@ -69,9 +70,40 @@ class sizer {
     std::optional<unjag::filler> filler;
   };
 
+  /// What images have besides the rule for their height.
+  struct picture : agreed<width_rule> {
+    std::optional<bool> centered;
+  };
+
+  static constexpr bool has_images = std::ranges::count(design::images, true) != 0;
+
+  template <class O>
+  constexpr status add_picture(picture& own, [[maybe_unused]] const O& one) {
+    // Outputs that work by tokens know only of sides.
+    bool centered = false;
+    if constexpr (requires { one.breadth_rule; }) {
+      UNJAG_TRY(own.add(one.breadth_rule));
+      centered = one.centered;
+    } else if constexpr (pads<O>) {
+      UNJAG_TRY(own.add(one.rule));
+    } else if constexpr (!requires { requires O::written == per::token; }) {
+      return {};
+    }
+    if (own.centered.value_or(centered) != centered)
+      return bad_option("outputs that share an image's size must all be centered, or none");
+    own.centered = centered;
+    if constexpr (pads<O>) {
+      if (centered && one.side) return bad_option("give either side or centered");
+    }
+    return {};
+  }
+
   template <class O>
   constexpr status add([[maybe_unused]] const typename design::stored_outputs& outputs, [[maybe_unused]] const O& one) {
     [[maybe_unused]] constexpr std::size_t axis = design::template axis_of<O>();
+    if constexpr (has_images) {
+      UNJAG_TRY(add_picture(pictures_[Groups[axis]], one));
+    }
     if constexpr (pads<O>) {
       UNJAG_TRY(widths_[Groups[axis]].add(one.rule, one.side));
     } else if constexpr (grows_rows<O>) {
@@ -100,7 +132,8 @@ class sizer {
   [[nodiscard]] constexpr int variability([[maybe_unused]] const O& one) const {
     constexpr std::size_t axis = design::template axis_of<O>();
     constexpr form laid_out = design::forms[axis];
-    const bool width_stated = laid_out == form::flat ? grown_[axis].rule.stated() : widths_[Groups[axis]].rule.stated();
+    bool width_stated = laid_out == form::flat ? grown_[axis].rule.stated() : widths_[Groups[axis]].rule.stated();
+    if constexpr (design::images[axis]) width_stated = width_stated && pictures_[Groups[axis]].rule.stated();
     bool own_stated = ignores<O, laid_out, &layout<laid_out>::own> && !holds_text<O>;
     if constexpr (requires { one.own_rule; }) own_stated = one.own_rule.stated();
     const bool stated = own_stated && ignores<O, laid_out, &extents::lists> &&
@@ -146,7 +179,7 @@ class sizer {
       }
       own.side = stated.side.value_or(side::right);
       own.width = stated.rule(longest);
-      if constexpr (design::images[Axis]) own.breadth = stated.rule(widest);
+      if constexpr (design::images[Axis]) own.breadth = pictures_[Groups[Axis]].rule(widest);
       return own.width >= own.longest && own.breadth >= own.widest;
     }
   }
@@ -154,6 +187,8 @@ class sizer {
   status problem_;
   std::array<agreed<width_rule>, design::no_axis + 1> widths_{};
   std::array<growth, design::states_sizes ? design::no_axis + 1 : 0> grown_{};
+  [[no_unique_address]] std::conditional_t<has_images, std::array<picture, design::no_axis + 1>, free_width>
+      pictures_{};
   std::array<std::size_t, design::goes_by_list ? design::no_axis : 0> lists_{};
   std::array<std::uint16_t, design::states_sizes ? sizeof...(Outputs) : 0> order_{};
 };

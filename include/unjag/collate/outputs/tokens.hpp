@@ -61,9 +61,45 @@ struct padded_output : token_output<To, T, From> {
 
   constexpr explicit padded_output(const pad_options<T>& options)
       : token_output<To, T, From>{{}, pad_value<To, From>(options.value)},
-        rule(options.multiple_of, options.width, options.widths, Width{}, width_words),
+        rule(options.multiple_of, options.width, options.widths, Width{}, width_words, options.at_least),
         side(options.side) {}
 };
+
+/// An image's lines are the items of its axis, so `rule` is for its height.
+template <class To, class T, class From, class Width>
+  requires image_kind<typename From::kind>
+struct padded_output<To, T, From, Width> : token_output<To, T, From> {
+  using width_spec = Width;
+
+  width_rule breadth_rule;
+  width_rule rule;
+  std::optional<unjag::side> side;
+  bool centered;
+
+  constexpr explicit padded_output(const image_options<T>& options)
+      : token_output<To, T, From>{{}, pad_value<To, From>(options.value)},
+        breadth_rule(options.multiple_of, options.width, options.widths, breadth_spec(), width_words, options.at_least),
+        rule(options.height.stated() || options.heights.size() != 0 || !options.heights.valid() || two_sizes
+                 ? width_rule(options.multiple_of, options.height, options.heights, Width{}, height_words,
+                              options.at_least)
+                 : breadth_rule),
+        side(options.side),
+        centered(options.centered) {}
+
+ private:
+  static constexpr bool two_sizes = requires { Width::breadth; };
+
+  static constexpr auto breadth_spec() {
+    if constexpr (two_sizes) {
+      return static_width<Width::breadth>{};
+    } else {
+      return Width{};
+    }
+  }
+};
+
+template <class From, class T>
+using padding_for = std::conditional_t<image_kind<typename From::kind>, image_options<T>, pad_options<T>>;
 
 template <class To, class T, class From>
 struct flat_output : token_output<To, T, From> {
@@ -116,26 +152,47 @@ struct one_row_output : O {
 
 /// `[B, L, N...]`, or `[B, C, L, N...]` for a ragged of ragged. `T` is the output's element type.
 template <class T = void, detail::any_field F>
-constexpr auto padded(F /*field*/, const pad_options<detail::element_for<T, F>>& options = {}) {
+constexpr auto padded(F /*field*/, const detail::padding_for<F, detail::element_for<T, F>>& options = {}) {
   return detail::with_any_extent(detail::padded_output<F, detail::element_for<T, F>, F, detail::free_width>(options));
 }
 
 template <class T = void, detail::any_field F, detail::width_spec Width>
-constexpr auto padded(F /*field*/, Width /*width*/, const pad_options<detail::element_for<T, F>>& options = {}) {
+constexpr auto padded(F /*field*/, Width /*width*/,
+                      const detail::padding_for<F, detail::element_for<T, F>>& options = {}) {
   return detail::with_any_extent(detail::padded_output<F, detail::element_for<T, F>, F, Width>(options));
 }
 
 /// The same under another name.
 template <class T = void, detail::any_field To, detail::any_field From>
-constexpr auto padded(To /*to*/, From /*from*/, const pad_options<detail::copied_element<T, To, From>>& options = {}) {
+constexpr auto padded(To /*to*/, From /*from*/,
+                      const detail::padding_for<From, detail::copied_element<T, To, From>>& options = {}) {
   return detail::with_any_extent(
       detail::padded_output<To, detail::copied_element<T, To, From>, From, detail::free_width>(options));
 }
 
 template <class T = void, detail::any_field To, detail::any_field From, detail::width_spec Width>
 constexpr auto padded(To /*to*/, From /*from*/, Width /*width*/,
-                      const pad_options<detail::copied_element<T, To, From>>& options = {}) {
+                      const detail::padding_for<From, detail::copied_element<T, To, From>>& options = {}) {
   return detail::with_any_extent(detail::padded_output<To, detail::copied_element<T, To, From>, From, Width>(options));
+}
+
+/// `[B, H, W, C]` for an image, with both sizes in the type.
+template <class T = void, detail::any_field To, detail::any_field From, std::size_t Width, std::size_t Height>
+  requires detail::image_kind<typename From::kind>
+constexpr auto padded(To /*to*/, From /*from*/, detail::static_width<Width> /*width*/,
+                      detail::static_height<Height> /*height*/,
+                      const image_options<detail::copied_element<T, To, From>>& options = {}) {
+  return detail::with_any_extent(
+      detail::padded_output<To, detail::copied_element<T, To, From>, From, detail::static_image<Width, Height>>(
+          options));
+}
+
+/// The same under the field's own name.
+template <class T = void, detail::any_field F, std::size_t Width, std::size_t Height>
+  requires detail::image_kind<typename F::kind>
+constexpr auto padded(F field, detail::static_width<Width> columns, detail::static_height<Height> lines,
+                      const image_options<detail::copied_element<T, F, F>>& options = {}) {
+  return padded<T>(field, field, columns, lines, options);
 }
 
 /// `[total, N...]`: the rows end to end. The other outputs along this field become flat too. Each list of a ragged of

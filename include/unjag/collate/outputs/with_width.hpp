@@ -15,6 +15,7 @@ struct width_options {
   detail::size_option multiple_of{};
   detail::size_option width{};
   detail::list_option<std::uint32_t, 16> widths{};
+  detail::size_option at_least{};
 };
 
 namespace detail {
@@ -35,7 +36,7 @@ template <output O>
 constexpr auto with_width(const O& tensor, const width_options& options) {
   return detail::widened_output<O>{
       tensor,
-      {options.multiple_of, options.width, options.widths, detail::free_width{}, detail::width_words},
+      {options.multiple_of, options.width, options.widths, detail::free_width{}, detail::width_words, options.at_least},
       options.side};
 }
 

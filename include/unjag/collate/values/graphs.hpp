@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
@@ -15,6 +16,22 @@ struct graph_place {
   std::int64_t before = 0;
   std::int64_t count = 0;
 };
+
+/// A counter for each end of an edge.
+template <class Source, class Target>
+struct both_ends {};
+
+template <class Counter>
+inline constexpr field_list<Counter> counters_in{};
+template <>
+inline constexpr field_list<> counters_in<void>{};
+template <class Source, class Target>
+inline constexpr auto counters_in<both_ends<Source, Target>> = decltype(field_list<Source>{} | field_list<Target>{}){};
+
+UNJAG_INLINE constexpr graph_place graph_at(graph_place graph, std::size_t /*channel*/) { return graph; }
+UNJAG_INLINE constexpr graph_place graph_at(const std::array<graph_place, 2>& ends, std::size_t channel) {
+  return ends[channel == 0 ? 0 : 1];
+}
 
 template <class Job, class F>
 inline constexpr bool has_documents =
@@ -107,6 +124,25 @@ class graph_cursor {
   std::size_t line_ = 0;
   std::size_t document_ = 0;
   std::size_t item_ = 0;
+};
+
+template <class Job, class Indices, class Source, class Target>
+class graph_cursor<Job, Indices, both_ends<Source, Target>> {
+ public:
+  explicit graph_cursor(const Job& job) : sources_(job), targets_(job) {}
+
+  std::array<graph_place, 2> at(std::size_t line, std::size_t document) {
+    return {sources_.at(line, document), targets_.at(line, document)};
+  }
+
+  status validate() {
+    UNJAG_TRY(sources_.validate());
+    return targets_.validate();
+  }
+
+ private:
+  graph_cursor<Job, Indices, Source> sources_;
+  graph_cursor<Job, Indices, Target> targets_;
 };
 
 /// For values that aren't indices.

@@ -61,6 +61,16 @@ struct unchanged {
   }
 };
 
+/// A function of the channels from `first` on.
+template <class Function>
+struct from_channel : Function {
+  std::size_t first;
+
+  UNJAG_INLINE auto operator()(auto value, std::size_t channel) const {
+    return Function::operator()(value, first + channel);
+  }
+};
+
 /// The axis order of the rows themselves.
 struct channels_last {
   template <std::size_t Leading, class Shape>
@@ -72,6 +82,14 @@ struct channels_last {
   static void write(T* out, frame_layout to, std::size_t frame, kernel::frames<In> from, const Function& function) {
     if (!ByChannel) from = {from.first, 1, from.count * from.channels};
     kernel::write_frames(out + frame * to.channels, from, function);
+  }
+
+  template <bool ByChannel, class T, class In, class Function, class = this_build>
+  static void write(T* out, frame_layout to, std::size_t frame, const kernel::strided_frames<In>& from,
+                    const Function& function) {
+    kernel::in_dense_pieces(from, [&](std::size_t done, std::size_t channel, kernel::frames<In> piece) {
+      write<ByChannel>(out + channel, to, frame + done, piece, from_channel<Function>{function, channel});
+    });
   }
 
   template <bool ByChannel, class T, class = this_build>
@@ -98,8 +116,7 @@ struct value_output : Plain {
   using element_type = T;
   static constexpr per written = per::tensor;
   static constexpr bool splits = std::is_void_v<typename Steps::counted_by>;
-  using reads =
-      decltype(field_list<from>{} | std::conditional_t<splits, field_list<>, field_list<typename Steps::counted_by>>{});
+  using reads = decltype(field_list<from>{} | counters_in<typename Steps::counted_by>);
   /// The channels, if they aren't in the type.
   static constexpr bool counts = channels_of<kind> == std::dynamic_extent;
 
@@ -157,7 +174,7 @@ struct value_output : Plain {
     status outcome = graphs_of(job).validate();
     if constexpr (!std::same_as<Steps, unchanged> || !widens_to<output, T>) {
       if (!outcome || (widens_to<output, T> && !steps.template may_refuse<input>(channels))) return outcome;
-      const auto check = [&](const frame_place& at, kernel::frames<input> given, graph_place graph) {
+      const auto check = [&](const frame_place& at, const auto& given, auto graph) {
         if (outcome) outcome = validate_frames(given, graph).at(from::name, at.source_row);
       };
       visit(job, check, ignore_all{});
@@ -171,11 +188,12 @@ struct value_output : Plain {
       return transforms_pad() ? cast_to<T>(steps.padded(cast_to<input>(*this->pad), channel))
                               : cast_to<T>(steps.padding(*this->pad));
     };
-    const auto on_frames = [&](const frame_place& at, kernel::frames<input> given, [[maybe_unused]] graph_place graph) {
-      if constexpr (std::same_as<Steps, unchanged> && std::same_as<Order, channels_last>) {
+    const auto on_frames = [&](const frame_place& at, const auto& given, [[maybe_unused]] auto graph) {
+      if constexpr (std::same_as<Steps, unchanged> && std::same_as<Order, channels_last> &&
+                    !requires { given.frame_stride; }) {
         kernel::copy(out + at.first * to.channels, given.first, given.count * to.channels);
       } else {
-        Order::template write<Steps::by_channel>(out, to, at.first, given, converter{&steps, graph});
+        Order::template write<Steps::by_channel>(out, to, at.first, given, converter<decltype(graph)>{&steps, graph});
       }
     };
     visit(job, on_frames, [&](std::size_t first, std::size_t count) {
@@ -194,15 +212,24 @@ struct value_output : Plain {
     return {counts ? layout.own : channels_of<kind>, breadth * (fixed_kind<kind> ? 1 : layout.width), breadth};
   }
 
+  void walk_frames(const auto& job, auto on_frames, auto on_padding) const {
+    if constexpr (image_kind<kind>) {
+      for_each_pixel<from>(job, frames_in(job.layout), this->centered, on_frames, on_padding);
+    } else {
+      for_each_frame<from>(job, frames_in(job.layout), on_frames, on_padding);
+    }
+  }
+
  private:
+  template <class Graph>
   struct converter {
     static constexpr bool takes_floats = Steps::starts_with_floats && widens_to<input, float>;
 
     const Steps* steps;
-    graph_place graph;
+    Graph graph;
 
     UNJAG_INLINE T operator()(auto value, std::size_t channel) const {
-      return cast_to<T>((*steps)(value, {channel, graph}));
+      return cast_to<T>((*steps)(value, {channel, graph_at(graph, channel)}));
     }
   };
 
@@ -226,22 +253,33 @@ struct value_output : Plain {
 
   void visit(const auto& job, auto on_frames, auto on_padding) const {
     auto graphs = graphs_of(job);
-    const auto enter = [&](const frame_place& at, kernel::frames<input> given) {
+    const auto enter = [&](const frame_place& at, const auto& given) {
       if (given.count != 0) on_frames(at, given, graphs.at(at.line, at.document));
     };
-    for_each_frame<from>(job, frames_in(job.layout), enter, on_padding);
+    walk_frames(job, enter, on_padding);
   }
 
   template <class = this_build>
-  [[nodiscard]] status validate_frames(kernel::frames<input> given, graph_place graph) const {
-    const auto passes = [this, graph](input value, std::size_t channel) UNJAG_INLINE_LAMBDA {
-      const element_place at{channel, graph};
+  [[nodiscard]] status validate_frames(const kernel::strided_frames<input>& given, auto graph) const {
+    status outcome;
+    kernel::in_dense_pieces(given, [&](std::size_t /*frame*/, std::size_t channel, kernel::frames<input> piece) {
+      if (outcome) outcome = validate_frames(piece, graph, channel);
+    });
+    return outcome;
+  }
+
+  /// The channels count from `first`, which costs dense rows nothing.
+  template <class First = std::integral_constant<std::size_t, 0>, class = this_build>
+  [[nodiscard]] status validate_frames(kernel::frames<input> given, auto graph, First first = {}) const {
+    const auto passes = [this, graph, first](input value, std::size_t channel) UNJAG_INLINE_LAMBDA {
+      const element_place at{first + channel, graph_at(graph, first + channel)};
       return steps.accepts(value, at) && fits<T>(steps(value, at));
     };
     if (!Steps::by_channel) given = {given.first, 1, given.count * given.channels};
     if (kernel::all_pass(given, passes)) return {};
     for (std::size_t i = 0; i < given.count * given.channels; ++i) {
-      const element_place row{i % given.channels, graph};
+      const std::size_t channel = first + i % given.channels;
+      const element_place row{channel, graph_at(graph, channel)};
       UNJAG_TRY(steps.refusal(given.first[i], row));
       if (const output made = steps(given.first[i], row); !fits<T>(made)) return narrowing_fault<T>(made);
     }

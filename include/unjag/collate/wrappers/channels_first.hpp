@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstddef>
 
-#include "../../kernel/transpose.hpp"
+#include "../../kernel/strided.hpp"
 #include "opened.hpp"
 
 namespace unjag {
@@ -20,6 +20,23 @@ struct planar {
   template <bool ByChannel, class T, class In, class Function, class = this_build>
   static void write(T* out, frame_layout to, std::size_t frame, kernel::frames<In> from, const Function& function) {
     kernel::write_transposed(out + first_cell(to, frame), to.plane, from, function);
+  }
+
+  template <bool ByChannel, class T, class In, class Function, class = this_build>
+  static void write(T* out, frame_layout to, std::size_t frame, const kernel::strided_frames<In>& from,
+                    const Function& function) {
+    T* const first = out + first_cell(to, frame);
+    if (from.frame_stride == 1) {  // the source has planes too
+      for (std::size_t channel = 0; channel < from.channels; ++channel) {
+        kernel::write_frames(first + channel * to.plane, kernel::frames<In>{from.at(0, channel), from.count, 1},
+                             from_channel<Function>{function, channel});
+      }
+    } else if (!kernel::write_word_pixels(first, to.plane, from, function)) {
+      kernel::in_dense_pieces(from, [&](std::size_t done, std::size_t channel, kernel::frames<In> piece) {
+        kernel::write_transposed(first + channel * to.plane + done, to.plane, piece,
+                                 from_channel<Function>{function, channel});
+      });
+    }
   }
 
   template <bool ByChannel, class T, class = this_build>

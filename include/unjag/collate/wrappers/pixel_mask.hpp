@@ -26,9 +26,8 @@ struct pixel_mask_output : Images {
   static constexpr status validate(const auto& /*job*/) { return {}; }
 
   void write(const auto& job, T* out) const {
-    for_each_frame<typename Images::from>(
-        job, this->frames_in(job.layout),
-        [&](const frame_place& at, auto pixels) { kernel::fill(out + at.first, values.attend, pixels.count); },
+    this->walk_frames(
+        job, [&](const frame_place& at, auto pixels) { kernel::fill(out + at.first, values.attend, pixels.count); },
         [&](std::size_t first, std::size_t count) { kernel::fill(out + first, values.ignore, count); });
   }
 };

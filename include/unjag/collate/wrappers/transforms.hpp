@@ -176,6 +176,7 @@ struct function_step : Before {
 template <class Before, class Counter>
 struct raise_step : Before {
   using counted_by = Counter;
+  static constexpr bool by_channel = Before::by_channel || !any_field<Counter>;
 
   template <class In>
   static constexpr bool may_refuse(std::size_t /*channels*/) {
@@ -201,6 +202,19 @@ struct raise_step : Before {
     return static_cast<std::uint64_t>(Before::operator()(value, at));
   }
 };
+
+template <class CountedBy, class... Counters, class O>
+constexpr auto raise_by(const O& indices) {
+  static_assert((about<(token_kind<typename Counters::kind> ||
+                        (scalar_kind<typename Counters::kind> && std::integral<element_of<Counters>>)),
+                       typename Counters::key> &&
+                 ...),
+                "unjag: raised counts the items of a ragged field, or takes a scalar integer field");
+  static_assert(about<!nested_token_kind<typename values_of<O>::kind>, typename O::field::key>,
+                "unjag: a ragged of ragged can't be raised");
+  const auto open = opened(indices);
+  return with_steps<typename O::element_type>(open, raise_step<steps_of<O>, CountedBy>{open.steps});
+}
 
 }  // namespace detail
 
@@ -244,16 +258,16 @@ constexpr auto transformed(const O& values, Function function) {
 template <detail::output_of_values O, detail::any_field Counter>
   requires std::integral<detail::value_of<O>> && std::is_void_v<typename detail::steps_of<O>::counted_by>
 constexpr auto raised(const O& indices, Counter /*counter*/) {
-  using counts = typename Counter::kind;
-  static_assert(detail::about<(detail::token_kind<counts> ||
-                               (detail::scalar_kind<counts> && std::integral<typename counts::element_type>)),
-                              typename Counter::key>,
-                "unjag: raised counts the items of a ragged field, or takes a scalar integer field");
-  static_assert(detail::about<!detail::nested_token_kind<typename detail::values_of<O>::kind>, typename O::field::key>,
-                "unjag: a ragged of ragged can't be raised");
-  const auto open = detail::opened(indices);
-  return detail::with_steps<typename O::element_type>(open,
-                                                      detail::raise_step<detail::steps_of<O>, Counter>{open.steps});
+  return detail::raise_by<Counter, Counter>(indices);
+}
+
+/// The same for edges between two kinds of node, such as users and items: a counter for each end.
+template <detail::output_of_values O, detail::any_field Source, detail::any_field Target>
+  requires std::integral<detail::value_of<O>> && std::is_void_v<typename detail::steps_of<O>::counted_by>
+constexpr auto raised(const O& edges, Source /*sources*/, Target /*targets*/) {
+  static_assert(detail::about < detail::channels_of<typename detail::values_of<O>::kind> == 2, typename O::field::key >,
+                "unjag: two counters need edges with two ends, such as ragged<std::int64_t, 2>");
+  return detail::raise_by<detail::both_ends<Source, Target>, Source, Target>(edges);
 }
 
 }  // namespace unjag
