@@ -11,6 +11,7 @@
 #include "../schema/traits.hpp"
 #include "opaque.hpp"
 #include "scattered.hpp"
+#include "strided.hpp"
 
 namespace unjag::detail {
 
@@ -312,6 +313,13 @@ constexpr auto project(Read read) {
         "unjag: wrong type to borrow: the elements must be contiguous and of the field's type; a table converts");
     return make_entry<known>(projected<kind, Read>{std::move(read)});
   }
+}
+
+/// The same for a view with strides.
+template <class F, class Read>
+  requires strided_as<std::remove_cvref_t<std::invoke_result_t<const Read&, std::size_t>>, typename F::kind>
+constexpr auto project(Read read) {
+  return make_entry<F>(strided_rows<typename F::kind, Read>{std::move(read)});
 }
 
 }  // namespace unjag::detail

@@ -37,10 +37,13 @@ struct static_memory {
     const auto note = [&]<class O>(std::type_identity<O> /*output*/) {
       if constexpr (requires { O::width_spec::columns; }) {
         each[design::template axis_of<O>()].width = O::width_spec::columns;
+        if constexpr (requires { O::width_spec::breadth; })
+          each[design::template axis_of<O>()].breadth = O::width_spec::breadth;
       } else if constexpr (requires { O::size_spec::columns; }) {
         each[design::template axis_of<O>()].width = O::size_spec::columns;
       }
     };
+    for (std::size_t axis = 0; axis != design::no_axis; ++axis) each[axis].breadth = design::images[axis] ? 0 : 1;
     (note(std::type_identity<Outputs>{}), ...);
     for (extents& one : each) one.documents = one.rows = Rows;
     return each;
@@ -54,9 +57,11 @@ struct static_memory {
     static constexpr std::size_t axis = design::template axis_of<O>();
     static_assert(about<((splittable<O> || (whole && follows_field<O>)) && !design::nested[axis] &&
                          ignores<O, design::forms[axis], &layout<design::forms[axis]>::own> && !holds_text<O> &&
-                         !grows_rows<O> && (axis == design::no_axis || layouts[axis].width != 0)),
+                         !grows_rows<O> && (axis == design::no_axis || layouts[axis].width != 0) &&
+                         (!design::images[axis] || layouts[axis].breadth != 0)),
                         typename O::field::key>,
-                  "unjag: a static batch needs a fixed size per row: give padded and flat a width<N>, and leave out "
+                  "unjag: a static batch needs a fixed size per row: give padded and flat a width<N>, an image a "
+                  "height<N> too, and leave out "
                   "nested and carried outputs, and those whose size varies");
     static constexpr auto shape = O::shape(layout<design::forms[axis]>{layouts[axis]});
     static constexpr std::size_t per_row = element_count(shape) / Rows;
