@@ -46,6 +46,16 @@ std::vector<picture> pictures_of(const sample& data) {
   return pictures;
 }
 
+std::vector<picture> camera_frames_of(const sample& data) {
+  std::mt19937 random(5);
+  std::vector<picture> frames(data.rows.size(), {camera_sizes::height, camera_sizes::width, {}});
+  for (picture& one : frames) {
+    one.pixels.resize(one.height * camera_sizes::stride);
+    std::ranges::generate(one.pixels, [&] { return static_cast<std::uint8_t>(random()); });
+  }
+  return frames;
+}
+
 std::vector<entity> entities_of(const sample& data) {
   std::mt19937 random(4);
   const auto somewhere = [&] {

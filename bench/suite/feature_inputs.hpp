@@ -33,6 +33,15 @@ struct picture {
 /// Each is as high as its row is long, and as wide as the next.
 std::vector<picture> pictures_of(const sample& data);
 
+/// A camera's BGRA frame, and the letterbox that a detector wants it in.
+namespace camera_sizes {
+inline constexpr std::size_t width = 320, height = 180, stride = 1344, boxed_height = 192;
+inline constexpr std::uint8_t grey = 114;
+}  // namespace camera_sizes
+
+/// A frame for each row.
+std::vector<picture> camera_frames_of(const sample& data);
+
 struct vec3 {
   float x, y, z;
 };

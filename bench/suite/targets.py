@@ -16,7 +16,7 @@ ABOUT = 1.3  # how far growth may exceed "linear" or "the same"
 BATCHES = MAIN_WORKLOADS[1:]
 FIXED = tuple(f"{workload}_fixed" for workload in BATCHES)
 MODEL_JOBS = ("specials", "pair", "decode", "mixed", "narrow", "causal", "square", "choices", "units", "mean_pool")
-FEATURE_JOBS = ("mel", "images", "to_int8", "to_float16")
+FEATURE_JOBS = ("mel", "images", "camera", "to_int8", "to_float16")
 BASIC_JOBS = (
     *BATCHES,
     *("bulk_read", "query_x10", "sentence_x10", "passage_x10"),
@@ -25,6 +25,7 @@ BASIC_JOBS = (
 )
 BATCH_JOBS = (*BASIC_JOBS, *FIXED, *MODEL_JOBS, "serve", *FEATURE_JOBS, "entities")
 ALL_JOBS = ("single", *BATCH_JOBS)
+FEATURE_BOUNDS = {"images": 1.2, "camera": 1.2, "mel": 1, "to_int8": 1}
 WHOLE_JOBS = {
     "whole_step": 0.6,
     "frame": 0.6,
@@ -59,7 +60,7 @@ def against_hand(run: Figures, of: str, over: str) -> Candidates:
     default = of == "unjag"
     yield partial(mean, run, "all jobs", ALL_JOBS, of, over, {"unjag": 1.3, "unjag-avx2": 1.1}.get(of))
     yield partial(worst, run, "all jobs but single", BATCH_JOBS, of, over, 0.8 if default else None)
-    for workload, bound in {"single": 0.7, **WHOLE_JOBS}.items():
+    for workload, bound in {"single": 0.7, **FEATURE_BOUNDS, **WHOLE_JOBS}.items():
         yield partial(mean, run, workload, [workload], of, over, bound if default else None)
 
 

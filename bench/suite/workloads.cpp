@@ -74,6 +74,7 @@ constexpr workload all[] = {
 
     {"mel", job::mel, {.rows = 8, .median = 100, .sigma = 0.4, .cap = 256, .pool = 32, .drawn = 1024}},
     {"images", job::images, {.rows = 4, .median = 96, .sigma = 0.2, .cap = 128, .pool = 32, .drawn = 512}},
+    {"camera", job::camera, {.rows = 1, .median = 96, .sigma = 0.2, .cap = 128, .pool = 4, .drawn = 64}},
     {"to_int8", job::to_int8, {.rows = 8, .median = 100, .sigma = 0.4, .cap = 256, .pool = 32, .drawn = 1024}},
     {"to_float16", job::to_float16, {.rows = 8, .median = 100, .sigma = 0.4, .cap = 256, .pool = 32, .drawn = 1024}},
     {"entities", job::entities, {256, 3, 0.6, most_nearby, 4096}},

@@ -37,6 +37,7 @@ enum class job : std::uint8_t {
   serve,           ///< the paged tensors for the steps of a scheduler
   mel,             ///< float frames, normalised and channels first
   images,          ///< uint8 pixels to normalised float `[B, C, H, W]`
+  camera,          ///< a BGRA frame with a row stride to letterboxed, normalised RGB planes
   to_int8,         ///< float frames, quantised
   to_float16,      ///< float frames, rounded to 16 bits
   entities,        ///< a game's frame: computed state, neighbours gathered by index, a ring and an optional

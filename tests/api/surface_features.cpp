@@ -64,4 +64,12 @@ int main() {
 
   const auto edges = uj::collator{uj::raised(uj::flat(moves), moves)}(uj::table{moves = {{1, 0}, {0}}});
   EXPECT(equals(edges[moves], {1, 0, 2}));
+
+  const uj::strided_view whole(images[0]);
+  const std::array crops{whole.slice(1, 1, 1).reversed(2).transposed(0, 1)};
+  EXPECT(crops[0].validate() && crops[0](0, 0, 0) == 20 && crops[0].strides()[2] == -1);
+  constexpr auto boxed =
+      uj::padded(image, uj::width<3>, uj::height<1>, uj::image_options<std::uint8_t>{.centered = true});
+  const auto letterbox = uj::collator{uj::with_extent(boxed, 2)}(uj::borrow(image = crops));
+  EXPECT(equals(letterbox[image], {0, 0, 20, 4, 0, 0}));
 }

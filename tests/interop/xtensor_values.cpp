@@ -1,6 +1,14 @@
 // xtensor containers as rows, as columns, and as a model's output.
 #include <unjag/interop/xtensor.hpp>
 
+#if __has_include(<xtensor/views/xview.hpp>)
+#include <xtensor/misc/xmanipulation.hpp>
+#include <xtensor/views/xview.hpp>
+#else
+#include <xtensor/xmanipulation.hpp>
+#include <xtensor/xview.hpp>
+#endif
+
 #include "support/check.hpp"
 
 TEST_CASE("a vector of xtensors is padded along their first axis") {
@@ -38,4 +46,21 @@ TEST_CASE("an xtensor is a model's output on the way back") {
   const auto rows = uj::unpad(batch, hidden);
   CHECK(list_of(rows[0]) == list{2, 4, 4, 8});
   CHECK_THROWS_AS(uj::as_view<2>(hidden), uj::exception);
+}
+
+TEST_CASE("xtensor's views are rows, with their strides") {
+  constexpr uj::field<"photo", uj::image<int, 2>> photo;
+  using pixels = xt::xtensor<int, 3>;
+  const std::vector<pixels> all{{{{1, 2, 3}, {4, 5, 6}}, {{7, 8, 9}, {10, 11, 12}}}};
+  const auto collated = [&](auto view) {
+    const auto batch = uj::collator{uj::padded(photo)}(uj::borrow(all, photo = view));
+    return list_of(batch[photo]);
+  };
+  CHECK(collated([](const pixels& one) { return xt::view(one, xt::range(1, 2), xt::all(), xt::range(2, 0, -1)); }) ==
+        list{9, 8, 12, 11});
+  CHECK(collated([](const pixels& one) { return xt::transpose(one); }) == list{1, 7, 4, 10, 2, 8, 5, 11, 3, 9, 6, 12});
+  // This one owns its elements.
+  CHECK(collated([](const pixels& one) {
+          return xt::view(pixels(one + 1), xt::range(0, 1), xt::all(), xt::range(0, 2));
+        }) == list{2, 3, 5, 6});
 }

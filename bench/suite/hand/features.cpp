@@ -58,6 +58,36 @@ std::unique_ptr<runner> images(const sample& data) {
       });
 }
 
+/// One pass over the frame writes all three planes.
+std::unique_ptr<runner> camera(const sample& data) {
+  return by_hand<one_tensor<float>>(
+      data, [all = camera_frames_of(data), set = picture_settings()](auto& batch, picks picked) {
+        using namespace camera_sizes;
+        constexpr std::size_t plane = boxed_height * width;
+        constexpr std::size_t top = (boxed_height - height) / 2;
+        const std::array mean{set.mean[0], set.mean[1], set.mean[2]};
+        const std::array deviation{set.deviation[0], set.deviation[1], set.deviation[2]};
+        float* out = batch.values.resize(picked.size() * 3 * plane);
+        for (const std::size_t index : picked) {
+          for (std::size_t channel = 0; channel < 3; ++channel) {
+            const float pad = (float{grey} - mean[channel]) / deviation[channel];
+            std::fill_n(out + channel * plane, top * width, pad);
+            std::fill(out + channel * plane + (top + height) * width, out + (channel + 1) * plane, pad);
+          }
+          for (std::size_t y = 0; y < height; ++y) {
+            const std::uint8_t* __restrict line = all[index].pixels.data() + y * stride;
+            float* __restrict red = out + (top + y) * width;
+            for (std::size_t x = 0; x < width; ++x) {
+              red[x] = (static_cast<float>(line[4 * x + 2]) - mean[0]) / deviation[0];
+              red[plane + x] = (static_cast<float>(line[4 * x + 1]) - mean[1]) / deviation[1];
+              red[2 * plane + x] = (static_cast<float>(line[4 * x]) - mean[2]) / deviation[2];
+            }
+          }
+          out += 3 * plane;
+        }
+      });
+}
+
 template <class T, class Convert>
 std::unique_ptr<runner> converted(const sample& data, T pad, Convert convert) {
   return by_hand<one_tensor<T>>(data, [clips = clips_of(data), pad, convert](auto& batch, picks picked) {
@@ -129,6 +159,7 @@ std::unique_ptr<runner> entities(const sample& data) {
 const enrolment entries{BENCH_BUILD,
                         {{job::mel, BENCH_NAME, mel},
                          {job::images, BENCH_NAME, images},
+                         {job::camera, BENCH_NAME, camera},
                          {job::to_int8, BENCH_NAME, to_int8},
                          {job::to_float16, BENCH_NAME, to_float16},
                          {job::entities, BENCH_NAME, entities}}};

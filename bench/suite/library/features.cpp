@@ -49,6 +49,21 @@ std::unique_ptr<runner> images(const sample& data) {
                  });
 }
 
+std::unique_ptr<runner> camera(const sample& data) {
+  using namespace camera_sizes;
+  const feature_settings set = picture_settings();
+  const auto boxed = uj::padded(image, {.value = grey, .width = width, .height = boxed_height, .centered = true});
+  return writing(data, uj::channels_first(uj::normalized(boxed, set.mean, set.deviation)),
+                 [all = camera_frames_of(data)](picks picked) {
+                   const auto rgb = [](const picture& one) {
+                     return uj::strided_view<const std::uint8_t, 3>(one.pixels.data(), {one.height, one.width, 3},
+                                                                    {stride, 4, 1})
+                         .reversed(2);
+                   };
+                   return uj::borrow(all, image = rgb).take(picked);
+                 });
+}
+
 std::unique_ptr<runner> to_int8(const sample& data) {
   const feature_settings set = speech_settings();
   return writing(data, uj::quantized<std::int8_t>(uj::padded(frames), {set.scale, set.zero_point}), clips(data));
@@ -94,6 +109,7 @@ std::unique_ptr<runner> entities(const sample& data) {
 const enrolment entries{BENCH_BUILD,
                         {{job::mel, BENCH_NAME, mel},
                          {job::images, BENCH_NAME, images},
+                         {job::camera, BENCH_NAME, camera},
                          {job::to_int8, BENCH_NAME, to_int8},
                          {job::to_float16, BENCH_NAME, to_float16},
                          {job::entities, BENCH_NAME, entities}}};

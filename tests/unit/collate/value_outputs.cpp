@@ -179,3 +179,32 @@ TEST_CASE("outputs with run-time shapes can be bound to a model") {
   const auto batch = bound(uj::borrow(image = rows));
   CHECK(list_of(std::span(static_cast<const float*>(batch.inputs()[0].data()), 4)) == list{1, 3, 2, 4});
 }
+
+TEST_CASE("each end of an edge can have its own counter") {
+  constexpr uj::field<"users", uj::ragged<float>> users;
+  constexpr uj::field<"items", uj::scalar<int>> items;
+  constexpr uj::field<"edges", uj::ragged<std::int64_t, 2>> edges;
+  constexpr auto bought = uj::raised(uj::flat(edges), users, items);
+  const uj::table graphs{users = {{1, 1}, {1}}, items = {5, 3}, edges = {{{1, 4}}, {{0, 2}, {0, 0}}}};
+  const auto listed = uj::collator{bought}(graphs);
+  const auto by_end = uj::collator{uj::channels_first(bought)}(graphs);
+  CHECK(list_of(listed[edges]) == list{1, 4, 2, 7, 2, 5});
+  CHECK(lists_of(by_end[edges]) == lists{{1, 2, 2}, {4, 7, 5}});
+  CHECK(message_of(uj::collator{uj::raised(uj::flat(edges), items, users)}.try_collate(graphs)) ==
+        "field 'edges', row 0: there is no item 4 among 2");
+}
+
+TEST_CASE("an axis can have a least size") {
+  const auto width = [](const uj::pad_options<std::int32_t>& options, int length) {
+    const auto shape = uj::collator{uj::padded(col::ids, options)}.try_measure(rows_of_lengths({length}));
+    return shape ? static_cast<int>(shape->shape(col::ids)[1]) : -1;
+  };
+  CHECK(width({.at_least = 5}, 0) == 5);
+  CHECK(width({.at_least = 5}, 6) == 6);
+  CHECK(width({.multiple_of = 4, .at_least = 5}, 1) == 8);
+  CHECK(width({.widths = {4, 16}, .at_least = 5}, 1) == 16);
+  CHECK(width({.width = 4, .at_least = 5}, 1) == -1);
+  CHECK(width({.at_least = -1}, 1) == -1);
+  const auto flat = uj::collator{uj::flat(col::ids, {.value = 9, .at_least = 3})}(rows_of_lengths({2}));
+  CHECK(list_of(flat[col::ids]) == list{0, 1, 9});
+}
