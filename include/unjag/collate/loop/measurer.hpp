@@ -95,12 +95,12 @@ class measurer {
       if (design::forms[axis] == form::flat) {
         const std::uint64_t needed = saturating_add(held[axis].tokens, held[axis].gaps);
         if (needed > room[axis].width) return over("%a tokens don't fit a size of %e", room[axis].width, needed);
-      } else if (design::images[axis] && held[axis].longest > room[axis].width) {
+      } else if (needed_sizer::has_images && design::images[axis] && held[axis].longest > room[axis].width) {
         return over("%a lines of pixels don't fit a height of %e", room[axis].width, held[axis].longest);
       } else if (held[axis].longest > room[axis].width) {
         return over("%a tokens don't fit a width of %e; truncate, window or drop such rows", room[axis].width,
                     held[axis].longest);
-      } else if (design::images[axis] && held[axis].widest > room[axis].breadth) {
+      } else if (needed_sizer::has_images && design::images[axis] && held[axis].widest > room[axis].breadth) {
         return over("%a pixels don't fit a width of %e", room[axis].breadth, held[axis].widest);
       }
     }

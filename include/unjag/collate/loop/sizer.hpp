@@ -18,6 +18,7 @@ class sizer {
  public:
   using design = blueprint<Outputs...>;
   using layouts = std::array<extents, design::no_axis + 1>;
+  static constexpr bool has_images = std::ranges::count(design::images, true) != 0;
 
   constexpr explicit sizer(const typename design::stored_outputs& outputs) {
     (void)(succeeds(problem_, add(outputs, output_in<Outputs>(outputs)).at(Outputs::field::name)) && ...);
@@ -74,8 +75,6 @@ class sizer {
   struct picture : agreed<width_rule> {
     std::optional<bool> centered;
   };
-
-  static constexpr bool has_images = std::ranges::count(design::images, true) != 0;
 
   template <class O>
   constexpr status add_picture(picture& own, [[maybe_unused]] const O& one) {
