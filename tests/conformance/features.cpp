@@ -48,7 +48,7 @@ json images_case(const json& given) {
     if (images.back().size() != own.size())
       throw std::invalid_argument("pixels must have height * width * channels values");
   }
-  uj::pad_options<float> padding;
+  uj::image_options<float> padding;
   read_option(given, "multiple", padding.multiple_of);
   const auto padded = uj::with_extent(uj::padded<float>(uj::named<"pixel_values">, image, padding), channels);
   const uj::collator collate{uj::channels_first(padded), uj::pixel_mask(uj::named<"pixel_mask">, padded)};
