@@ -35,5 +35,5 @@ int main() {
   const auto crowded = world.step();
   crowded[3].nearby = std::span(world.entities).first(17);
   const uj::status status = game::observe_all(crowded, frame);
-  expect(!status && status.error().message().view().starts_with("field 'nearby', row 3: 17 tokens don't fit"));
+  expect(!status && status.error().message().view().starts_with("field 'nearby', row 3: 17 items don't fit"));
 }

@@ -1,4 +1,4 @@
-// A frame for a policy with an LSTM, which takes and gives its state as [layers, B, H].
+// A frame for a policy with a recurrent network, which takes and gives its state as [layers, B, H].
 #pragma once
 
 #include <array>
@@ -73,9 +73,8 @@ inline uj::status think(std::span<agent> all, std::span<const std::uint16_t> awa
 
   outputs out;
   run(in, out);
-  const auto back = uj::made_from(*batch, chosen);
-  UNJAG_TRY(uj::try_restore_order(back, out.action, all | std::views::transform(&agent::action)));
-  return uj::try_restore_order(back, by_agent(out.state.data()), all | std::views::transform(&agent::memory));
+  return uj::try_restore_order(uj::made_from(*batch, chosen), out.action, all | std::views::transform(&agent::action),
+                               by_agent(out.state.data()), all | std::views::transform(&agent::memory));
 }
 
 }  // namespace policy

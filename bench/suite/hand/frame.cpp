@@ -49,7 +49,7 @@ std::unique_ptr<runner> frame(const sample& data) {
       for (std::size_t i = 0; i < action_count; ++i) out.legal[row][i] = static_cast<float>(one.legal >> i & 1U);
       out.memory[row] = one.memory;
     }
-    for (std::size_t row = picked.size(); row < frame_rows; ++row) out.enemy_mask[row][0] = out.pickup_mask[row][0] = 1;
+    for (std::size_t row = 0; row < frame_rows; ++row) out.enemy_mask[row][0] = out.pickup_mask[row][0] = 1;
   });
 }
 

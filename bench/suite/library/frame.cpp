@@ -16,9 +16,9 @@ constexpr uj::field<"memory", uj::dense<float, 2, 32>> memory;
 
 constexpr uj::collator observe{uj::stacked(self),
                                uj::padded(enemies, uj::width<most_enemies>),
-                               uj::mask<float>(uj::named<"enemy_mask">, enemies),
+                               uj::with_live_cell(uj::mask<float>(uj::named<"enemy_mask">, enemies)),
                                uj::padded(pickups, uj::width<most_pickups>),
-                               uj::mask<float>(uj::named<"pickup_mask">, pickups),
+                               uj::with_live_cell(uj::mask<float>(uj::named<"pickup_mask">, pickups)),
                                uj::padded(past, uj::width<past_frames>, {.side = uj::side::left}),
                                uj::stacked(legal),
                                uj::stacked(memory)};
@@ -67,7 +67,7 @@ std::unique_ptr<runner> frame(const sample& data) {
         pickups = [](const agent& one) { return std::span(one.pickups).first(one.pickup_count); },
         past = [](const agent& one) { return uj::ring(one.past, one.head, one.past_count); },
         legal = [](const agent& one) { return legal_actions(one); }, memory = &agent::memory);
-    observe.into(*batch, rows.take(picked), {.live_token = true});
+    observe.into(*batch, rows.take(picked));
   };
   return stepping(data, std::make_unique<batch_type>(), std::move(step),
                   [](const auto& batch) { return tensors_of(*batch); });

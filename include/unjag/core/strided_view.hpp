@@ -31,6 +31,9 @@ concept xtensor_like = requires(V& view) {
   view.shape();
 };
 
+template <class V>
+concept gives_strides = mdspan_like<V> || requires(const V& view) { view.strides(); };
+
 }  // namespace detail
 
 /// Elements that someone else owns, with a stride for each axis. As in `std::mdspan`, strides count elements and not

@@ -16,6 +16,10 @@ struct frames {
   const In* first;
   std::size_t count;
   std::size_t channels;
+
+  [[nodiscard]] const In* at(std::size_t frame, std::size_t channel) const {
+    return first + frame * channels + channel;
+  }
 };
 
 inline namespace UNJAG_DETAIL_BUILD {

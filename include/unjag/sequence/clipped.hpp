@@ -140,7 +140,7 @@ constexpr auto clip_group(const D& rows, const Cuts& cuts) {
 
 constexpr status validate_still_there(consecutive range, std::size_t length) {
   if (range.first + range.count <= length) return {};
-  return fault(errc::source_changed, "the row had at least %e tokens when it was planned, and now has %a",
+  return fault(errc::source_changed, "the row had at least %e items when it was planned, and now has %a",
                range.first + range.count, length);
 }
 

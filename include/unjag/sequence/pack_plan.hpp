@@ -59,7 +59,8 @@ result<pack_plan> cut_documents(const D& rows, pack_options options) {
     std::size_t length = row_length(column, row);
     if (length > capacity && !wraps) {
       if (options.too_long == too_long::error) {
-        return fault(errc::too_long, "%a tokens exceed the capacity of %e; choose cut, split or drop", capacity, length)
+        return fault(errc::too_long, "a length of %a exceeds the capacity of %e; choose cut, split or drop", capacity,
+                     length)
             .at(F::name, rows.source_row(row));
       }
       if (options.too_long == too_long::cut) count_cut(report, std::exchange(length, capacity), capacity);

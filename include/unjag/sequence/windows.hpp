@@ -21,7 +21,7 @@ namespace detail {
 constexpr status validate_room(window_options options, std::size_t taken) {
   const std::size_t room = *options.max_length - smaller(taken, *options.max_length);
   if (room > *options.overlap) return {};
-  return fault(errc::invalid_option, "a window has room for %a tokens, which must exceed the overlap of %e",
+  return fault(errc::invalid_option, "a window has room for %a items, which must exceed the overlap of %e",
                *options.overlap, room);
 }
 

@@ -331,7 +331,7 @@ constexpr auto project(Read read) {
       about<(!short_lived<reference> || scalar_kind<kind> || is_ring<value> || lazy_list<reference, kind> ||
              plain_list<value, kind> || (fixed_kind<kind> && !run_time_kind<kind> && fixed_kind<kind_of<value>>)),
             typename F::key>,
-      "unjag: view of a temporary: return a reference or a view; only a contiguous list of tokens may come by value");
+      "unjag: view of a temporary: return a reference or a view; only a contiguous list may come by value");
   if constexpr (run_time_kind<kind> || lazy_list<reference, kind>) {
     static_assert(
         about<can_walk<value, kind>(), typename F::key>,

@@ -21,9 +21,6 @@ struct computed_row;
 template <class Kind>
 using strided_view_of = strided_view<const typename Kind::element_type, row_rank<Kind>>;
 
-template <class V>
-concept gives_strides = mdspan_like<V> || requires(const V& view) { view.strides(); };
-
 /// A `V` has the elements of a row of `K`, and only its strides say where.
 template <class V, class K>
 concept strided_as =

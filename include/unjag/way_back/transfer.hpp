@@ -17,7 +17,7 @@
 namespace unjag::detail {
 
 template <class V>
-concept has_strides = requires(V& tensor) { strided_view(tensor); };
+concept viewable_with_strides = requires(V& tensor) { strided_view(tensor); };
 
 /// A range with a shape is a tensor, and never a list of its elements.
 template <class V>
@@ -25,10 +25,10 @@ concept value_list =
     std::ranges::random_access_range<V> && std::ranges::sized_range<V> && !requires(V& values) { values.shape(); };
 
 template <class V>
-concept result_rows = has_strides<V> || (value_list<V> && std::ranges::contiguous_range<V>);
+concept result_rows = viewable_with_strides<V> || (value_list<V> && std::ranges::contiguous_range<V>);
 
 template <class V>
-concept place_rows = has_strides<V> || value_list<V>;
+concept place_rows = viewable_with_strides<V> || value_list<V>;
 
 /// A view of one member of each struct in an array.
 template <class V>
@@ -85,7 +85,7 @@ UNJAG_INLINE auto unfolded(const strided_view<V, Rank>& values) {
 /// A tensor's own view, or one with an axis for a list's values. That has an address only if they are contiguous.
 template <place_rows V>
 UNJAG_INLINE auto view_of_rows(V& rows) {
-  if constexpr (has_strides<V>) {
+  if constexpr (viewable_with_strides<V>) {
     return strided_view(rows);
   } else {
     using value = std::remove_reference_t<std::ranges::range_reference_t<V>>;
@@ -108,7 +108,7 @@ constexpr bool require_transferable() {
   using from = typename unfolded_view<const Results>::value_type;
   using to = typename unfolded_view<All>::value_type;
   constexpr bool writable =
-      !std::is_const_v<typename unfolded_view<All>::element_type> && (has_strides<All> || requires(All& all) {
+      !std::is_const_v<typename unfolded_view<All>::element_type> && (viewable_with_strides<All> || requires(All& all) {
         requires std::is_lvalue_reference_v<decltype(*std::ranges::begin(all))>;
       });
   constexpr bool converts = widens_to<from, to> || (std::integral<from> && std::integral<number_in<to>>);
@@ -138,11 +138,11 @@ class transfer {
 
  public:
   static constexpr bool evenly_spaced =
-      has_strides<All> || std::ranges::contiguous_range<All> || members_of_array<std::remove_const_t<All>>;
+      viewable_with_strides<All> || std::ranges::contiguous_range<All> || members_of_array<std::remove_const_t<All>>;
 
   /// The places are small arrays or structs that take the results as they are, so a copy can be unrolled.
   static constexpr bool fixed_size =
-      same && numeric<to_type> && !has_strides<All> && rank > 1 &&
+      same && numeric<to_type> && !viewable_with_strides<All> && rank > 1 &&
       rank == unfolded_view<All>::rank&& requires { requires sizeof(std::ranges::range_value_t<All>) <= 1024; };
 
   UNJAG_INLINE transfer(const Results& results, All& all)
@@ -171,7 +171,7 @@ class transfer {
   [[nodiscard]] UNJAG_INLINE address_range read() const { return read_; }
 
   [[nodiscard]] UNJAG_INLINE address_range written(std::size_t row) const {
-    if constexpr (has_strides<All>) {
+    if constexpr (viewable_with_strides<All>) {
       return memory_of(to_.slice(0, row, 1));
     } else {
       return {place(row), sizeof(std::ranges::range_value_t<All>)};
@@ -214,7 +214,7 @@ class transfer {
 
  private:
   UNJAG_INLINE static auto first_place([[maybe_unused]] All& all) {
-    if constexpr (has_strides<All>) {
+    if constexpr (viewable_with_strides<All>) {
       return nullptr;
     } else {
       return std::ranges::begin(all);
@@ -226,7 +226,7 @@ class transfer {
   }
 
   [[nodiscard]] UNJAG_INLINE to_type* place(std::size_t row) const {
-    if constexpr (has_strides<All>) {
+    if constexpr (viewable_with_strides<All>) {
       return to_.data() + static_cast<std::ptrdiff_t>(row) * to_.strides()[0];
     } else {
       return first_element(std::addressof(first_[static_cast<std::ranges::range_difference_t<All>>(row)]));

@@ -193,7 +193,7 @@ TEST_CASE("an error names the row in the whole stream, and ends it") {
   auto packs = stream_of(20, 2).pack(col::ids, {.capacity = 9});
   CHECK(packs.try_next().value());
   CHECK(message_of(packs.try_next()) ==
-        "field 'input_ids', row 3: 10 tokens exceed the capacity of 9; choose cut, split or drop");
+        "field 'input_ids', row 3: a length of 10 exceeds the capacity of 9; choose cut, split or drop");
   CHECK(!packs.try_next().value());
   CHECK(code_of(stream_of(1, 0).try_next()) == uj::errc::invalid_option);
   CHECK(code_of(stream_of(1, 1).shuffle(0).try_next()) == uj::errc::invalid_option);

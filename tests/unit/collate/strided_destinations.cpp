@@ -9,6 +9,7 @@ namespace {
 constexpr uj::field<"frames", uj::ragged<std::int32_t, 2>> frames;
 constexpr uj::field<"state", uj::dense<std::int32_t, 2, 3>> state;
 constexpr uj::field<"blocks", uj::ragged<std::int32_t>> blocks;
+constexpr uj::field<"picture", uj::image<std::int32_t, 2>> picture;
 constexpr auto out = uj::named<"out">;
 constexpr auto other = uj::named<"other">;
 constexpr std::int32_t untouched = 77777;
@@ -32,7 +33,13 @@ std::vector<item> items_from(dice& roll) {
 }
 
 auto rows_of(const std::vector<item>& all) {
-  return uj::borrow(all, col::ids = &item::ids, blocks = &item::blocks, frames = &item::frames, state = &item::state);
+  return uj::borrow(
+      all, col::ids = &item::ids, blocks = &item::blocks, frames = &item::frames, state = &item::state,
+      picture = [](const item& one) {
+        const auto* const first = one.frames.empty() ? nullptr : one.frames[0].data();
+        return uj::strided_view(uj::tensor_view<const std::int32_t, 3>(first, {one.frames.size() / 6, 6, 2}))
+            .slice(1, 1, one.ids.size() % 6);
+      });
 }
 
 /// Axes in any order and direction, with gaps between them.
@@ -117,7 +124,14 @@ TEST_CASE("every form of output is written in any strides") {
   check_strides(uj::block_table(out, blocks));
   check_strides(
       uj::channels_first(uj::per_token<T>(out, col::ids, [](auto t) { return std::array{t.value, t.position}; })));
-  // VALUES
+  const auto by_channel = [](T value, std::size_t channel) { return value + 100 * static_cast<T>(channel); };
+  check_strides(uj::transformed(uj::padded(out, frames, {.value = 3}), by_channel));
+  check_strides(uj::channels_first(uj::transformed(uj::padded(out, frames), by_channel)));
+  check_strides(uj::channels_first(uj::flat(out, frames)));
+  check_strides(uj::channels_first(uj::stacked(out, state)));
+  check_strides(uj::channels_first(uj::padded(out, picture, {.centered = true})));
+  check_strides(uj::padded(out, picture));
+  check_strides(uj::pixel_mask<T>(out, uj::padded(picture)));
 }
 
 TEST_CASE("a destination's shape states the width and the size of the batch") {

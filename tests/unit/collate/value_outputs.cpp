@@ -208,3 +208,14 @@ TEST_CASE("an axis can have a least size") {
   const auto flat = uj::collator{uj::flat(col::ids, {.value = 9, .at_least = 3})}(rows_of_lengths({2}));
   CHECK(list_of(flat[col::ids]) == list{0, 1, 9});
 }
+
+TEST_CASE("a list that doesn't fit is named for what it holds, with advice that compiles") {
+  constexpr uj::field<"nearby", uj::ragged<float, 2>> nearby;
+  const std::vector<std::vector<std::array<float, 2>>> seen{{{1, 2}, {3, 4}}};
+  const uj::collator collate{uj::padded(nearby, {.width = 1})};
+  CHECK(message_of(collate.try_collate(uj::borrow(nearby = seen))) ==
+        "field 'nearby', row 0: 2 items don't fit a width of 1; truncate, window or drop such rows");
+  const auto lazy = [](const auto& own) { return own | std::views::reverse; };
+  CHECK(message_of(collate.try_collate(uj::borrow(seen, nearby = lazy))) ==
+        "field 'nearby', row 0: 2 items don't fit a width of 1; give fewer in the projection");
+}

@@ -80,7 +80,7 @@ TEST_CASE("a row longer than a pack is an error, or is cut, split or dropped and
   const auto rows = rows_of_lengths({2, 5});
   const auto with = [&](uj::too_long policy) { return uj::pack(rows, col::ids, {.capacity = 3, .too_long = policy}); };
   CHECK(message_of(uj::try_pack(rows, col::ids, {.capacity = 3})) ==
-        "field 'input_ids', row 1: 5 tokens exceed the capacity of 3; choose cut, split or drop");
+        "field 'input_ids', row 1: a length of 5 exceeds the capacity of 3; choose cut, split or drop");
   CHECK(with(uj::too_long::cut).report() == uj::fit_report{.rows_cut = 1, .tokens_cut = 2});
   CHECK(with(uj::too_long::drop).report() == uj::fit_report{.rows_dropped = 1, .tokens_dropped = 5});
   CHECK(with(uj::too_long::split).report() == uj::fit_report{.rows_split = 1});

@@ -133,7 +133,7 @@ TEST_CASE("windows overlap, work from either end and carry text without copying 
   CHECK(lists_of(uj::windows(rows, col::ids, {.max_length = 3, .side = uj::side::left}), col::ids) ==
         lists{{3, 4, 5}, {1, 2}, {}, {6, 7}});
   CHECK(message_of(uj::try_windows(rows, col::ids, {.max_length = 9, .overlap = 9})) ==
-        "field 'input_ids': a window has room for 9 tokens, which must exceed the overlap of 9");
+        "field 'input_ids': a window has room for 9 items, which must exceed the overlap of 9");
   CHECK(code_of(uj::try_windows(rows, col::ids, {.max_length = 9, .overlap = -1})) == uj::errc::invalid_option);
   CHECK(uj::windows(rows.slice(3), col::ids, {.max_length = 1}).empty());
 }
@@ -149,5 +149,5 @@ TEST_CASE("windows repeat the question, and fields aligned with a part get their
   CHECK(cut[1].origin(col::ids, 4) == uj::token_origin{0, 1, 0, true});
   CHECK(!cut[1].origin(col::ids, 5));
   CHECK(message_of(uj::try_windows(rows, col::ids, pair, col::answer, {.max_length = 6, .overlap = 1})) ==
-        "field 'answer', row 1: a window has room for 1 tokens, which must exceed the overlap of 1");
+        "field 'answer', row 1: a window has room for 1 items, which must exceed the overlap of 1");
 }

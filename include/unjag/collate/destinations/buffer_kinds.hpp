@@ -34,9 +34,6 @@ class shaped_span : public std::span<T> {
 template <class Buffer>
 concept has_shape = requires(const Buffer& given) { given.shape(); };
 
-template <class Buffer>
-concept has_strides = requires(const Buffer& given) { given.strides(); };
-
 /// An xtensor type that is dense and row-major whatever its value.
 template <class V>
 concept always_dense =
@@ -44,7 +41,7 @@ concept always_dense =
 
 template <class Memory, class V = std::remove_cvref_t<Memory>>
 constexpr auto buffer_from(Memory& given) {
-  if constexpr (mdspan_like<V> || (has_strides<V> && !always_dense<V>)) {
+  if constexpr (gives_strides<V> && !always_dense<V>) {
     return strided_view(given);
   } else {
     using T = std::remove_pointer_t<decltype(std::ranges::data(given))>;

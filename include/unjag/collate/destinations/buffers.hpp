@@ -45,13 +45,13 @@ namespace detail {
 /// sizes.
 template <class... Entries, class... Outputs>
 auto written_to(const buffers<Entries...>&, const prepared<Outputs...>&)
-    -> std::conditional_t<(has_strides<typename Entries::type> || ...), batch_shape<Outputs...>,
+    -> std::conditional_t<(gives_strides<typename Entries::type> || ...), batch_shape<Outputs...>,
                           batch_tensors<Outputs...>>;
 
 /// Whether the loop is given a `strided_pointer` for an output. One whose `write` takes only a plain pointer isn't.
 template <class Buffer, class O, class Job>
 concept written_in_strides =
-    has_strides<Buffer> && (!writes<O, Job> || writes<O, Job, strided_pointer<typename O::element_type>>);
+    gives_strides<Buffer> && (!writes<O, Job> || writes<O, Job, strided_pointer<typename O::element_type>>);
 
 template <class Design, std::uint64_t Strided>
 struct buffer_constraints : stated_sizes<Design> {
@@ -71,7 +71,7 @@ class buffer_writer {
   static constexpr bool in_strides =
       written_in_strides<buffer_of<O>, O, job<D, design::template form_of<O>, false, siblings<Outputs...>>>;
 
-  static constexpr bool any_strides = (has_strides<buffer_of<Outputs>> || ...);
+  static constexpr bool any_strides = (gives_strides<buffer_of<Outputs>> || ...);
   static_assert(!any_strides || sizeof...(Outputs) <= 64, "unjag: with strides, a collator has at most 64 outputs");
 
   using constraints = std::conditional_t<
@@ -135,7 +135,7 @@ class buffer_writer {
 
   template <class Buffer>
   UNJAG_INLINE static address_range range_of(const Buffer& memory) {
-    if constexpr (has_strides<Buffer>) {
+    if constexpr (gives_strides<Buffer>) {
       return memory_of(memory);
     } else {
       return memory_of(memory.data(), memory.size());
@@ -149,7 +149,7 @@ class buffer_writer {
                                          [[maybe_unused]] constraints& sizes) {
     if constexpr (has_shape<buffer_of<O>>) {
       const auto memory = given[field_of<O>{}];
-      if constexpr (has_strides<buffer_of<O>>) {
+      if constexpr (gives_strides<buffer_of<O>>) {
         UNJAG_TRY(memory.validate());
       }
       const O& one = output_in<O>(plan.outputs);
@@ -185,7 +185,7 @@ class buffer_writer {
     }
     UNJAG_TRY(validate_bytes(memory.size() * sizeof(T), range.bytes));
     UNJAG_TRY(validate_address(memory.data(), alignof(typename O::element_type)));
-    if constexpr (has_strides<buffer_of<O>>) {
+    if constexpr (gives_strides<buffer_of<O>>) {
       range = memory_of(memory);
       claimed[number] = footprint(memory);
       if (claimed[number].overlaps_itself())

@@ -13,7 +13,7 @@ namespace unjag::detail {
 template <class F>
 constexpr bool require_single_values() {
   static_assert(about<(leaf_of<typename F::kind>::stride == 1), typename F::key>,
-                "unjag: this output needs one value per token");
+                "unjag: this output needs items that are single values");
   return true;
 }
 

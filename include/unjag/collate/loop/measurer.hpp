@@ -87,22 +87,36 @@ class measurer {
     }
   }
 
+  struct misfit_words {
+    const char* too_long;
+    const char* too_wide = nullptr;
+  };
+
+  /// Only single integers are called tokens, and only what can be cut is advised to be.
+  template <class F, class Kind = typename F::kind>
+  static constexpr misfit_words words_for() {
+    constexpr bool tokens = std::integral<element_of<F>> && scalar_kind<leaf_of<Kind>>;
+    if (image_kind<Kind>) return {"%a lines of pixels don't fit a height of %e", "%a pixels don't fit a width of %e"};
+    if (design::forms[design::template axis_along<F>()] == form::flat)
+      return {tokens ? "%a tokens don't fit a size of %e" : "%a items don't fit a size of %e"};
+    if (nested_token_kind<Kind>) return {"a list of %a items doesn't fit a width of %e"};
+    if (opaque_column<column_in<D, F>>) return {"%a items don't fit a width of %e; give fewer in the projection"};
+    return {tokens ? "%a tokens don't fit a width of %e; truncate, window or drop such rows"
+                   : "%a items don't fit a width of %e; truncate, window or drop such rows"};
+  }
+
   static constexpr status validate_fit(const layouts& held, const layouts& room) {
+    constexpr auto words = design::leaders::apply(
+        []<class... F>(F...) { return std::array<misfit_words, design::no_axis>{words_for<F>()...}; });
     for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
       const auto over = [&](const char* reason, std::size_t size, std::uint64_t needed) {
         return fault(errc::too_long, reason, size, needed).at(design::axis_names[axis]);
       };
-      if (design::forms[axis] == form::flat) {
-        const std::uint64_t needed = saturating_add(held[axis].tokens, held[axis].gaps);
-        if (needed > room[axis].width) return over("%a tokens don't fit a size of %e", room[axis].width, needed);
-      } else if (needed_sizer::has_images && design::images[axis] && held[axis].longest > room[axis].width) {
-        return over("%a lines of pixels don't fit a height of %e", room[axis].width, held[axis].longest);
-      } else if (held[axis].longest > room[axis].width) {
-        return over("%a tokens don't fit a width of %e; truncate, window or drop such rows", room[axis].width,
-                    held[axis].longest);
-      } else if (needed_sizer::has_images && design::images[axis] && held[axis].widest > room[axis].breadth) {
-        return over("%a pixels don't fit a width of %e", room[axis].breadth, held[axis].widest);
-      }
+      const std::uint64_t needed =
+          design::forms[axis] == form::flat ? saturating_add(held[axis].tokens, held[axis].gaps) : held[axis].longest;
+      if (needed > room[axis].width) return over(words[axis].too_long, room[axis].width, needed);
+      if (needed_sizer::has_images && design::images[axis] && held[axis].widest > room[axis].breadth)
+        return over(words[axis].too_wide, room[axis].breadth, held[axis].widest);
     }
     return {};
   }

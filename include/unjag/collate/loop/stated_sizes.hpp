@@ -56,7 +56,11 @@ class stated_sizes : public no_constraints {
     if (extent < unlikely && extent != size) return size_conflict{size, extent, false};
     if (const std::size_t more = extent - probe.rows; more <= 2)
       return fix(Design::no_axis, larger(size, more) - more, sizes);
-    if (extent == probe.breadth) breadths_[axis] = size;
+    if (extent == probe.breadth) {
+      breadths_[axis] = unsized[axis].widest = size;
+      sizes.choose_widths(unsized);
+      if (unsized[axis].breadth != size) return size_conflict{size, unsized[axis].breadth, false};
+    }
     return extent == probe.width ? fix(axis, size, sizes) : std::nullopt;
   }
 

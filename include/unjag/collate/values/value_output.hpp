@@ -92,14 +92,42 @@ struct channels_last {
     });
   }
 
-  template <bool ByChannel, class T, class = this_build>
-  static void pad(T* out, frame_layout to, consecutive frames, const auto& value) {
-    T* const first = out + frames.first * to.channels;
+  static constexpr std::size_t first_cell(frame_layout to, std::size_t frame) { return frame * to.channels; }
+  static constexpr std::size_t cells_per_frame(frame_layout to) { return to.channels; }
+  static constexpr std::size_t channel_step(frame_layout /*to*/) { return 1; }
+
+  template <bool ByChannel, class = this_build>
+  static void pad(auto out, frame_layout to, consecutive frames, const auto& value) {
+    const auto first = out + frames.first * to.channels;
     if (!ByChannel) return kernel::fill(first, value(0), frames.count * to.channels);
     for (std::size_t channel = 0; channel < to.channels; ++channel) first[channel] = value(channel);
     for (std::size_t i = to.channels; i < frames.count * to.channels; ++i) first[i] = first[i - to.channels];
   }
 };
+
+/// `Order::write` for a destination with strides. Frames whose cells are adjacent there still go through the kernels.
+template <class Order, bool ByChannel, class T, class Frames>
+void write_in_strides(strided_pointer<T> out, frame_layout to, std::size_t frame, const Frames& from,
+                      const auto& function) {
+  const std::size_t each = Order::cells_per_frame(to);
+  const std::size_t step = Order::channel_step(to);
+  for (std::size_t done = 0; done != from.count;) {
+    const auto cells = out + Order::first_cell(to, frame + done);
+    Frames some = from;
+    some.first = from.at(done, 0);
+    some.count = cells.adjacent((from.count - done) * each) / each;
+    const std::ptrdiff_t plane = to.channels == 1 ? 1 : &cells[step] - &cells[0];
+    if (some.count * each > 1 && plane > 0) {
+      Order::template write<ByChannel>(&*cells, {to.channels, static_cast<std::size_t>(plane), to.breadth}, 0, some,
+                                       function);
+      done += some.count;
+    } else {
+      for (std::size_t channel = 0; channel < to.channels; ++channel)
+        cells[channel * step] = function(*from.at(done, channel), channel);
+      ++done;
+    }
+  }
+}
 
 template <class Plain>
 using values_of = decltype(first_of(fields_read<Plain>()));
@@ -182,7 +210,8 @@ struct value_output : Plain {
     return outcome;
   }
 
-  void write(const auto& job, T* out) const {
+  template <class Pointer>
+  void write(const auto& job, Pointer out) const {
     const frame_layout to = frames_in(job.layout);
     const auto padding = [&](std::size_t channel) {
       return transforms_pad() ? cast_to<T>(steps.padded(cast_to<input>(*this->pad), channel))
@@ -192,6 +221,8 @@ struct value_output : Plain {
       if constexpr (std::same_as<Steps, unchanged> && std::same_as<Order, channels_last> &&
                     !requires { given.frame_stride; }) {
         kernel::copy(out + at.first * to.channels, given.first, given.count * to.channels);
+      } else if constexpr (is_strided_pointer<Pointer>) {
+        write_in_strides<Order, Steps::by_channel>(out, to, at.first, given, converter<decltype(graph)>{&steps, graph});
       } else {
         Order::template write<Steps::by_channel>(out, to, at.first, given, converter<decltype(graph)>{&steps, graph});
       }

@@ -39,17 +39,18 @@ struct planar {
     }
   }
 
-  template <bool ByChannel, class T, class = this_build>
-  static void pad(T* out, frame_layout to, consecutive frames, const auto& value) {
-    T* const first = out + first_cell(to, frames.first);
+  template <bool ByChannel, class = this_build>
+  static void pad(auto out, frame_layout to, consecutive frames, const auto& value) {
+    const auto first = out + first_cell(to, frames.first);
     for (std::size_t channel = 0; channel < to.channels; ++channel)
       kernel::fill(first + channel * to.plane, value(channel), frames.count);
   }
 
- private:
   static constexpr std::size_t first_cell(frame_layout to, std::size_t frame) {
     return frame / to.plane * to.plane * to.channels + frame % to.plane;
   }
+  static constexpr std::size_t cells_per_frame(frame_layout /*to*/) { return 1; }
+  static constexpr std::size_t channel_step(frame_layout to) { return to.plane; }
 };
 
 }  // namespace detail

@@ -25,7 +25,7 @@ struct pixel_mask_output : Images {
   }
   static constexpr status validate(const auto& /*job*/) { return {}; }
 
-  void write(const auto& job, T* out) const {
+  void write(const auto& job, auto out) const {
     this->walk_frames(
         job, [&](const frame_place& at, auto pixels) { kernel::fill(out + at.first, values.attend, pixels.count); },
         [&](std::size_t first, std::size_t count) { kernel::fill(out + first, values.ignore, count); });
