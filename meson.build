@@ -1,7 +1,7 @@
 project(
   'unjag',
   'cpp',
-  version: '0.2.0',
+  version: '0.3.0',
   meson_version: '>=1.0',
   # These reach only the tests, which are template-heavy and so build fastest unoptimised.
   default_options: ['cpp_std=c++20', 'warning_level=3', 'werror=true', 'optimization=0', 'debug=false'],
@@ -12,7 +12,7 @@ cpp = meson.get_compiler('cpp')
 xsimd_dep = dependency('xsimd', version: '>=8.1', include_type: 'system', allow_fallback: true, required: false)
 # xsimd is header-only, so being on the compiler's include path is as good as being installed.
 if not xsimd_dep.found() and not cpp.has_header('xsimd/xsimd.hpp')
-  message('xsimd was not found. Results are the same, but only AVX2 and AVX-512 get vector kernels.')
+  message('xsimd was not found. Results are the same, but only x86-64 gets vector kernels.')
 endif
 
 unjag_dep = declare_dependency(include_directories: 'include', dependencies: xsimd_dep)

@@ -36,6 +36,10 @@ if missing.length() > 0
 endif
 
 json_dep = test_deps['nlohmann_json']
+# On x86-64 the library needs no xsimd. The sanitized builds use it all the same, so that its path is run natively.
+if get_option('b_sanitize') != 'none'
+  add_project_arguments('-DUNJAG_DETAIL_PREFER_XSIMD', language: 'cpp')
+endif
 test_dep = declare_dependency(
   # Collecting its garbage less often saves GCC a tenth of the time.
   compile_args: cpp.get_id() == 'gcc' ? ['--param=ggc-min-heapsize=1000000'] : [],

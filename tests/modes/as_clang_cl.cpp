@@ -1,11 +1,13 @@
 // The headers as clang-cl sees them: with `_MSC_VER`, and without `__GNUC__`. The other libraries come first, since
 // they are this system's.
+#include <algorithm>
+#include <atomic>
+#include <cstring>
 #include <functional>
 #include <memory>
 #include <ranges>
 #include <string>
 #include <vector>
-#include <xsimd/xsimd.hpp>
 
 #undef __GNUC__
 #define _MSC_VER 1940  // NOLINT(*-reserved-identifier, cert-dcl*)

@@ -15,6 +15,7 @@ ROOMS = ["layout", "forms", "values", "outputs", "wrappers", "loop", "destinatio
 OUTPUT_ROOMS = {"values", "outputs", "wrappers"}
 UMBRELLA = "unjag/unjag.hpp"
 NOT_FROM_UMBRELLA = re.compile(r"unjag/interop/.*|xtensor.*|iostream|thread|mutex|format|expected")
+NOT_FROM_COLLATE = re.compile(r"unjag/sequence/.*|unjag/table/(map|concat)\.hpp|functional|memory")
 
 # It compiles in a tenth of a program's time only while it reaches nothing else.
 LIGHT_HEADER = "unjag/interop/descriptor.hpp"
@@ -94,6 +95,20 @@ def umbrella_faults(graph: Graph) -> Iterator[str]:
                 reached.append(name)
 
 
+def entry_faults(graph: Graph) -> Iterator[str]:
+    """A layer's entry header reaches no later layer, and collating none of what only prepares rows."""
+    for own in LAYERS[2:-1]:
+        reached = [f"unjag/{own}.hpp"]
+        for header in reached:
+            for name in graph[header]:
+                if layer(name) in LAYERS[LAYERS.index(own) + 1 :] and name in graph:
+                    yield f"{header}: unjag/{own}.hpp must not reach {name}"
+                elif own == "collate" and NOT_FROM_COLLATE.fullmatch(name):
+                    yield f"{header}: unjag/collate.hpp must not reach {name}"
+                elif name in graph and name not in reached:
+                    reached.append(name)
+
+
 def light_faults(graph: Graph) -> Iterator[str]:
     reached = [LIGHT_HEADER]
     for header in reached:
@@ -106,7 +121,7 @@ def light_faults(graph: Graph) -> Iterator[str]:
 
 def main() -> int:
     graph = read_includes(Path(sys.argv[1]))
-    results = [list(rule(graph)) for rule in (layer_faults, room_faults, xsimd_faults, umbrella_faults, light_faults)]
+    results = [list(rule(graph)) for rule in (layer_faults, room_faults, xsimd_faults, umbrella_faults, entry_faults, light_faults)]
     for faults in filter(None, results):
         print(*faults, sep="\n")
     failed = sum(map(bool, results))

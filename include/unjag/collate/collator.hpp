@@ -199,23 +199,27 @@ class collator {
 
   static constexpr detail::no_constraints constraints() { return {}; }
 
-  /// Keeps one clear message from being followed by many.
+  /// False after a failed check of the schema, so that the compiler doesn't go on to report what follows from it.
   template <class D>
   static constexpr bool accepts = design::template require_inputs<typename std::remove_cvref_t<D>::schema>();
 
   template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
   Result fill(Destination& out, const D& rows, Executor&... run) const {
-    if constexpr (accepts<D>) {
+    if constexpr (!accepts<D>) {
+      return error{};
+    } else if constexpr (requires { detail::written_to(detail::destination_of(out), plan_); }) {
+      // Buffers choose the engine's constraints by their shapes.
       return detail::collate_into(detail::destination_of(out), detail::history_of(out), plan_, rows, run...);
     } else {
-      return error{};
+      return detail::collate_into(detail::destination_of(out), detail::history_of(out),
+                                  detail::engine<detail::no_constraints, D, Outputs...>(plan_, rows), run...);
     }
   }
 
   detail::prepared<Outputs...> plan_;
 };
 
-/// Never chosen: it only explains an argument that is no output.
+/// This guide is never chosen. Trying it reports, in plain words, any argument that isn't an output.
 template <class... Outputs>
   requires(!(detail::require_output<Outputs>() && ...))
 collator(Outputs...) -> collator<>;

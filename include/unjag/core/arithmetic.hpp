@@ -29,7 +29,8 @@ UNJAG_INLINE constexpr T larger(T a, T b) {
   return a < b ? b : a;
 }
 
-/// Sizes saturate here and stay here, so one test after a chain of operations finds an overflow in any of them.
+/// A size that overflows becomes this value and keeps it, so one test after a chain of operations finds an overflow in
+/// any of them.
 inline constexpr std::size_t overflowed = highest<std::size_t>;
 
 /// No object can be larger.
@@ -99,7 +100,7 @@ constexpr bool is_finite(T value) {
 /// From 0 to 1.
 constexpr bool is_share(const double& value) { return !is_nan(value) && value >= 0 && value <= 1; }
 
-/// Every `From` has an equal `To`.
+/// Every value of `From` can be held by a `To` exactly.
 template <class From, class To>
 concept widens_to = std::same_as<From, To> || (half_float<From> && std::floating_point<To> && sizeof(To) > 2) ||
                     (number<From> && number<To> && (std::integral<From> || std::floating_point<To>) &&

@@ -104,7 +104,7 @@ class buffer {
   UNJAG_INLINE T& operator[](std::size_t index) const { return data_[index]; }
   [[nodiscard]] allocator memory() const { return memory_; }
 
-  /// Keeps the present block, whose elements appending never changes.
+  /// Shares the elements so far. That is safe while the buffer grows, since appending never changes them.
   [[nodiscard]] const owner& keeper() const { return owner_; }
   [[nodiscard]] shared_array<T> snapshot() const { return {data_, size_, owner_}; }
 

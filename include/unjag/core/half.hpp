@@ -36,7 +36,7 @@ struct half_format<dtype::float16> {
   UNJAG_INLINE static constexpr std::uint16_t narrow(std::uint32_t bits) {
     const std::uint32_t size = bits & 0x7fffffffU;
     const std::uint32_t normal = (size - 0x38000000U + 0xfffU + (size >> 13U & 1U)) >> 13U;
-    // Beside a half, a float's last bit is worth the least subnormal, so the addition rounds.
+    // In a sum with 0.5, a float's last bit is worth the least 16-bit subnormal, so the addition does the rounding.
     const std::uint32_t tiny = std::bit_cast<std::uint32_t>(std::bit_cast<float>(size) + 0.5F) - 0x3f000000U;
     const std::uint32_t special = 0x7c00U | (ones_if_above(size, 0x7f800000U) & (0x200U | (size >> 13U & 0x3ffU)));
     const std::uint32_t finite = blend(ones_if_above(size, 0x387fffffU), normal, tiny);
@@ -68,7 +68,8 @@ struct half_format<dtype::bfloat16> {
 template <half_float T>
 using format_of = half_format<dtype_of<T>>;
 
-/// A float's bits that round to 16 as `value` itself would: if it has no equal, the odd one of its two neighbours.
+/// Rounds `value` to a float, taking the odd neighbour where it is inexact. Rounding that to 16 bits then gives what
+/// rounding `value` directly would.
 template <class T>
 UNJAG_INLINE constexpr std::uint32_t float_bits(T value) {
   if constexpr (std::floating_point<T> && sizeof(T) > sizeof(float)) {

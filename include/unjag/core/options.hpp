@@ -46,7 +46,7 @@ class option {
 
 using size_option = option<std::size_t>;
 
-/// An invalid number reads as 0, so these cover negative ones too.
+/// A number that doesn't fit `size_t` reads as 0, so these two refuse negative ones as well.
 constexpr bool positive(size_option size) { return *size > 0; }
 constexpr bool positive_if_stated(size_option size) { return !size.stated() || positive(size); }
 

@@ -3,6 +3,9 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <tuple>
+#include <type_traits>
+#include <utility>
 
 #include "arithmetic.hpp"
 
@@ -23,7 +26,7 @@ struct everything {
   static constexpr std::size_t first = 0;
 };
 
-/// What `wanted` has of the `length` indices from `at`, counted from `at`.
+/// The overlap of `wanted` with the `length` indices that start at `at`, as a range that counts from `at`.
 UNJAG_INLINE constexpr consecutive within(consecutive wanted, std::size_t at, std::size_t length) {
   const std::size_t first = smaller(larger(wanted.first, at) - at, length);
   return {first, smaller(larger(wanted.end(), at) - at, length) - first};
@@ -71,6 +74,22 @@ address_range enclosing(const Ranges& ranges) {
   all.first = smaller(first, end);
   all.bytes = end - all.first;
   return all;
+}
+
+/// `std::invoke`, without the time that <functional> takes to compile.
+template <class Projection, class Row>
+UNJAG_INLINE constexpr decltype(auto) apply_projection(const Projection& projection, Row&& row) {
+  if constexpr (std::is_member_pointer_v<Projection>) {
+    return std::apply(projection, std::forward_as_tuple(std::forward<Row>(row)));
+  } else {
+    return projection(std::forward<Row>(row));
+  }
+}
+
+/// `std::addressof`, without the time that <memory> takes to compile.
+template <class T>
+UNJAG_INLINE constexpr T* address_of(T& object) {
+  return __builtin_addressof(object);
 }
 
 template <class T>

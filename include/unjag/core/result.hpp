@@ -40,6 +40,7 @@ class exception : public std::exception {
 
 namespace detail {
 
+/// A result of these types doesn't convert to `bool`, since success would be taken for the value:
 /// `while (range.try_next(batch))` would never end.
 template <class T>
 inline constexpr bool yes_or_no = std::is_same_v<T, bool>;

@@ -1,8 +1,8 @@
 #pragma once
 
 #define UNJAG_VERSION_MAJOR 0
-#define UNJAG_VERSION_MINOR 2
+#define UNJAG_VERSION_MINOR 3
 #define UNJAG_VERSION_PATCH 0
 
-/// One number to compare in `#if`: 0.1.0 is 100.
+/// One number to compare in `#if`: 0.3.0 is 300.
 #define UNJAG_VERSION (UNJAG_VERSION_MAJOR * 10000 + UNJAG_VERSION_MINOR * 100 + UNJAG_VERSION_PATCH)

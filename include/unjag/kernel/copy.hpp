@@ -46,7 +46,7 @@ struct copy_loop {
 template <path Path = path::UNJAG_KERNEL, class Out, class In>
 UNJAG_INLINE void copy(Out* out, const In* from, std::size_t count) {
   if constexpr (same_bits<Out, In>) {
-    // Not 0. The upper bound is for GCC, which otherwise warns of huge counts on paths that are never taken.
+    // This is `count != 0`, with an upper bound that stops GCC from warning of huge counts on paths never taken.
     if (count - 1 < largest_size / sizeof(Out)) std::memcpy(static_cast<void*>(out), from, count * sizeof(Out));
   } else {
     dispatch<Path, copy_loop, widest_if(converts_in_vectors<Out, In>)>(out, from, count);

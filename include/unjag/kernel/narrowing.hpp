@@ -1,4 +1,5 @@
-// Shows quickly that values fit a narrower type. It can doubt some that do, such as NaN; `fits` has the last word.
+// A fast test that values fit a narrower type. It may fail for some that do, such as NaN, so a failure must be
+// confirmed with `fits`.
 #pragma once
 
 #include <bit>

@@ -1,14 +1,19 @@
-// 128-bit vectors through xsimd: SSE2, NEON and WebAssembly SIMD. The only file that includes xsimd.
+// 128-bit vectors, which every processor of its family has: SSE2, NEON and WebAssembly SIMD.
 #pragma once
 
 #include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <utility>
 
 #include "lanes.hpp"
 
-#if __has_include(<xsimd/xsimd.hpp>)  // without it, `portable` is `scalar`
+// On x86-64 the compiler's own vectors serve, as they must for AVX2, and xsimd's headers would add a quarter to the
+// time of compiling a typical file. The tests define the last macro to run xsimd's path there too.
+#if defined(__x86_64__) && (defined(__GNUC__) || defined(__clang__)) && !defined(UNJAG_DETAIL_PREFER_XSIMD)
+#define UNJAG_DETAIL_COMPILER_VECTORS 1
+#elif __has_include(<xsimd/xsimd.hpp>) && !defined(__CUDACC__)  // without it, `portable` is `scalar`
 // xsimd declares functions with these names, which engines and Windows define as macros.
 #pragma push_macro("min")
 #pragma push_macro("max")
@@ -45,12 +50,11 @@ inline namespace UNJAG_DETAIL_BUILD {
 
 // An instruction set has these members:
 //
-//     bytes, vector<T>               its vectors
-//     lanes                          the tokens in one step
-//     convert<Count>(out, from)      `Count` elements, which must fit
-//     load_first(to, from, count, last)   `count` elements if they fit, then copies of `last`; with `masks`, of any
-//     count loads_up_to(last)              whether that may be used where `last` is the last masks<T> whether that is
-//     as cheap as a whole load
+// - `bytes` and `vector<T>` describe its vectors, and `lanes` is the number of tokens in one step.
+// - `convert<Count>(out, from)` converts `Count` elements, which must fit the new type.
+// - `load_first(to, from, count, last)` loads `count` elements, and fills the other lanes with `last`.
+// - `loads_up_to(last)` says whether `load_first` is safe and fast for a row that ends at that address.
+// - `masks<T>` says that `load_first` is a masked load, which costs no more than a whole one and takes any count.
 
 /// The reference: one cell at a time.
 struct scalar {
@@ -80,7 +84,38 @@ struct scalar {
   static constexpr bool loads_up_to(const void* /*last*/) { return true; }
 };
 
-#ifdef UNJAG_DETAIL_XSIMD_ARCH
+#if defined(__GNUC__) || defined(__clang__)
+template <class T, std::size_t Lanes>
+struct generic_vector {
+  using type [[gnu::vector_size(Lanes * sizeof(T))]] = T;
+};
+
+template <class T, std::size_t Lanes>
+using lanes_of = typename generic_vector<T, Lanes>::type;
+#endif
+
+#ifdef UNJAG_DETAIL_COMPILER_VECTORS
+template <class T>
+using vector128 = lanes_of<T, 16 / sizeof(T)>;
+
+/// The first halves of both, lane by lane in turn.
+template <class Vector>
+UNJAG_INLINE Vector zip_low(Vector even, Vector odd) {
+  return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) UNJAG_INLINE_LAMBDA {
+    return __builtin_shufflevector(even, odd, (Lane / 2 + Lane % 2 * sizeof...(Lane))...);
+  }(std::make_index_sequence<sizeof even / sizeof even[0]>{});
+}
+#elif defined(UNJAG_DETAIL_XSIMD_ARCH)
+template <class T>
+using vector128 = xsimd::batch<T, UNJAG_DETAIL_XSIMD_ARCH>;
+
+template <class Vector>
+UNJAG_INLINE Vector zip_low(Vector even, Vector odd) {
+  return xsimd::zip_lo(even, odd);
+}
+#endif
+
+#if defined(UNJAG_DETAIL_COMPILER_VECTORS) || defined(UNJAG_DETAIL_XSIMD_ARCH)
 
 struct portable : scalar {
   static constexpr std::size_t bytes = 16;
@@ -88,8 +123,7 @@ struct portable : scalar {
 
   /// 32-bit NEON has no doubles.
   template <class T>
-  using vector =
-      std::conditional_t<std::same_as<T, double> && sizeof(void*) == 4, T, xsimd::batch<T, UNJAG_DETAIL_XSIMD_ARCH>>;
+  using vector = std::conditional_t<std::same_as<T, double> && sizeof(void*) == 4, T, vector128<T>>;
 
   template <std::size_t Count, class Out, class In>
   UNJAG_INLINE static void convert(Out* out, const In* from) {
@@ -97,8 +131,9 @@ struct portable : scalar {
       constexpr std::size_t step = bytes / sizeof(Out);
       UNJAG_UNROLL
       for (std::size_t i = 0; i < Count; i += step) {
-        const auto values = extend<Out, std::is_signed_v<In>>(read<signed_bits<In>, step * sizeof(In)>(from + i));
-        std::memcpy(static_cast<void*>(out + i), &values.data, bytes);
+        const auto values =
+            extend<Out, std::is_signed_v<In>, signed_bits<In>>(read<signed_bits<In>, step * sizeof(In)>(from + i));
+        std::memcpy(static_cast<void*>(out + i), static_cast<const void*>(&values), bytes);
       }
     } else if constexpr (std::same_as<Out, bool> && built_in<In>) {
       scalar::convert<Count>(reinterpret_cast<std::uint8_t*>(out), from);
@@ -108,34 +143,30 @@ struct portable : scalar {
   }
 
  private:
-  template <class T>
-  using batch = xsimd::batch<T, UNJAG_DETAIL_XSIMD_ARCH>;
-
   // memcpy instead of xsimd's loads, stores and casts: it aliases any element type, and is spelt alike in every
   // version.
   template <class T, std::size_t Bytes = bytes>
-  UNJAG_INLINE static batch<T> read(const void* from) {
+  UNJAG_INLINE static vector128<T> read(const void* from) {
     if constexpr (Bytes < bytes) {  // through an integer, since filling part of a vector in memory stalls its load
       std::int64_t low = 0;
       std::memcpy(&low, from, Bytes);
-      const batch<std::int64_t> whole{low, std::int64_t{0}};
-      return read<T>(&whole.data);
+      const vector128<std::int64_t> whole{low, std::int64_t{0}};
+      return read<T>(&whole);
     } else {
-      batch<T> value(T{0});
-      std::memcpy(&value.data, from, bytes);
+      vector128<T> value{};
+      std::memcpy(static_cast<void*>(&value), from, bytes);
       return value;
     }
   }
 
   /// Interleaves the low lanes with their signs. xsimd's converting load goes through the stack.
   template <class Out, bool Signed, class T>
-  UNJAG_INLINE static auto extend(batch<T> narrow) {
+  UNJAG_INLINE static auto extend(vector128<T> narrow) {
     if constexpr (sizeof(T) == sizeof(Out)) {
       return narrow;
     } else {
-      const batch<T> upper = Signed ? narrow >> (8 * sizeof(T) - 1) : batch<T>(T{0});
-      const batch<T> pairs = xsimd::zip_lo(narrow, upper);
-      return extend<Out, Signed>(read<signed_bits<T[2]>>(&pairs.data));
+      const vector128<T> pairs = zip_low(narrow, Signed ? narrow >> int{8 * sizeof(T) - 1} : narrow ^ narrow);
+      return extend<Out, Signed, signed_bits<T[2]>>(read<signed_bits<T[2]>>(&pairs));
     }
   }
 };

@@ -22,14 +22,6 @@
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
 
-template <class T, std::size_t Lanes>
-struct generic_vector {
-  using type [[gnu::vector_size(Lanes * sizeof(T))]] = T;
-};
-
-template <class T, std::size_t Lanes>
-using lanes_of = typename generic_vector<T, Lanes>::type;
-
 /// A memory operand. A masked one may start outside its object, where pointer arithmetic is undefined.
 template <class Vector, class T>
 UNJAG_INLINE auto& memory_at(T* first, std::size_t index = 0) {
@@ -56,7 +48,7 @@ UNJAG_INLINE void convert_lanes(To& to, const From& from, std::index_sequence<La
   }
 }
 
-/// What the two have in common.
+/// What AVX2 and AVX-512 have in common.
 template <class Vectors, std::size_t Bytes>
 struct wide {
   static constexpr std::size_t bytes = Bytes;

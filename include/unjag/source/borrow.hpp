@@ -3,7 +3,6 @@
 
 #include <concepts>
 #include <cstddef>
-#include <functional>
 #include <ranges>
 #include <type_traits>
 #include <utility>
@@ -123,7 +122,7 @@ struct member_reader {
     if constexpr (std::is_member_object_pointer_v<Projection> && requires { rows(index).*projection; }) {
       return (rows(index).*projection);
     } else {
-      return std::invoke(projection, rows(index));
+      return apply_projection(projection, rows(index));
     }
   }
 

@@ -4,7 +4,6 @@
 #include <array>
 #include <cstddef>
 #include <cstring>
-#include <memory>
 #include <optional>
 #include <ranges>
 #include <type_traits>
@@ -80,7 +79,7 @@ struct opaque_rows {
   /// What a lazy range reads can't be known.
   template <class Wanted, class Visit>
   UNJAG_INLINE void sources([[maybe_unused]] std::size_t row, Wanted /*wanted*/, [[maybe_unused]] Visit& visit) const {
-    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(std::addressof(read(row))));
+    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(address_of(read(row))));
     if constexpr (run_time_kind<Kind>) {
       auto own = (*this)[row];
       if constexpr (tensor_like<decltype(own)>) {

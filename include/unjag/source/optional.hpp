@@ -1,8 +1,6 @@
 // Projections for what a row may lack: a `std::optional`, or a pointer that may be null.
 #pragma once
 
-#include <functional>
-#include <memory>
 #include <type_traits>
 #include <utility>
 
@@ -31,7 +29,7 @@ struct filled {
     // What an optional holds goes with it.
     constexpr bool lasts = std::is_lvalue_reference_v<maybe> || std::is_pointer_v<maybe>;
     using given = std::conditional_t<lasts && !number<value>, const value&, value>;
-    const auto& found = std::invoke(projection, row);
+    const auto& found = apply_projection(projection, row);
     if constexpr (std::same_as<Fill, default_fill>) {
       return static_cast<given>(found ? *found : nothing<value>);
     } else if constexpr (number<value>) {
@@ -47,8 +45,8 @@ struct filled {
   template <class Row>
     requires std::is_lvalue_reference_v<maybe_of<Projection, Row>> || std::is_pointer_v<maybe_of<Projection, Row>>
   [[nodiscard]] UNJAG_INLINE address_range pointee(const Row& row) const {
-    const auto& found = std::invoke(projection, row);
-    return found ? memory_of(std::addressof(*found)) : address_range();
+    const auto& found = apply_projection(projection, row);
+    return found ? memory_of(address_of(*found)) : address_range();
   }
 
  private:

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <ranges>
 
 #include "opaque.hpp"
@@ -27,14 +26,14 @@ struct padded_lists : opaque_rows<Kind, Read> {
       visit(memory_of(std::ranges::data(items), static_cast<std::size_t>(std::ranges::size(items))));
     };
     const value& given = this->read(row);
-    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(std::addressof(given)));
+    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(address_of(given)));
     if constexpr (is_ring<value>) {
       visit_all(given.older());
       visit_all(given.newer());
     } else if constexpr (std::ranges::contiguous_range<const value>) {
       visit_all(given);
     } else if constexpr (std::is_lvalue_reference_v<std::ranges::range_reference_t<const value>>) {
-      for (const auto& item : given) visit(memory_of(std::addressof(item)));
+      for (const auto& item : given) visit(memory_of(address_of(item)));
     }
   }
 

@@ -3,7 +3,6 @@
 
 #include <cstddef>
 #include <cstring>
-#include <memory>
 #include <ranges>
 #include <type_traits>
 
@@ -241,7 +240,7 @@ struct projected {
                   }) {
       if (!visit.knows_containers) visit(read.container());
     } else if constexpr (std::is_lvalue_reference_v<decltype(read(row))>) {
-      visit(memory_of(std::addressof(read(row))));
+      visit(memory_of(address_of(read(row))));
     }
     if constexpr (requires { read.pointee(row); }) visit(read.pointee(row));
     if constexpr (computed) {

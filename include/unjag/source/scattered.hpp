@@ -2,7 +2,6 @@
 #pragma once
 
 #include <cstddef>
-#include <memory>
 #include <ranges>
 #include <type_traits>
 
@@ -70,11 +69,11 @@ struct scattered {
       if (kept.count == 0) return show(nullptr, kept, nullptr);
       auto next = std::ranges::next(std::ranges::begin(given),
                                     static_cast<std::ptrdiff_t>(larger<std::size_t>(kept.first, 1) - 1));
-      const item_of<value>* before = kept.first == 0 ? nullptr : std::addressof(*next++);
+      const item_of<value>* before = kept.first == 0 ? nullptr : address_of(*next++);
       for (std::size_t at = kept.first; at < kept.end();) {
-        const item_of<value>* const items = std::addressof(*next);
+        const item_of<value>* const items = address_of(*next);
         std::size_t count = 1;
-        while (at + count < kept.end() && std::addressof(*++next) == items + count) ++count;
+        while (at + count < kept.end() && address_of(*++next) == items + count) ++count;
         show(items, {at, count}, before);
         before = items + (count - 1);
         at += count;
@@ -84,7 +83,7 @@ struct scattered {
 
   template <class Wanted, class Visit>
   UNJAG_INLINE void sources(std::size_t row, Wanted wanted, Visit& visit) const {
-    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(std::addressof(read(row))));
+    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(address_of(read(row))));
     const auto list = [&](const auto& part)
                           UNJAG_INLINE_LAMBDA { visit(memory_of(part.data, part.length * Kind::item::stride)); };
     segments(row, wanted, list);

@@ -4,7 +4,6 @@
 #include <array>
 #include <bit>
 #include <cstddef>
-#include <memory>
 #include <optional>
 #include <ranges>
 #include <type_traits>
@@ -130,7 +129,7 @@ struct strided_rows {
 
   template <class Wanted, class Visit>
   void sources(std::size_t row, Wanted /*wanted*/, Visit& visit) const {
-    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(std::addressof(read(row))));
+    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(address_of(read(row))));
     visit(memory_of(hold(row).strided()));
   }
 

@@ -234,7 +234,7 @@ struct mapping {
     return fan_out<std::span<stated>>(rows, [&](const auto& row, auto& all) {
       status outcome;
       const auto add = [&](const auto& one) {
-        if (outcome) outcome = all.add(std::span(std::addressof(one), 1), ignore_all{});
+        if (outcome) outcome = all.add(std::span(address_of(one), 1), ignore_all{});
       };
       function(row, add);
       return outcome;

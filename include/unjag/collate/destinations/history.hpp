@@ -12,7 +12,8 @@
 
 namespace unjag::detail {
 
-/// What padding means in one tensor. If any tensor's has changed, nothing is known.
+/// A tensor's address, element size and pad value. If any of them differs from the last batch's, the old padding is of
+/// no use, and all cells are written.
 struct padding_print {
   const void* tensor = nullptr;
   std::size_t cell_bytes = 0;

@@ -105,17 +105,9 @@ UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engi
   return write_block(work, shape, spacing, block.data(), out, history, run...);
 }
 
-template <class D, class... Outputs, class History, class... Executor>
-UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
-                                 const D& rows, Executor&... run) {
-  return collate_into(out, history, engine<no_constraints, D, Outputs...>(plan, rows), run...);
-}
-
-template <class D, class... Outputs, class... Executor>
+template <class Constraints, class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, no_history history,
-                                                         const prepared<Outputs...>& plan, const D& rows,
-                                                         Executor&... run) {
-  engine<no_constraints, D, Outputs...> work(plan, rows);
+                                                         engine<Constraints, D, Outputs...>&& work, Executor&... run) {
   batch_shape<Outputs...> shape;
   UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));

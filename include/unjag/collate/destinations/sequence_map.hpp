@@ -1,4 +1,4 @@
-// The record that a batch keeps of one axis, and the questions it answers.
+// Reads what a batch recorded about one axis, to say which row and token each cell came from.
 #pragma once
 
 #include <cstddef>
@@ -10,7 +10,7 @@
 
 namespace unjag::detail {
 
-/// One row isn't worth a call.
+/// A batch of one row skips the call to `memcpy`.
 template <class T>
 UNJAG_INLINE void copy_numbers(T* out, const T* numbers, std::size_t count) {
   if (for_speed && count == 1) {
@@ -32,7 +32,7 @@ UNJAG_INLINE void list_source_rows(std::size_t* __restrict out, const Numbering&
   for (std::size_t row = 0, count = rows.size(); row < count; ++row) out[row] = rows[row];
 }
 
-/// A piece, as far as the way back asks.
+/// What a batch remembers of one piece of a row: where it lies in the tensors, and where it came from.
 struct traced_piece {
   std::size_t cell = 0;
   std::size_t length = 0;
@@ -140,7 +140,7 @@ class sequence_map {
     }
   }
 
-  /// Of a piece that opens a document.
+  /// The position of a document's first token, given the index of its first piece.
   [[nodiscard]] std::size_t position_at(std::size_t index) const {
     return layout_.chunked ? trace_.positions()[index] : 0;
   }

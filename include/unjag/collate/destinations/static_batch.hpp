@@ -71,7 +71,7 @@ struct static_memory {
   // For the way back
   struct placing {
     unjag::side side;
-    std::size_t spacing;  ///< 0 until it is filled, so that a global batch takes no room in the program
+    std::size_t spacing;  ///< 0 until it is filled: a global batch of all zeros takes no room in the executable
   };
   static constexpr bool notes_tokens = design::no_axis == 1 && !whole;
   std::array<placing, design::no_axis> placings{};
@@ -80,7 +80,7 @@ struct static_memory {
   std::size_t first_mixed = 0;   ///< the rows before it are each one whole document
   std::size_t first_window = 0;  ///< and none of those before this is a window
 
-  /// Takes `rows`, which have just been written, into use.
+  /// Records the rows that have just been written, for the way back, and counts them as in use.
   template <class D>
   UNJAG_INLINE void add(const D& rows, const batch_shape<Outputs...>& shape) {
     const auto& shapes = batch_access::layouts(shape);
@@ -106,7 +106,7 @@ struct static_memory {
     for (std::size_t row = 0; row < Rows; ++row) used[row] = row < size;
   }
 
-  /// Goes on through `count` new rows, unless an earlier one was found.
+  /// Moves `first` to the first of `count` new rows that passes `test`, unless it already names an earlier row.
   UNJAG_INLINE void find_first(std::size_t& first, std::size_t count, auto test) {
     if (first < size) return;
     std::size_t row = 0;

@@ -9,7 +9,7 @@
 
 namespace unjag::detail {
 
-/// It may hold its own elements, so it must outlast what `viewed` makes of it.
+/// One row of a field. A computed row holds its own elements, so keep it alive while its `viewed` form is in use.
 template <class D, class F>
 UNJAG_INLINE constexpr auto argument(const D& rows, F field, std::size_t row) {
   using C = column_in<D, F>;
@@ -27,13 +27,14 @@ UNJAG_INLINE constexpr auto viewed(const Row& row) {
   }
 }
 
-/// What one of the user's functions returns may not outlast a call of the next.
+/// Whether reading any of these fields calls a user's function. Its result may point into a buffer that the next such
+/// call reuses.
 template <class D, class... Fields>
 constexpr bool reads_through_user(field_list<Fields...> /*fields*/) {
   return (column_in<D, Fields>::traits.calls_user || ...);
 }
 
-/// A loop copies what is small, so that the compiler knows that no store changes it.
+/// A copy of a small value, or else a reference. The compiler knows that stores to a tensor can't change a local copy.
 template <class T>
 using local_copy = std::conditional_t<std::is_trivially_copyable_v<T> && sizeof(T) <= 64, T, const T&>;
 

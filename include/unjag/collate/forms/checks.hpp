@@ -17,7 +17,7 @@ constexpr bool require_single_values() {
   return true;
 }
 
-/// `join` gives the tokens of other parts the fill, which must not pass for a word.
+/// `join` gives special tokens the field's fill as their word id, so the fill must not look like a real word's.
 template <class F, bool Needed>
 constexpr bool require_negative_fill() {
   static_assert(about<(!Needed || F::alignment::fill < 0), typename F::key>,
@@ -30,7 +30,7 @@ constexpr status validate_values(const option<T>&... values) {
   return (values.valid() && ...) ? status() : bad_option("a value in the options doesn't fit the element type");
 }
 
-/// A `T` can count up to here, and miss no number.
+/// A `T` holds every whole number up to this one exactly.
 template <class T>
 inline constexpr std::int64_t most_count = [] {
   if constexpr (half_float<T>) {
@@ -44,7 +44,7 @@ inline constexpr std::int64_t most_count = [] {
   }
 }();
 
-/// For outputs that count: `most` is the furthest from 0 that they will write.
+/// Checks that a `T` holds every whole number from 0 to `most`, for outputs such as positions and lengths.
 template <class T, std::integral Count>
 UNJAG_INLINE constexpr status validate_count(Count most) {
   if constexpr (any_float<T>) {
@@ -92,7 +92,7 @@ constexpr status validate_each(const In* values, std::size_t count) {
   return {};
 }
 
-/// Whether they all fit a `T`.
+/// Checks that each of the values fits a `T`.
 template <class T, class In, class = this_build>
 UNJAG_INLINE status validate_elements([[maybe_unused]] const In* values, [[maybe_unused]] std::size_t count) {
   if constexpr (!widens_to<In, T> && numeric<T>) {

@@ -29,9 +29,10 @@ concept output =
 
 namespace detail {
 
-/// What the loop asks of an output. Its `write`, if it has one, comes after that.
+/// How the write loop fills an output, and through which of its members. An output's own `write`, if it has one, runs
+/// after the loop.
 enum class per : std::uint8_t {
-  tensor,    ///< nothing
+  tensor,    ///< not at all: only `write` does
   token,     ///< `formula(token, fields...)`, or with `copies` the tokens themselves, and `pad`
   sequence,  ///< `write_sequence` for each padded line or flat document, and `write_added` for those that grow the
              ///< batch
@@ -59,7 +60,7 @@ struct sequence_place {
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t end() const { return saturating_add(position, length); }
 };
 
-/// What an output has counted so far while it writes, and what it counted in all when it was measured.
+/// An output's running count while it is written, and the total that measuring found, which it must not pass.
 struct counter {
   std::size_t at;
   std::size_t end;
@@ -86,12 +87,12 @@ constexpr bool require_output() {
   return true;
 }
 
-// What any output may have
+// Optional members of any output. "It" is the output.
 
 template <class O>
 concept follows_field = requires { typename O::along; };
 
-/// Its shape depends on its members, so a batch keeps a copy.
+/// The output's shape depends on its members. A batch doesn't hold the output, so it stores the shape.
 template <class O>
 concept shapes_itself = !requires(const layout<form::padded>& laid_out) { O::shape(laid_out); };
 
@@ -147,7 +148,7 @@ constexpr auto fields_read() {
   }
 }
 
-// What built-in outputs may have, besides `check_options(outputs)`, which runs once for a collator.
+// Optional members of built-in outputs. Another is `check_options(outputs)`, which runs when a collator is made.
 
 /// It states the width and the side of its padded axis.
 template <class O>
@@ -195,15 +196,15 @@ concept copies_tokens = requires { requires O::copies; };
 template <class O>
 concept calls_user = requires { requires O::calls_user; };
 
-/// Measuring counts a number for it, which it gets as `layout.own`.
+/// It counts something of its own while rows are measured, such as its entries, and gets the count as `layout.own`.
 template <class O>
 concept keeps_count = requires { requires O::counts; };
 
-/// `own_extent(axis, count)` makes that number into another.
+/// Its `own_extent(axis, count)` turns that count into `layout.own`, such as by rounding it up to a stated size.
 template <class O>
 concept sizes_itself = keeps_count<O> && requires(const O& one) { one.own_extent(extents{}, 0); };
 
-/// That number is the bytes of its strings.
+/// It holds strings, and its count is their bytes.
 template <class O>
 concept holds_text = requires(const typename O::element_type* first) { O::view(first, 0); };
 

@@ -1,4 +1,4 @@
-// Rows that only grow a batch: their lists are empty, and their values 0.
+// The rows that are added to bring a batch to its stated size. Their lists are empty, and their values 0.
 #pragma once
 
 #include <array>

@@ -17,7 +17,7 @@ enum class form : std::uint8_t {
   flat,    ///< [total], from a ragged of ragged too
 };
 
-/// What some rows hold.
+/// The counts that measuring adds up for one axis.
 struct tally {
   std::uint64_t tokens = 0;
   std::size_t longest = 0;
@@ -68,6 +68,7 @@ struct tally {
   }
 };
 
+/// An axis's counts, and the sizes that were chosen for them.
 struct extents : tally {
   std::size_t rows = 0;
   std::size_t width = 0;    ///< of a flat axis: all its cells
@@ -79,7 +80,8 @@ struct extents : tally {
   bool of_lists = false;        ///< of a flat axis: its lines are the lists of a ragged of ragged
   bool by_list = false;         ///< and each row's first list comes before any row's second
 
-  /// Member by member. A block copy would wait for the stores that have just filled it in, and keep them in memory.
+  /// Copies member by member. Plain assignment compiles to wide loads, which stall on the narrow stores that have just
+  /// set the members, and which keep the compiler from holding them in registers.
   UNJAG_INLINE constexpr void assign(const extents& other) {
     tally::assign(other);
     rows = other.rows;
@@ -94,6 +96,7 @@ struct extents : tally {
   }
 };
 
+/// What an output's `shape` is given.
 template <form Form>
 struct layout : extents {
   static constexpr bool flat = Form == form::flat;

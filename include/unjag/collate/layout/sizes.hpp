@@ -84,7 +84,7 @@ struct shared_width {
 template <class W>
 concept width_spec = std::same_as<W, static_width<W::columns>> || std::same_as<W, shared_width<typename W::partner>>;
 
-/// What may be wrong with a rule, in the words of its options.
+/// The messages for bad options, which name them as the user's options struct does.
 struct rule_words {
   const char* negative;
   const char* bad_list;
@@ -173,13 +173,21 @@ using width_rule = size_rule<16>;
 /// Engines capture graphs for dozens of sizes.
 using long_rule = size_rule<128>;
 
-/// From `row_options` or `flat_options`.
+/// The rule that any options struct states. Designated initialisers can't name the members of a base, so each struct
+/// repeats those that it takes. `Width` is a size in the type, if there is one.
 template <class Width = free_width>
-constexpr long_rule long_rule_from(const auto& options) {
-  return {options.multiple_of, options.size, options.sizes, Width{}, size_words, options.at_least, options.or_exact};
+constexpr auto rule_from(const auto& options) {
+  if constexpr (requires { options.sizes; }) {
+    return long_rule(options.multiple_of, options.size, options.sizes, Width{}, size_words, options.at_least,
+                     options.or_exact);
+  } else if constexpr (requires { options.widths; }) {
+    return width_rule(options.multiple_of, options.width, options.widths, Width{}, width_words, options.at_least);
+  } else {
+    return width_rule(options.multiple_of, options.width, {}, Width{}, width_words);
+  }
 }
 
-/// What the outputs that share a width say of it, taken together.
+/// The one rule and side that all outputs of an axis must agree on. An output that states none agrees with any.
 template <class Rule>
 struct agreed {
   Rule rule;

@@ -25,8 +25,8 @@ UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t
   }
 }
 
-/// Visits a row as *stretches*: segments whose values are in memory for the length of the call. There are as many as
-/// the column's type says, if it says. Each item of a lazy range is one.
+/// Visits a row as *stretches*: segments whose values are side by side in memory for the length of the call. If the
+/// column's type fixes their number, empty ones are visited too. Each item of a lazy range is a stretch of its own.
 template <class Wanted = briefly, class C, class Visit>
 UNJAG_INLINE void for_each_stretch(const C& column, std::size_t row, Visit&& visit) {
   if constexpr (opaque_column<C> && !run_time_kind<typename C::kind>) {

@@ -46,7 +46,7 @@ field_list<axis<Fields>...> axes_along(field_list<Fields...>);
 template <class... Axes>
 field_list<typename Axes::along...> first_fields(field_list<Axes...>);
 
-/// With `void`, any field or none.
+/// Whether the output is along the field `F`. For `void`, every output is.
 template <class O, class F>
 concept follows = std::is_void_v<F> || std::same_as<typename O::along::key, typename F::key>;
 
@@ -57,12 +57,12 @@ inline constexpr layout<Form> trial_layout = [] {
   return made;
 }();
 
-/// Its shape doesn't depend on those members of a layout.
+/// The output's shape is the same whatever those members of a layout are.
 template <class O, form Form, auto... Members>
 concept ignores =
     requires { typename std::enable_if_t<O::shape(trial_layout<Form>) == O::shape(trial_layout<Form, Members...>)>; };
 
-/// Its cells are single numbers, so a step writes a vector of them.
+/// The output's cells are single numbers, so one vector store can write those of several tokens. That is a *step*.
 template <class O>
 concept fits_lanes = O::per_cell == 1 && kernel::lane<typename O::element_type>;
 
@@ -127,7 +127,7 @@ struct blueprint {
   static constexpr auto nested =
       leaders::apply([]<class... F>(F...) { return for_each_axis<bool>{nested_token_kind<typename F::kind>...}; });
 
-  /// Whether each axis has an output that passes its test.
+  /// For each axis, whether any of its outputs is true in `tests`, which has an entry for each output.
   static constexpr for_each_axis<bool> axes_with(std::array<bool, sizeof...(Outputs)> tests) {
     for_each_axis<bool> each{};
     [[maybe_unused]] std::size_t next = 0;
@@ -158,10 +158,10 @@ struct blueprint {
   static constexpr auto written =
       axes_with({(follows_field<Outputs> && !ignores<Outputs, form::padded, &extents::width>)...});
 
-  /// Some output needs their lengths before it is written.
+  /// The axes on which some output needs the rows' lengths before writing starts.
   static constexpr auto counted = axes_with({(written_per<Outputs> == per::tensor || keeps_count<Outputs>)...});
 
-  /// Of the outputs whose padding the loop writes.
+  /// For each axis, the bytes that one token takes in all the outputs that the loop pads.
   static constexpr auto token_bytes = [] {
     for_each_axis<std::size_t> each{};
     ((each[axis_of<Outputs>()] += bytes_per_token<Outputs>()), ...);
@@ -197,7 +197,7 @@ struct blueprint {
   using passes = decltype((leaders{} | ... | std::conditional_t < written_per<Outputs> != per::tensor,
                            decltype(followed_by<Outputs>()), field_list < >> {}));
 
-  /// No later pass is along the same axis.
+  /// Whether `F` is the last of its axis's fields that the loop goes through for a row.
   template <class F>
   static constexpr bool ends_axis = passes::apply([]<class... P>(P...) {
     return ((!same_anchor<P, F> || listing<passes, P>::index <= listing<passes, F>::index) && ...);
@@ -229,7 +229,7 @@ struct blueprint {
   static constexpr bool takes_steps =
       ((written_per<Outputs> != per::token || !follows<Outputs, F> || steps<Outputs>) && ...);
 
-  /// Otherwise they wouldn't pay for three copies of the loop.
+  /// Whether to compile the write loop for AVX2 and AVX-512 too. A large or scalar loop gains too little for the code.
   static constexpr bool gains_from_wide_vectors = sizeof...(Outputs) <= 8 && passes::size <= 2 && takes_steps<void> &&
                                                   ((written_per<Outputs> == per::token && fits_lanes<Outputs>) || ...);
 

@@ -28,7 +28,7 @@ struct no_constraints {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// Less than this isn't worth waking a thread for.
+/// The least bytes of a batch that an executor's task is given. Fewer aren't worth waking a thread for.
 inline constexpr std::size_t task_bytes = std::size_t{256} << 10U;
 inline constexpr std::size_t most_shares = 16;
 
@@ -77,7 +77,7 @@ class engine {
                : outcome;
   }
 
-  /// For memory within the destination that `measure` was given.
+  /// Checks that no row is read from `memory`, which lies within the destination that `measure` was given.
   UNJAG_INLINE status validate_apart(address_range memory) const {
     return near_destination_ ? detail::validate_apart(rows(), typename design::inputs{}, memory) : status();
   }
@@ -106,7 +106,7 @@ class engine {
 
   // Measuring
 
-  /// Cold code gets copies, so that the sizes can stay in registers.
+  /// The error path is given copies. Passing the sizes by address would keep them in memory on the usual path too.
   template <std::size_t... Axis>
   UNJAG_INLINE error too_long(const layouts& shapes, std::index_sequence<Axis...> /*axes*/) const {
     return decltype(work_)(work_).too_long({layout_from<form::flat>(shapes[Axis])...});

@@ -1,6 +1,7 @@
 // Writes the lines of one field.
 //
-// It owns every bound: a row that is no longer what was measured stops it, before anything is stored outside a tensor.
+// All bounds are checked here. If a row has changed since it was measured, writing stops before any store outside a
+// tensor.
 #pragma once
 
 #include <array>
@@ -62,7 +63,8 @@ class line_writer {
         counts_(first.counts),
         all_counts_(last.counts),
         limit_(flat ? end_.cell : last.row * lines_per_row() * width_) {
-    // Steps would overwrite padding that is known to be there, and don't pay for single tokens.
+    // Forbid stores past the end of a stretch where they would overwrite the padding that a retained destination keeps,
+    // or where each row is a single token.
     if (margins_out() != nullptr || (flat && to.axis(axis).longest <= 1)) limit_ = 0;
     if (limit_ != 0 && may_pad_ahead && width_ * design::token_bytes[axis] <= 512)
       unpadded_ = {first.row * lines_per_row() * width_, std::exchange(limit_, 0)};
@@ -130,7 +132,7 @@ class line_writer {
     return row;
   }
 
-  /// Whether the rows gave as much as was measured.
+  /// Whether the rows gave exactly as many tokens, documents and entries as were measured.
   [[nodiscard]] UNJAG_INLINE bool complete() const {
     return sound_ && (!flat || at_.cell == end_.cell) && (!traits.packed || at_.document == end_.document) &&
            (!traces_pieces || at_.piece == end_.piece) && counted_all(document_outputs{});
@@ -267,7 +269,7 @@ class line_writer {
     if constexpr (leads && Mode.traces != tracing::nothing && !traces_pieces) way_back_.lines()[line] = value;
   }
 
-  /// The fields of an axis take turns at a row, and all of them read the old margins.
+  /// Only the axis's last field records the new margins, since the fields before it must still read the old ones.
   UNJAG_INLINE void note_margins([[maybe_unused]] std::size_t line, [[maybe_unused]] margins padding) const {
     if constexpr (design::template ends_axis<F>) {
       if (margins_out() != nullptr) [[unlikely]]
@@ -283,8 +285,8 @@ class line_writer {
     if constexpr (sizeof...(O) != 0) {
       constexpr bool may_repeat = traits.pieces == 0;
       if constexpr (traits.calls_user && (reads_through_user<D>(reads_of<O>{}) || ...)) {
-        // What one of the user's functions returns may not outlast a call of the next, so the field's own tokens go
-        // first.
+        // A formula's arguments come from other projections, which may reuse the buffer that these tokens are in. So
+        // the tokens are copied first.
         ((copies_tokens<O> ? stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))
                            : void()),
          ...);

@@ -31,7 +31,7 @@ class measure_loop {
                             Constraints constraints, address_range destination, status& failure)
       : outputs_(outputs), work_(work), constraints_(constraints), overlap_(destination), failure_(failure) {}
 
-  /// It goes on from the rows before.
+  /// Measures more rows. They must follow those that were added before.
   UNJAG_INLINE status add(consecutive rows) {
     for (std::size_t row = rows.first, end = rows.end(); row != end; ++row) {
       if (!add_row(row, typename design::inputs{}, typename design::passes{}, typename design::row_measurers{}))
@@ -56,7 +56,7 @@ class measure_loop {
     (report_axis<F>(shapes[design::template axis_along<F>()]), ...);
   }
 
-  /// The loop leaves out what follows from the rest.
+  /// Fills in the counts that the loop didn't keep, because the column's type lets them be derived from the others.
   template <class F>
   UNJAG_INLINE void report_axis(tally& all) const {
     using C = column_in<D, F>;
@@ -73,7 +73,7 @@ class measure_loop {
     } else {
       all.position_end = all.longest;
     }
-    // Only such lengths could have made the sum wrap.
+    // The loop adds lengths without checking for overflow. If the sum could have wrapped, make it the highest value.
     if (saturating_multiply<std::uint64_t>(all.longest, all.documents) == highest<std::uint64_t>)
       all.tokens = highest<std::uint64_t>;
   }
@@ -155,7 +155,7 @@ class measure_loop {
     return sound && add_document<F>(all, document, row);
   }
 
-  /// The compiler drops the work for the others.
+  /// Only the first piece is used, so the compiler drops the code that makes the others.
   template <class C>
   UNJAG_INLINE static piece first_piece(const C& column, std::size_t line) {
     piece first;
@@ -221,7 +221,7 @@ class measure_loop {
   typename design::counts counts_{};
   std::size_t unused_count_ = 0;
   std::size_t rows_ = 0;
-  status& failure_;  ///< apart, since cold code takes its address
+  status& failure_;  ///< outside this object, so that taking its address doesn't force the counts into memory
 };
 
 }  // namespace UNJAG_DETAIL_BUILD

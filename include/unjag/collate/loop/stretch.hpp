@@ -72,7 +72,7 @@ struct token_writer {
   T pad;
   std::size_t width;
 
-  /// With the rows of the other fields that it reads.
+  /// The same writer, with the formula bound to one row of each of the other fields that it reads.
   template <class... Rows>
   [[nodiscard]] UNJAG_INLINE auto given(Rows... rows) const {
     const auto bound = [&own = formula, rows...](const auto& token)
@@ -228,7 +228,8 @@ class stretch_writer {
       }
     }
     (writers.copy_items(at.cell, part), ...);
-    // The compiler knows which stretches of a pattern are special, and leaves the steps out of those.
+    // Special tokens come one or two at a time. The compiler knows which stretches they are, and emits no vector code
+    // there.
     if constexpr (takes_steps) {
       if (!part.special && !repeats) {
         const bool overruns = at.cell + length + lanes <= limit && loads(part);

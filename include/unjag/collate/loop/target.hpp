@@ -82,7 +82,7 @@ UNJAG_INLINE auto pointer_to(const siblings<Outputs...>& to) {
   }
 }
 
-/// How far the rows before some row have filled a batch.
+/// How much of a batch the rows before `row` fill. An executor's task starts and ends at one of these.
 template <class Design>
 struct progress {
   std::size_t row = 0;
@@ -94,7 +94,7 @@ struct progress {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// What the loop keeps at hand of an output.
+/// An output and the pointer to its tensor, copied into the loop's locals.
 template <class O, bool Always, class Pointer, per = written_per<O>>
 struct at_hand {
   const O& one;

@@ -1,4 +1,5 @@
-// What the loop notes of an axis for the way back.
+// What the write loop records about an axis: where each token came from, for the way back, and where the padding is,
+// for a retained destination.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@
 
 namespace unjag::detail {
 
-/// What a destination keeps.
+/// How much a destination records for the way back.
 enum class tracing : std::uint8_t {
   nothing,
   lines,   ///< a number for each line

@@ -54,7 +54,7 @@ struct keyed_output : of_cache<token_shaped<To, T, Along>>, held_slots<Held> {
 
   mask_values<T> values;
   key_options keys;
-  width_rule own_rule{keys.multiple_of, keys.width, {}, free_width{}, width_words};
+  width_rule own_rule = rule_from(keys);
 
   constexpr status check_options(const auto& outputs) const {
     if (has_held && !keys.filled.stated()) return bad_option("a field of held slots needs `filled`");

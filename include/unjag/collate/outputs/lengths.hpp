@@ -48,7 +48,7 @@ struct index_output : sequence_formula<To, T, Along, index_formula<Last>> {
   }
 };
 
-/// 0 unless it counts as a sequence.
+/// The cells that are added at the end of a flat axis, if they count as a sequence; otherwise 0.
 UNJAG_INLINE constexpr std::size_t filler_length(const extents& shape) {
   return shape.counts_filler ? shape.width - static_cast<std::size_t>(shape.tokens) - shape.gaps : 0;
 }

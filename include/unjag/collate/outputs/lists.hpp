@@ -125,7 +125,7 @@ constexpr auto source_rows(To /*to*/, const detail::logits_output<Name, Index, A
 template <output O>
   requires std::derived_from<O, detail::list_output<typename O::field, typename O::element_type, typename O::along>>
 constexpr auto with_size(O list, const row_options& options) {
-  list.own_rule = detail::long_rule_from(options);
+  list.own_rule = detail::rule_from(options);
   return list;
 }
 

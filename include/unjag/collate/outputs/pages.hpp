@@ -74,7 +74,8 @@ UNJAG_INLINE constexpr status validate_blocks(const sequence_place& at, block_si
   return {};
 }
 
-/// How surely an output's list of blocks is the one that an output with no list describes.
+/// What an output reads a list of blocks for. An output that reads none, such as `page_offsets`, must have the block
+/// size of `page_indices` if there is one, and otherwise that of some `slot_mapping`.
 enum class block_use : std::uint8_t { unread, slots, pages };
 
 template <class O, class Along>
@@ -165,7 +166,7 @@ struct block_table_output {
   width_rule own_rule;
 
   constexpr explicit block_table_output(const block_table_options<T>& options)
-      : pad(options.value), own_rule(options.multiple_of, options.width, {}, free_width{}, width_words) {}
+      : pad(options.value), own_rule(rule_from(options)) {}
 
   static constexpr auto shape(const auto& layout) { return std::array{layout.rows, layout.own}; }
 

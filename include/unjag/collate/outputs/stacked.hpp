@@ -127,7 +127,7 @@ constexpr auto source_rows(To /*to*/) {
 /// Grows the batch axis with rows whose lists are empty and whose values are 0. `[B]`: 1 on the rows that were given.
 template <class T = void, detail::any_field To>
 constexpr auto row_mask(To /*to*/, const row_options& options) {
-  return detail::row_mask_output<To, detail::element_for<T, To>>{{}, detail::long_rule_from(options)};
+  return detail::row_mask_output<To, detail::element_for<T, To>>{{}, detail::rule_from(options)};
 }
 
 }  // namespace unjag

@@ -61,7 +61,7 @@ struct padded_output : token_output<To, T, From> {
 
   constexpr explicit padded_output(const pad_options<T>& options)
       : token_output<To, T, From>{{}, pad_value<To, From>(options.value)},
-        rule(options.multiple_of, options.width, options.widths, Width{}, width_words, options.at_least),
+        rule(rule_from<Width>(options)),
         side(options.side) {}
 };
 
@@ -78,7 +78,7 @@ struct padded_output<To, T, From, Width> : token_output<To, T, From> {
 
   constexpr explicit padded_output(const image_options<T>& options)
       : token_output<To, T, From>{{}, pad_value<To, From>(options.value)},
-        breadth_rule(options.multiple_of, options.width, options.widths, breadth_spec(), width_words, options.at_least),
+        breadth_rule(rule_from<decltype(breadth_spec())>(options)),
         rule(options.height.stated() || options.heights.size() != 0 || !options.heights.valid() || two_sizes
                  ? width_rule(options.multiple_of, options.height, options.heights, Width{}, height_words,
                               options.at_least)
@@ -116,7 +116,7 @@ struct grown_flat_output : flat_output<To, T, From> {
 
   constexpr explicit grown_flat_output(const flat_options<T>& options)
       : flat_output<To, T, From>{{{}, pad_value<To, From>(options.value)}},
-        rule(long_rule_from<Width>(options)),
+        rule(rule_from<Width>(options)),
         document_multiple(options.document_multiple),
         filler(options.filler) {}
 };

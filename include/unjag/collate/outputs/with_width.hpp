@@ -34,10 +34,7 @@ struct widened_output : O {
 template <output O>
   requires detail::follows_field<O> && (!detail::pads<O>)
 constexpr auto with_width(const O& tensor, const width_options& options) {
-  return detail::widened_output<O>{
-      tensor,
-      {options.multiple_of, options.width, options.widths, detail::free_width{}, detail::width_words, options.at_least},
-      options.side};
+  return detail::widened_output<O>{tensor, detail::rule_from(options), options.side};
 }
 
 }  // namespace unjag

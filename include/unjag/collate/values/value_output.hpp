@@ -20,7 +20,8 @@ struct element_place {
   graph_place graph{};  ///< as `counted_by` counts
 };
 
-/// The first *step*. Every other derives from the one before it, and hides only what it changes.
+/// The start of a chain of transforms, which changes nothing. Each transform derives from the chain before it, and
+/// overrides only what it changes.
 struct unchanged {
   static constexpr bool by_channel = false;  ///< it tells channels apart
   static constexpr bool changes_padding = false;
@@ -37,7 +38,7 @@ struct unchanged {
   UNJAG_INLINE constexpr In operator()(In value, element_place /*at*/) const {
     return value;
   }
-  /// A value that is NaN if the result is, for less work.
+  /// A value that is NaN whenever the result is, but is cheaper to compute. Checks look at it instead.
   template <class In>
   UNJAG_INLINE static constexpr In witness(In value, element_place /*at*/) {
     return value;
@@ -54,7 +55,7 @@ struct unchanged {
 
   static constexpr bool accepts_pad(auto /*value*/, std::size_t /*channel*/) { return true; }
 
-  /// And of the zero that pads by default.
+  /// What becomes of the zero that pads by default.
   template <class T>
   static constexpr T padding(T value) {
     return value;
