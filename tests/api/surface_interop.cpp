@@ -74,18 +74,18 @@ void arrow_streams(const table& rows) {
   std::array<char, 64> message{};
   const uj::from_arrow_options options{.memory = memory, .stream_message = message};
   ArrowArrayStream stream;
-  uj::to_arrow(rows, stream, uj::to_arrow_options{.chunk_rows = 1});
+  uj::to_arrow(rows, stream, uj::to_arrow_options{.array_rows = 1});
   const uj::arrow_table<col::ids> chunks = uj::from_arrow<col::ids>(stream, options);
   const table copied = uj::concat(chunks);
   EXPECT(equals(copied[1][col::ids], {3}));
   EXPECT(uj::try_to_arrow(rows, stream) && uj::from_arrow<col::ids>(stream).size() == 2);
-  EXPECT(uj::try_to_arrow(rows, stream, {.chunk_rows = 1}) && uj::try_from_arrow<col::ids>(stream));
+  EXPECT(uj::try_to_arrow(rows, stream, {.array_rows = 1}) && uj::try_from_arrow<col::ids>(stream));
   uj::to_arrow(rows, stream);
   EXPECT(uj::try_from_arrow<col::ids>(stream, options));
 
   uj::to_arrow(rows, stream);
   EXPECT(uj::stream_from_arrow<col::ids>(stream).try_next().value()->size() == 2);
-  uj::to_arrow(rows, stream, {.chunk_rows = 1});
+  uj::to_arrow(rows, stream, {.array_rows = 1});
   EXPECT(uj::stream_from_arrow<col::ids>(stream, options).try_next().value()->size() == 1);
 }
 

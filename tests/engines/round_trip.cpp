@@ -34,7 +34,7 @@ struct copying {
   static uj::status stream(ArrowArrayStream& chunks, std::span<char> message) {
     const auto rows = uj::try_from_arrow<Fields...>(chunks, {.stream_message = message});
     UNJAG_TRY(rows);
-    return uj::try_to_arrow(*rows, chunks, {.chunk_rows = 4});
+    return uj::try_to_arrow(*rows, chunks, {.array_rows = 4});
   }
 };
 using every_kind = copying<col::ids, col::text, col::choices, words, flags, image, frames, start>;

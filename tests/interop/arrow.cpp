@@ -414,8 +414,8 @@ TEST_CASE("fixed shapes of several ranks, bools and strings come back from an ex
 TEST_CASE("other rows are gathered, a chunk at a time") {
   ArrowArrayStream chunks;
   const auto cut = uj::truncate(rows_of_lengths({1, 3, 0}).take({1, 2, 0}), col::ids, {.max_length = 2});
-  CHECK(code_of(uj::try_to_arrow(cut, chunks, {.chunk_rows = 0})) == uj::errc::invalid_option);
-  uj::to_arrow(cut, chunks, {.chunk_rows = 2});
+  CHECK(code_of(uj::try_to_arrow(cut, chunks, {.array_rows = 0})) == uj::errc::invalid_option);
+  uj::to_arrow(cut, chunks, {.array_rows = 2});
   auto back = uj::stream_from_arrow<col::ids>(chunks);
   CHECK(lists_of(*back.try_next().value(), col::ids) == lists{{100, 101}, {}});
   CHECK(lists_of(*back.try_next().value(), col::ids) == lists{{0}});

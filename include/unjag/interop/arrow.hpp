@@ -29,26 +29,26 @@ table<Fields...> from_arrow(ArrowSchema& type, ArrowArray& array, from_arrow_opt
   return try_from_arrow<Fields...>(type, array, options).value();
 }
 
-/// A dataset that owns the chunks of a stream.
+/// A dataset that owns the arrays of a stream.
 template <auto... Fields>
 using arrow_table = detail::arrow::chunked_table<std::remove_cvref_t<decltype(Fields)>...>;
 
 /// Reads a stream to its end.
 template <auto... Fields>
-result<arrow_table<Fields...>> try_from_arrow(ArrowArrayStream& chunks, from_arrow_options options = {}) {
-  return detail::arrow::read_all<std::remove_cvref_t<decltype(Fields)>...>(chunks, options);
+result<arrow_table<Fields...>> try_from_arrow(ArrowArrayStream& arrays, from_arrow_options options = {}) {
+  return detail::arrow::read_all<std::remove_cvref_t<decltype(Fields)>...>(arrays, options);
 }
 
-/// A table of a whole stream, which keeps its chunks alive. Throws on a wrong type or a bad value.
+/// A table of a whole stream, which keeps its arrays alive. Throws on a wrong type or a bad value.
 template <auto... Fields, class = detail::this_build>
-arrow_table<Fields...> from_arrow(ArrowArrayStream& chunks, from_arrow_options options = {}) {
-  return try_from_arrow<Fields...>(chunks, options).value();
+arrow_table<Fields...> from_arrow(ArrowArrayStream& arrays, from_arrow_options options = {}) {
+  return try_from_arrow<Fields...>(arrays, options).value();
 }
 
-/// Reads a stream a chunk at a time, with the members of any other `stream`.
+/// Reads a stream an array at a time, with the members of any other `stream`.
 template <auto... Fields>
-auto stream_from_arrow(ArrowArrayStream& chunks, from_arrow_options options = {}) {
-  return detail::row_stream(detail::arrow::chunk_reader<std::remove_cvref_t<decltype(Fields)>...>(chunks, options),
+auto stream_from_arrow(ArrowArrayStream& arrays, from_arrow_options options = {}) {
+  return detail::row_stream(detail::arrow::chunk_reader<std::remove_cvref_t<decltype(Fields)>...>(arrays, options),
                             options.memory);
 }
 
@@ -75,23 +75,23 @@ void to_arrow(const Rows& rows, ArrowSchema& type, ArrowArray& array) {
 
 /// How `to_arrow` cuts a stream into arrays.
 struct to_arrow_options {
-  detail::size_option chunk_rows = 65536;
+  detail::size_option array_rows = 65536;  ///< the rows in each array but the last
 };
 
 /// A stream of such arrays, made as they are asked for. It keeps a copy of `rows`, but not of what they borrow.
 template <detail::any_dataset D, class = detail::this_build>
-status try_to_arrow(const D& rows, ArrowArrayStream& chunks, to_arrow_options options = {}) {
-  if (!detail::positive(options.chunk_rows)) return detail::bad_option("chunk_rows must be at least 1");
-  const auto made = detail::arrow::producer<D>::open(rows, *options.chunk_rows);
+status try_to_arrow(const D& rows, ArrowArrayStream& arrays, to_arrow_options options = {}) {
+  if (!detail::positive(options.array_rows)) return detail::bad_option("array_rows must be at least 1");
+  const auto made = detail::arrow::producer<D>::open(rows, *options.array_rows);
   UNJAG_TRY(made);
-  chunks = *made;
+  arrays = *made;
   return {};
 }
 
 /// Exports the rows as a stream. What they borrow must outlive it. Throws on failure.
 template <detail::any_dataset D, class = detail::this_build>
-void to_arrow(const D& rows, ArrowArrayStream& chunks, to_arrow_options options = {}) {
-  try_to_arrow(rows, chunks, options).value();
+void to_arrow(const D& rows, ArrowArrayStream& arrays, to_arrow_options options = {}) {
+  try_to_arrow(rows, arrays, options).value();
 }
 
 }  // namespace unjag

@@ -58,7 +58,7 @@ class chunk_store {
 
   status add(chunk rows) {
     const std::size_t first = chunk_of_row_.size();
-    if (chunks_ == highest<std::uint32_t>) return fault(errc::overflow, "the number of chunks overflows");
+    if (chunks_ == highest<std::uint32_t>) return fault(errc::overflow, "the number of arrays overflows");
     UNJAG_TRY(chunk_of_row_.grow_by(rows.size()));
     std::fill_n(chunk_of_row_.data() + first, rows.size(), chunks_++);
     status outcome;

@@ -12,8 +12,8 @@ namespace unjag::detail::arrow {
 template <class D, class = this_build>
 class producer {
  public:
-  static result<ArrowArrayStream> open(const D& rows, std::size_t chunk_rows) {
-    auto block = owner::of_object(producer(rows, chunk_rows), rows.memory());
+  static result<ArrowArrayStream> open(const D& rows, std::size_t array_rows) {
+    auto block = owner::of_object(producer(rows, array_rows), rows.memory());
     UNJAG_TRY(block);
     auto* const held = static_cast<producer*>(block->data());
     held->self_ = std::move(*block);
@@ -21,7 +21,7 @@ class producer {
   }
 
  private:
-  producer(const D& rows, std::size_t chunk_rows) : rows_(rows), chunk_rows_(chunk_rows) {}
+  producer(const D& rows, std::size_t array_rows) : rows_(rows), array_rows_(array_rows) {}
 
   static producer& of(ArrowArrayStream* stream) { return *static_cast<producer*>(stream->private_data); }
 
@@ -35,9 +35,9 @@ class producer {
     return self.answer(out, [&]() -> result<handle<ArrowArray>> {
       UNJAG_TRY(validate_size(self.rows_));
       if (self.next_ >= self.rows_.size()) return handle<ArrowArray>();
-      const auto chunk = self.rows_.slice(self.next_, self.chunk_rows_);
-      auto made = export_rows(chunk);
-      if (made) self.next_ += chunk.size();
+      const auto some = self.rows_.slice(self.next_, self.array_rows_);
+      auto made = export_rows(some);
+      if (made) self.next_ += some.size();
       return made;
     });
   }
@@ -74,7 +74,7 @@ class producer {
   }
 
   D rows_;
-  std::size_t chunk_rows_;
+  std::size_t array_rows_;
   std::size_t next_ = 0;
   error_text message_;
   owner self_;
