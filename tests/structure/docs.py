@@ -1,16 +1,19 @@
-"""Usage: docs.py BUILD_DIR ROOT   Build and run the C++ blocks of ROOT/README.md and ROOT/docs/*.md.
+"""Usage: docs.py BUILD_DIR ROOT   Check the C++ blocks and the links of ROOT/README.md and ROOT/docs/*.md.
 
 - A block after `<!-- from: PATH -->` must be an excerpt of that tested file, apart from indentation.
 - A block with `int main` is a program.
 - The other blocks of a page make one program, in order. `#include` lines go first. `namespace col {...}`, namespace
   aliases and blocks after `<!-- declarations -->` go to namespace scope, and the rest into main().
-- A `text` block right after one of them is what it prints.
+- A `text` block right after one of them is what it prints, after what the blocks before it print.
+
+Each relative link in those pages and in docs/examples/README.md must lead to a file, and its anchor to a heading.
 """
 
 import re
 import subprocess
 import sys
 import tempfile
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -26,6 +29,10 @@ BLOCK = re.compile(
 INCLUDE = re.compile(r"^ *#include.*", re.MULTILINE)
 # An alias, a namespace on one line, or one that closes at the indentation where it opened.
 NAMESPACE = re.compile(r"^( *)namespace (?:\w+ = .*;.*|col \{.*\}(?: *//.*)?$|col \{(?s:.*?)^\1\}.*)", re.MULTILINE)
+FENCED = re.compile(r"^ *```(?s:.*?)^ *```", re.MULTILINE)
+CODE_SPAN = re.compile(r"`[^`]*`")
+HEADING = re.compile(r"^#+ +(.*)", re.MULTILINE)
+RELATIVE_LINK = re.compile(r"\]\((?!\w+:)(?P<file>[^)#]*)(?:#(?P<anchor>[^)]*))?\)")
 # An example may name a result only to show it.
 RELAXED = ["-Wno-unused-variable", "-Wno-unused-but-set-variable"]
 
@@ -74,8 +81,11 @@ def check_program(compiler: Compiler, precompiled: list[str], name: str, code: s
         ran = subprocess.run([program], cwd=scratch, capture_output=True, text=True, timeout=120, check=False)
     if ran.returncode:
         return f"{name} exits with status {ran.returncode}:\n{ran.stdout}{ran.stderr}"
-    if any(block.printed not in ran.stdout for block in blocks):
-        return f"{name} doesn't print what the page shows, but:\n{ran.stdout}"
+    rest = ran.stdout
+    for block in filter(lambda block: block.printed, blocks):
+        _, found, rest = rest.partition(block.printed)
+        if not found:
+            return f"{block.page}:{block.line} doesn't print what the page shows. {name} prints:\n{ran.stdout}"
     return None
 
 
@@ -87,6 +97,27 @@ def check_excerpt(block: Block, source: Path) -> str | None:
     if source.is_file() and unindented(block.code) in unindented(source.read_text("utf-8")):
         return None
     return f"{block.page}:{block.line} is not an excerpt of {source}"
+
+
+def prose(page: Path) -> str:
+    return FENCED.sub("", page.read_text("utf-8"))
+
+
+def anchors(page: Path) -> set[str]:
+    """Name the headings as GitHub does, which numbers those that repeat."""
+    counts = Counter(re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-") for title in HEADING.findall(prose(page)))
+    return {f"{name}-{repeat}" if repeat else name for name, count in counts.items() for repeat in range(count)}
+
+
+def check_links(page: Path) -> str | None:
+    faults = []
+    for link in RELATIVE_LINK.finditer(CODE_SPAN.sub("", prose(page))):
+        target = page.parent / link["file"] if link["file"] else page
+        if not target.exists():
+            faults.append(f"{page} links to {link['file']}, which doesn't exist")
+        elif link["anchor"] and target.suffix == ".md" and link["anchor"] not in anchors(target):
+            faults.append(f"{page} links to #{link['anchor']}, but {target.name} has no such heading")
+    return "\n".join(faults) or None
 
 
 def page_checks(compiler: Compiler, precompiled: list[str], root: Path, page: Path) -> Iterator[Check]:
@@ -109,6 +140,8 @@ def main() -> int:
     with tempfile.TemporaryDirectory() as scratch:
         precompiled = compiler.precompile_umbrella(Path(scratch))
         checks = [check for page in pages for check in page_checks(compiler, precompiled, root, page)]
+        if checks:
+            checks += [partial(check_links, page) for page in [*pages, *root.glob("docs/examples/README.md")]]
         return run_checks(checks, if_none="no page has a C++ block")
 
 
