@@ -1,4 +1,5 @@
-// Where a range of batches gets its rows. Each call gives the next batch's, nothing at the end, or an error.
+// The stages behind a range of batches. A *stage* is a function object: each call gives the next batch's rows, nothing
+// at the end, or an error.
 #pragma once
 
 #include <cstddef>
@@ -39,7 +40,7 @@ struct each_group {
   }
 };
 
-/// Gives nothing more after an error or an exception.
+/// Wraps a stage so that it ends after an error or an exception.
 template <class Stage>
 struct ending {
   Stage upstream;
@@ -66,7 +67,8 @@ struct skipping {
   }
 };
 
-/// Deals batches out in rounds. A rank that the last round doesn't reach repeats the last batch, if counts must agree.
+/// Takes one rank's batch from each round of `world`. With `sharding::equal`, a rank that a short last round doesn't
+/// reach repeats the last batch.
 template <class Stage>
 struct dealing {
   Stage upstream;

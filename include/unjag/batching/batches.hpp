@@ -1,4 +1,4 @@
-// Batches as a single-pass range.
+// `batches`: a single-pass range that collates one batch after another.
 #pragma once
 
 #include <cstddef>

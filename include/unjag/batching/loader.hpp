@@ -1,4 +1,4 @@
-// Opt-in: the only header that starts a thread.
+// `loader`: collates batches ahead on a thread. It is opt-in, and the only header that starts a thread.
 #pragma once
 
 #include <condition_variable>

@@ -15,8 +15,11 @@
 namespace unjag {
 namespace detail {
 
+/// The kind of a field that declares none, such as `named<"x">`. It is deduced from the first value bound to it.
 struct deduced {};
 
+/// The default alignment. An *aligned group* is the fields that have the same length in every row, and its *anchor* is
+/// the field that the others name in `aligned_with`. An unaligned field is its own anchor.
 struct unaligned {
   template <class Own>
   using anchor = Own;
@@ -30,26 +33,28 @@ struct alignment {
   static constexpr auto fill = Fill;
 };
 
-/// A list with an item for each document of the packed group `Anchor`.
+/// The alignment of a list that has one item for each document that was packed into the field `Anchor`.
 template <class Anchor>
 struct per_document_of : unaligned {
   using documents = Anchor;
 };
 
-/// `field = value`. It refers to an lvalue, so only an expression's own bindings are accepted: stored ones are refused.
+/// The result of `field = value`. It may refer to an lvalue, so functions accept it only as a temporary: one that was
+/// stored in a variable could dangle.
 template <class Field, class Value>
 struct [[nodiscard]] binding {
   using field = Field;
   Value value;
 };
 
-/// `field = {...}`: always a column, never a row.
+/// The value of `field = {...}`. Braces always list the rows of a column, never the items of one row.
 template <class Row>
 struct braces : std::vector<Row> {
   using std::vector<Row>::vector;
 };
 
-/// Takes one argument only, or `{"a", "b"}` would compile as a pair of iterators.
+/// A string inside braces. Unlike `std::string` it has no two-argument constructor, which would take `{"a", "b"}` for a
+/// pair of iterators.
 struct text_literal {
   template <text_like Text>
   text_literal(const Text& given) : text(std::string_view(given)) {}
@@ -58,6 +63,7 @@ struct text_literal {
   std::string text;
 };
 
+/// The C++ type in which braces spell one row of kind `K`.
 template <class K>
 struct literal_impl {
   using type = std::vector<typename literal_impl<inner_of<K>>::type>;
@@ -114,13 +120,14 @@ struct field {
 template <detail::name Name>
 inline constexpr field<Name> named{};
 
-/// A field's third argument: it has one item for each of `Field`'s. `Fill` stands where `join` adds other tokens.
+/// A field's third template argument: in every row, the field has one item for each item of `Field`. It holds `Fill`
+/// wherever `join` adds special tokens or other fields.
 template <auto Field, auto Fill = 0>
 using aligned_with = detail::alignment<typename std::remove_cvref_t<decltype(Field)>::anchor, Fill>;
 
 namespace detail {
 
-// Not by partial specialisation: nvcc can neither deduce nor substitute a name.
+// These concepts avoid partial specialisation, because nvcc can neither deduce nor substitute a `name` argument.
 template <class F>
 concept any_field = std::same_as<typename F::as_field, std::type_identity<F>>;
 
@@ -141,6 +148,7 @@ using with_anchor =
 template <class F, class Alignment>
 using with_alignment = field<F::key::letters, typename F::kind, Alignment>;
 
+/// `F` is a list that `pack` made, with an item for each document.
 template <class F>
 concept lists_documents = requires { typename F::alignment::documents; };
 
@@ -177,7 +185,7 @@ constexpr void refuse_value() {
   }
 }
 
-/// `F` as declared, or with the kind of `V` if it has none. Refuses a value of the wrong type.
+/// Returns `F`, with its kind deduced from `V` if it declares none. Fails to compile if a `V` can't be stored in it.
 template <class F, class V>
 constexpr auto settle() {
   if constexpr (std::same_as<typename F::kind, deduced>) {

@@ -1,4 +1,4 @@
-// What one row of a column is. Every kind is a fixed shape, or a list of some kind.
+// Kinds: the types that say what one row of a column holds. Every kind is a fixed shape, or a list of some kind.
 #pragma once
 
 #include <array>
@@ -83,6 +83,7 @@ concept list_kind = kind<K> && requires { typename K::item; };
 template <class K>
 concept flat_list_kind = list_kind<K> && fixed_kind<typename K::item>;
 
+/// `ragged<T, N...>`, whose items are called tokens. Sequence operations and padding work on these.
 template <class K>
 concept token_kind = flat_list_kind<K> && !std::same_as<K, utf8>;
 
@@ -113,18 +114,18 @@ struct leaf_impl<K> : leaf_impl<typename K::item> {};
 template <class K>
 using leaf_of = typename leaf_impl<K>::type;
 
-/// Some extent of its items isn't in the type.
+/// A kind whose items have an extent that is known only at run time, such as an image's width.
 template <class K>
 concept run_time_kind = kind<K> && leaf_of<K>::at_run_time;
 
 template <class K>
 concept image_kind = run_time_kind<K> && leaf_of<K>::extents[0] == ragged_extent;
 
-/// The axes of one row of a fixed or token kind.
+/// The number of axes in one row of a fixed or token kind.
 template <class K>
 inline constexpr std::size_t row_rank = leaf_of<K>::extents.size() + (list_kind<K> ? 1 : 0);
 
-/// One row of a fixed kind: its value, or a view.
+/// The row of a fixed kind that starts at `first`: a value for a scalar, and otherwise a `tensor_view`.
 template <fixed_kind K>
 UNJAG_INLINE constexpr auto fixed_view(const typename K::element_type* first) {
   if constexpr (scalar_kind<K>) {
@@ -134,7 +135,7 @@ UNJAG_INLINE constexpr auto fixed_view(const typename K::element_type* first) {
   }
 }
 
-/// One row of a flat list kind.
+/// A view of the `length` items at `first`: a `string_view`, a `span` or a `tensor_view`, as the kind requires.
 template <flat_list_kind K>
 UNJAG_INLINE constexpr auto list_row(const typename K::element_type* first, std::size_t length) {
   using T = typename K::element_type;
@@ -149,7 +150,7 @@ UNJAG_INLINE constexpr auto list_row(const typename K::element_type* first, std:
   }
 }
 
-/// The `n` of a list's row.
+/// The number of items in a row of a list kind.
 template <class Row>
 UNJAG_INLINE constexpr std::size_t list_length(const Row& row) {
   if constexpr (requires { row.shape(); }) {

@@ -1,3 +1,4 @@
+// Field names as compile-time values and types, and a way to get them into compiler messages.
 #pragma once
 
 #include <cstddef>

@@ -1,3 +1,4 @@
+// `record`: the values of one row, by field.
 #pragma once
 
 #include <array>
@@ -16,7 +17,8 @@ inline constexpr bool is_braces = false;
 template <class Row>
 inline constexpr bool is_braces<braces<Row>> = true;
 
-/// A value that doesn't refer to the variable it came from.
+/// Copies or moves a value so that the result can't dangle: a C array becomes a container, and a lazy tensor is
+/// evaluated.
 template <class V>
 constexpr auto owned_copy(V&& value) {
   using plain = std::remove_cvref_t<V>;

@@ -1,4 +1,5 @@
-// Lists of fields, and values kept by field. Look-up deduces from a flat set of bases, which compiles in linear time.
+// Compile-time lists of fields, and `by_field`, a tuple indexed by field. A field is looked up by deduction from a flat
+// set of base classes, which compiles in linear time.
 #pragma once
 
 #include <cstddef>
@@ -21,7 +22,7 @@ struct directory;
 template <std::size_t... Index, class... Fields>
 struct directory<std::index_sequence<Index...>, Fields...> : listed<typename Fields::key, Fields, Index>... {};
 
-/// Ambiguous, and so absent, for a name that is listed twice.
+/// Finds the base class for `Key`. For a name that is listed twice the call is ambiguous, so the name counts as absent.
 template <class Key, class Field, std::size_t Index>
 listed<Key, Field, Index> look_up(const listed<Key, Field, Index>*);
 
@@ -41,6 +42,7 @@ struct field_list {
   }
 };
 
+/// `List` has a field with `F`'s name.
 template <class List, class F>
 concept lists = requires(const typename List::names* names) { look_up<typename F::key>(names); };
 
@@ -60,12 +62,12 @@ auto subtract(field_list<Fields...>, Other)
 template <class List, class Other>
 using without = decltype(subtract(List{}, Other{}));
 
-/// Folding `|` over lists keeps the first field of each name.
+/// The union of two lists. Where both have a name, the left one's field is kept.
 template <class... Fields, class... More>
 auto operator|(field_list<Fields...>, field_list<More...>)
     -> decltype(field_list<Fields...>{} + without<field_list<More...>, field_list<Fields...>>{});
 
-/// The fields of `List` that are aligned with `F`, or that `F` is aligned with, and `F`.
+/// The aligned group of `F`: the fields of the list that have the same anchor.
 template <class F, class... Fields>
 auto group_in(field_list<Fields...>) -> decltype((field_list<>{} + ... + only_if<same_anchor<Fields, F>, Fields>{}));
 template <class List, class F>
@@ -110,6 +112,7 @@ UNJAG_INLINE constexpr entry<Field, Value> make_entry(Value value) {
   return {std::move(value)};
 }
 
+/// A value for each field. Each of `Entries` is an `entry<Field, Value>`, which `value_at` finds by name.
 template <class... Entries>
 struct by_field : unique_names<typename Entries::field...>, Entries... {
   using fields = field_list<typename Entries::field...>;

@@ -36,11 +36,14 @@ struct tensor_traits<Tensor> {
 
 namespace detail {
 
-/// What braces don't look into, when they initialise an aggregate of `T`.
+/// The checks below verify a `plain_struct` without reflection, by trying to initialise it from *probes*: objects that
+/// convert only to certain types. Brace elision flattens nested aggregates, so each probe initialises one *leaf*: a
+/// `T`, a non-aggregate or an empty class.
 template <class Member, class T>
 concept leaf_member = std::same_as<Member, T> || !std::is_aggregate_v<Member> || std::is_empty_v<Member>;
 
-/// A class that hides its members is taken at its word, unless it names another `value_type`.
+/// Whether a member may consist only of `T`s. A class with private members can't be inspected, so it passes unless its
+/// `value_type` is another number type.
 template <class Member, class T>
 constexpr bool holds_only() {
   if constexpr (std::same_as<Member, T>) {
@@ -56,7 +59,7 @@ constexpr bool holds_only() {
   }
 }
 
-/// Initialises one leaf of an aggregate: any, or only one that is `Suitable` for a tensor of `T`.
+/// Converts to any leaf or, if `Suitable`, only to a leaf that `holds_only<Member, T>`.
 template <class T, bool Suitable>
 struct leaf_probe {
   template <leaf_member<T> Member>
@@ -69,8 +72,9 @@ constexpr bool takes_leaves(std::index_sequence<I...> /*count*/) {
   return requires { Struct{(void(I), Probe{})...}; };
 }
 
-/// Finds the number of leaves, which is from `Least` to `Most`, and tries them all. Only a large range is halved, since
-/// a member with no default constructor makes too few look like too many.
+/// Whether every leaf of `Struct` holds only `T`s. It searches for the number of leaves, from `Least` to `Most`.
+/// Bisection is used only on a large range, since too few initialisers also fail to compile if a member has no default
+/// constructor, and that looks the same as too many.
 template <class Struct, class T, std::size_t Least, std::size_t Most,
           std::size_t Guess = (Most - Least < 64 ? Most : (Least + Most) / 2)>
 constexpr bool leaves_suit() {
@@ -98,7 +102,8 @@ struct element_probe {
   }
 };
 
-/// Padding has no value, so this is no constant if any lies between the elements.
+/// Whether the first elements of `Struct` are back to back. Reading padding is not a constant expression, so with a gap
+/// between them the call fails to be one.
 template <class Struct, class T, std::size_t... I>
 constexpr bool starts_without_gaps(std::index_sequence<I...> /*count*/) {
   struct alignas(Struct) front {
@@ -111,7 +116,7 @@ constexpr bool starts_without_gaps(std::index_sequence<I...> /*count*/) {
   return true;
 }
 
-/// Whether the type proves that all after those elements is padding.
+/// Whether the type proves that everything after its first `sizeof...(I)` elements is padding.
 template <class Struct, class T, std::size_t... I>
 constexpr bool ends_in_padding(std::index_sequence<I...> /*count*/) {
   using probe = element_probe<T>;
@@ -133,7 +138,8 @@ struct scalar_probe {
   operator Member() const;
 };
 
-/// Each of so many leaves is an element or more, unless a class hides how many.
+/// Whether the first `Count` leaves hold only `T`s. It passes if one of them is a class, which may hold several
+/// elements and so hides how many leaves to check.
 template <class Struct, class T, std::size_t Count>
 constexpr bool first_leaves_suit() {
   constexpr std::make_index_sequence<Count> count;
@@ -157,7 +163,7 @@ constexpr void require_plain() {
                   "unjag: this plain_struct is larger than its elements, and the rest may not be padding at its end; "
                   "if the elements come first and the rest can be left out, derive from struct_prefix instead");
   } else if constexpr (std::is_aggregate_v<Struct>) {
-    constexpr std::size_t empty_bases = 4;  // each is a leaf too
+    constexpr std::size_t empty_bases = 4;  // an empty base class counts as a leaf too
     static_assert(leaves_suit<Struct, T, 0, elements + empty_bases, elements>(),
                   "unjag: every member of a plain_struct must be of its element type; read this struct with a "
                   "function that returns a std::array");
@@ -245,7 +251,7 @@ dense<T, N...> peel_axis(ragged<T, N...>)
 template <kind Item>
 Item peel_axis(ragged<Item>);
 
-/// What is left of a kind after one index.
+/// The kind of `row[i]`: `K` without its outermost axis.
 template <class K>
 using inner_of = decltype(peel_axis(K{}));
 
@@ -284,7 +290,7 @@ concept padded_as = plain_tensor<V> && std::same_as<kind_of<V>, K> && !laid_out_
 template <class V, class K>
 concept starts_as = laid_out_as<V, K> || padded_as<V, K>;
 
-/// The elements of such objects, or of the first if they are padded.
+/// A pointer to the elements of an array of `V`. If `V` has padding, it reaches only those of the first object.
 template <class K, starts_as<K> V>
 UNJAG_INLINE constexpr const typename K::element_type* elements_at(const V* first) {
   const void* const address = first;
@@ -324,7 +330,7 @@ constexpr bool can_store() {
   }
 }
 
-/// What is left of `V` inside all its lists.
+/// The element type inside all of `V`'s nested lists.
 template <class V>
 constexpr auto innermost() {
   if constexpr (tensor_like<V>) {

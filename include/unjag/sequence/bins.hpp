@@ -1,4 +1,4 @@
-// Bin packing on lengths alone: the pieces that both packers share, and best-fit decreasing.
+// Bin packing on lengths alone: best-fit decreasing, and the data structures that it shares with the other packers.
 #pragma once
 
 #include <bit>
@@ -17,7 +17,7 @@ struct bin_limits {
   std::size_t items;
 };
 
-/// A set of small numbers that finds the nearest member fast.
+/// A two-level bit set of small integers, which quickly finds the nearest member above or below a number.
 class number_set {
  public:
   explicit number_set(allocator memory) : words_(memory), summary_(memory) {}
@@ -97,13 +97,15 @@ result<grouping> group_by(std::size_t count, std::size_t groups, GroupOf group_o
   return sorted;
 }
 
-/// The open bins, found by their room. Among equals, the one that reached that room first comes first.
+/// The bins that can take more items, in a queue for each amount of free room. Of two bins with equal room, the one
+/// that reached it first is filled first.
 class open_bins {
  public:
   open_bins(bin_limits limits, allocator memory)
       : limits_(limits), rooms_(memory), queues_(memory), next_(memory), held_(memory) {}
 
-  /// Rooms from `longest` up share a queue: anything fits there, so a second such bin is never opened.
+  /// All bins with room for the `longest` item share the last queue. It never holds more than one, since a new bin is
+  /// opened only when an item fits nowhere.
   status reset(std::size_t longest) {
     UNJAG_TRY(rooms_.reset(longest));
     return queues_.assign(longest + 1, {});
@@ -151,13 +153,13 @@ class open_bins {
   bin_limits limits_;
   number_set rooms_;
   buffer<queue> queues_;
-  buffer<std::size_t> next_;    ///< the bin behind each in its queue
+  buffer<std::size_t> next_;    ///< for each bin, the next one in its queue
   buffer<std::size_t> held_;    ///< the items in each bin, if they are limited
-  std::size_t large_room_ = 0;  ///< of the bin in the last queue
+  std::size_t large_room_ = 0;  ///< the exact room of the bin in the last queue
 };
 
-/// Asks `bins.place(length)` for the bin of each item, longest first. `by_length` has the items of each length, and
-/// the result those of each bin.
+/// Calls `bins.place(length)` for each item, longest first. `by_length` groups the items by length, and the result
+/// groups them by bin.
 template <class Bins>
 result<grouping> place_decreasing(const grouping& by_length, Bins& bins, allocator memory) {
   const std::size_t count = by_length.items.size();

@@ -1,4 +1,5 @@
-// Keeps a range of each row's tokens. Truncation, windows, packing and prefill differ only in how they choose it.
+// Columns that keep one range of each row's tokens. Truncation, windows, packing and prefill all use them, and differ
+// only in their *cuts*: the function object that chooses the range.
 #pragma once
 
 #include <array>
@@ -13,8 +14,8 @@
 
 namespace unjag::detail {
 
-/// Visits what `wanted` picks from a row that is made of some ascending ranges of a row of `base`. A document that
-/// loses its beginning starts afresh, unless it is a chunk, whose tokens keep their positions.
+/// Visits the `wanted` tokens of a new row, which consists of the ascending ranges `kept` of a row of `base`. If a
+/// document loses its beginning, its positions restart at 0, unless it is a chunk, whose tokens keep theirs.
 template <class C, std::size_t Count, class Wanted, class Visit>
 UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row,
                                                   const std::array<consecutive, Count>& kept, Wanted wanted,
@@ -30,7 +31,8 @@ UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row
   bool any = false;
   for (const consecutive& range : kept) {
     const consecutive own = within(wanted, passed, range.count);
-    // The one empty segment of a packed row comes from the first range that could have had tokens.
+    // A packed column may visit an empty segment only if it visits no other. That one comes from the first range that
+    // is not itself empty, or else from the last.
     const bool wants_tokens = within(wanted, 0, length).count != 0;
     const bool skipped =
         C::traits.packed && own.count == 0 && (any || wants_tokens || (range.count == 0 && &range != &kept.back()));
@@ -53,8 +55,8 @@ UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row
   }
 }
 
-/// What a column that keeps one range of each row has, whatever it makes of the pieces.
-/// `cuts(row, length)` is that range, and `cuts.validate(row, length)` says whether there is one.
+/// The common base of `clipped` and `resumed`, which differ in how they describe the pieces. `cuts(row, length)` is the
+/// range to keep, and `cuts.validate(row, length)` checks that it exists.
 template <class C, class Cuts>
 struct ranged : wrapper<C> {
   static constexpr column_traits traits = C::traits.with_pieces(C::traits.pieces);
@@ -86,7 +88,8 @@ struct ranged : wrapper<C> {
   }
 };
 
-/// Each range is a sequence of its own. `cuts.mark(row, piece)` amends its pieces.
+/// Keeps a range of each row as a sequence of its own, with positions from 0. `cuts.mark(row, piece&)` adjusts the
+/// identity of each piece.
 template <class C, class Cuts>
 struct clipped : ranged<C, Cuts> {
   template <class Wanted, class Visit>
@@ -144,15 +147,16 @@ constexpr status validate_still_there(consecutive range, std::size_t length) {
                range.first + range.count, length);
 }
 
-/// What the windows of one row know of each other.
+/// The window options from which a window can work out whether it has neighbours.
 struct window_rule {
   std::size_t overlap = 0;
-  bool only_full = false;  ///< a short one was dropped
+  bool only_full = false;  ///< windows shorter than the rest are dropped
 };
 
+/// Cuts that were worked out in advance: one stored range for each new row.
 struct planned_cuts {
   shared_array<consecutive> ranges;
-  shared_array<birth_order> order;  ///< among the ranges of one old row; none if each has one
+  shared_array<birth_order> order;  ///< each range's place among those of its old row; empty if none was split
   shared_array<lineage> lineages;
   std::optional<window_rule> windows;
 
@@ -165,7 +169,8 @@ struct planned_cuts {
     part.since = smaller(part.since, lineages[row].last_step());
     part.fragment_from(ranges[row].first);
   }
-  /// For the piece at token `at` of a range, which is cut from `length` tokens.
+  /// Records a piece's neighbouring windows and overlap. The piece starts at token `at` of its window, and the old row
+  /// had `length` tokens.
   UNJAG_INLINE void mark_window(std::size_t row, std::size_t length, std::size_t at, piece& part) const {
     if (!windows) return;
     const std::size_t least_step = windows->only_full ? ranges[row].count - windows->overlap : 1;
@@ -176,7 +181,7 @@ struct planned_cuts {
   }
 };
 
-/// New rows, each a range of tokens of an old one.
+/// A plan for new rows: new row `i` is the tokens `ranges[i]` of old row `rows[i]`.
 struct cut_plan {
   buffer<std::size_t> rows;
   buffer<consecutive> ranges;
@@ -199,7 +204,8 @@ struct cut_plan {
   }
 };
 
-/// Copies the linked lists of `F`'s group, which every range of a row would otherwise walk from the start.
+/// Copies any linked lists in the group of `F` to contiguous memory. Otherwise each window would walk its list from the
+/// start, in quadratic time.
 template <class F, class D>
 auto without_links(const D& rows, status& outcome) {
   return with_entries(rows, [&]<class G, class C>(G /*field*/, const C& column) {
@@ -213,7 +219,7 @@ auto without_links(const D& rows, status& outcome) {
   });
 }
 
-/// Carries the other columns along by reference.
+/// Makes the rows of a plan by cutting the group of `F`. The other columns are selected, not copied.
 template <class F, class D>
 auto apply_cuts(const D& rows, cut_plan plan) {
   const auto parents = std::move(plan.rows).share();

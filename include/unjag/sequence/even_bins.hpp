@@ -1,5 +1,5 @@
-// Fills bins evenly. Under a limit on items, fitting closely would spend the tokens of some bins on long items and the
-// places of the rest on short ones; this mixes the two.
+// Worst-fit bin packing, for when the number of items in a bin is limited. Best fit would then use up some bins'
+// capacity with a few long items, and the other bins' item limit with short ones. Worst fit mixes long and short.
 #pragma once
 
 #include <algorithm>
@@ -41,14 +41,14 @@ class even_bins {
     std::size_t places;
     std::size_t number;
 
-    /// No two are equal, so every standard library gives the same packs.
+    /// Ties are broken by number, so that every standard library's heap gives the same packs.
     bool operator<(const bin& other) const { return std::tie(room, other.number) < std::tie(other.room, number); }
   };
 
   bin_limits limits_;
   std::size_t expected_;
   std::size_t size_ = 0;
-  buffer<bin> heap_;  ///< those with a place left
+  buffer<bin> heap_;  ///< the bins that are below the limit on items
 };
 
 }  // namespace unjag::detail

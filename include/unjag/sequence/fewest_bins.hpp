@@ -1,4 +1,4 @@
-// A number of bins that no packing can go below.
+// A lower bound on the number of bins, which tells a packer when it can stop searching.
 #pragma once
 
 #include <cstddef>
@@ -8,9 +8,9 @@
 
 namespace unjag::detail {
 
-/// Martello and Toth's second bound, or the bins that the limit on items needs if those are more. Each item over half
-/// the capacity has a bin of its own. For any length, the smaller items from that length up can use only the room that
-/// is at least so long, and what exceeds it needs more bins.
+/// The larger of Martello and Toth's bound L2 and the number of bins that the limit on items needs. In L2, each item
+/// over half the capacity has a bin of its own. For any length k, the other items of at least k can use only gaps of at
+/// least k in those bins, and what doesn't fit there needs more bins.
 inline std::size_t fewest_bins(const grouping& by_length, bin_limits limits) {
   const std::size_t longest = by_length.size() - 1;
   const std::size_t half = smaller(limits.capacity / 2, longest);

@@ -1,3 +1,4 @@
+// `join`: makes one field from several fields and special tokens, without copying any.
 #pragma once
 
 #include <cstddef>
@@ -9,8 +10,9 @@
 namespace unjag {
 namespace detail {
 
-/// One field of a joined group. `Values` says what it holds: `values.literal(literal)` is the segment for a literal,
-/// and `values.part(number, column, row, range, visit)` visits those for a range of a part.
+/// The column of one field in a joined group. `Layout` says which tokens each row keeps, and `Values` supplies this
+/// field's values for them: `values.literal(literal, range)` is the segment for some special tokens, and
+/// `values.part(number, column, row, range, visit)` visits the segments for a range of a part.
 template <class Kind, class Layout, class Values>
 struct joined {
   using kind = Kind;
@@ -45,7 +47,7 @@ struct joined {
     };
     const auto on_part = [&](auto number, const auto& column, auto range, std::size_t offset) UNJAG_INLINE_LAMBDA {
       values.part(number, column, row, range, [&](const segment<T>& inner) UNJAG_INLINE_LAMBDA {
-        // A field that was itself joined is one part, whose tokens are counted through.
+        // A part that was itself joined counts as one part, whose tokens are numbered straight through.
         piece own = whole.shared;
         own.length = inner.length;
         own.offset = std::exchange(offset, offset + inner.length);
@@ -78,7 +80,7 @@ struct joined {
   }
 };
 
-/// The tokens of the pattern itself.
+/// The `Values` of the field that `join` makes: the pattern's own tokens.
 struct pattern_values {
   static constexpr column_traits traits(column_traits layout) { return layout; }
   static constexpr status validate(std::size_t /*row*/) { return {}; }
@@ -97,7 +99,8 @@ struct pattern_values {
   }
 };
 
-/// A field aligned with the parts in the bit set `Own`. It has its fill everywhere else.
+/// The `Values` of a field that is aligned with the parts in the bit set `Own`. It has its own values in those parts,
+/// and its fill value everywhere else.
 template <class F, class C, std::uint64_t Own>
 struct values_alongside {
   using T = element_of<F>;

@@ -30,8 +30,8 @@ struct join_options {
 
 namespace detail {
 
-/// `Spans` says that some special tokens are in the caller's memory. `Places` has the number of the field after each
-/// literal.
+/// The layout of a joined row. A *literal* is a special token of the pattern, or a span of them. `Spans` says that some
+/// literals are spans in the caller's memory, and `Places[i]` is the number of fields before literal `i`.
 template <class T, bool Spans, auto Places, class... Parts>
 class join_layout {
   static constexpr std::size_t literal_count = Places.size();
@@ -109,8 +109,8 @@ class join_layout {
                  limit(), specials_ + sum(given));
   }
 
-  /// Goes through what `wanted` has of the pattern, in order. It calls `on_literal(literal, range, offset)` and
-  /// `on_part(number, column, range, offset)`, with the offset of each range in the joined row.
+  /// Walks the `wanted` tokens of a joined row, in order. It calls `on_literal(literal, range, offset)` and
+  /// `on_part(number, column, range, offset)`, where `offset` is the range's place in the joined row.
   template <class Wanted, class OnLiteral, class OnPart>
   UNJAG_INLINE constexpr void walk(std::size_t row, Wanted wanted, OnLiteral on_literal, OnPart on_part) const {
     const lengths given = whole(row);
@@ -138,7 +138,7 @@ class join_layout {
     literals_before(count);
   }
 
-  /// What all pieces of a joined row share, and where each part starts among all parts' tokens before any cut.
+  /// The members that all pieces of a joined row share, and the total uncut length of the parts before each part.
   struct document {
     piece shared;
     lengths before{};
@@ -154,7 +154,7 @@ class join_layout {
       made.shared.position = larger(made.shared.position, head.position);
       made.shared.resumes |= head.resumes;
       made.shared.continues |= head.continues;
-      if constexpr (std::remove_cvref_t<decltype(part)>::traits.packed) {  // only its last document can go on
+      if constexpr (std::remove_cvref_t<decltype(part)>::traits.packed) {  // only a pack's last document can continue
         const std::size_t length = row_length(part, row);
         if (length != 0) made.shared.continues |= segment_at(part, row, {length - 1, 1}).continues;
       }
@@ -179,7 +179,8 @@ class join_layout {
  private:
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t limit() const { return limit_; }
 
-  /// What the parts already are must survive: their own special tokens, and the positions of a step.
+  /// Checks that the join spoils no part: one that was itself joined must keep its special tokens, and a chunk must
+  /// keep its positions.
   UNJAG_INLINE constexpr status validate_parts([[maybe_unused]] std::size_t row) const {
     status outcome;
     if constexpr ((structured_column<Parts> || ...)) {
@@ -196,7 +197,8 @@ class join_layout {
     return outcome;
   }
 
-  /// A step starts where its cache ends, and one that continues ends where the next starts.
+  /// Refuses a join that would move a chunk's tokens. A chunk must start where its cache ends and, if it continues, end
+  /// where the next chunk starts.
   template <class C>
   UNJAG_INLINE constexpr status validate_step(const C& part, std::size_t row, std::size_t number,
                                               const lengths& kept) const {
@@ -216,7 +218,7 @@ class join_layout {
                  : status();
   }
 
-  /// The tokens that must stay.
+  /// The number of tokens that can't be cut: the special ones, and those of the parts that may not be cut.
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t uncut(const lengths& given) const {
     std::size_t total = specials_;
     UNJAG_UNROLL
@@ -224,9 +226,9 @@ class join_layout {
     return total;
   }
 
-  /// What each part keeps. Where only one may be cut, that takes no branch on the lengths.
+  /// How many tokens each part keeps. If only one part may be cut, this doesn't branch on the lengths.
   [[nodiscard]] UNJAG_INLINE constexpr lengths fit(const lengths& given) const {
-    // Part by part: a block copy would wait for the stores that have just filled the array.
+    // The array is built element by element, because a block copy would stall on the stores that have just filled it.
     return [&]<std::size_t... Part>(std::index_sequence<Part...>) UNJAG_INLINE_LAMBDA -> lengths {
       const std::size_t room = limit() - uncut(given);
       if (count > 1 && specials_ + sum(given) > limit() && shared_cut_) {

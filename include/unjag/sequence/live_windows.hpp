@@ -1,3 +1,4 @@
+// `live_windows`: sliding windows over a signal that arrives a few frames at a time.
 #pragma once
 
 #include <algorithm>
@@ -75,7 +76,7 @@ class live_windows {
   std::array<Frame, Capacity> frames_{};
   std::size_t length_;
   std::size_t hop_;
-  std::size_t missing_;  ///< from the next window
+  std::size_t missing_;  ///< the frames still needed to complete the next window
   std::size_t waiting_ = 0;
   std::size_t head_ = 0;  ///< the oldest frame, which the next one replaces
 };

@@ -1,3 +1,4 @@
+// `pack`: fills long rows with several short ones, each of which stays a separate document.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +13,7 @@
 namespace unjag {
 namespace detail {
 
-/// Consecutive rows of `documents` as one row of tokens.
+/// A column in which each row is a run of consecutive rows of `documents`.
 template <class C, class Numbering>
 struct packed {
   using kind = typename C::kind;
@@ -79,7 +80,7 @@ struct packed {
   }
 };
 
-/// The same for strings, which become a list.
+/// The same for a string field: each pack has a list of its documents' strings.
 template <class C>
 struct packed_strings {
   using kind = list_of<typename C::kind>;
@@ -107,7 +108,7 @@ struct packed_strings {
   }
 };
 
-/// Fixed values are gathered, so that each pack's are contiguous.
+/// Copies a scalar or dense field into a list for each pack, so that a pack's values are contiguous.
 template <class C>
 auto gather_per_pack(const C& documents, const shared_array<std::size_t>& starts, allocator memory, status& outcome) {
   column_builder<list_of<typename C::kind>> lists(memory);
@@ -125,7 +126,7 @@ struct pack_heads {
   std::size_t operator[](std::size_t row) const { return starts[row]; }
 };
 
-/// A pack is numbered as its first document. The documents have their own lineages, so it starts a new one.
+/// A pack has the source row of its first document. Its lineage is the root, since each document carries its own.
 template <class Base>
 struct pack_numbering : selected_numbering<Base, pack_heads> {
   static constexpr lineage lineage_of(std::size_t /*row*/) { return {}; }
@@ -163,7 +164,7 @@ auto merge_documents(const D& documents, const shared_array<std::size_t>& starts
   return if_valid(outcome, std::move(packs));
 }
 
-/// `report` has what the rows have lost already.
+/// `report` counts what was cut from the rows before they came here.
 template <class F, class D>
 auto pack_rows(const D& rows, pack_options options, fit_report report) {
   return and_then(plan_packs<F>(rows, options), [&](pack_plan plan) {
@@ -181,7 +182,7 @@ auto pack_rows(const D& rows, pack_options options, fit_report report) {
 template <detail::any_dataset D, detail::any_field F>
 auto try_pack(const D& rows, [[maybe_unused]] F field, pack_options options) {
   using namespace detail;
-  if constexpr (column_in<D, F>::traits.joined) {  // a plan's ranges can't spare special tokens
+  if constexpr (column_in<D, F>::traits.joined) {  // truncate first: a plan's ranges would cut special tokens
     const bool cuts =
         options.too_long == too_long::cut && options.strategy != packing::wrapped && positive(options.capacity);
     const auto cut = unjag::truncate(rows, field, {cuts ? *options.capacity : largest_size});
@@ -199,7 +200,7 @@ auto pack(const D& rows, F field, pack_options options) {
   return try_pack(rows, field, options).value();
 }
 
-/// What a scalar, dense or string field is after `pack`.
+/// The field that a scalar, dense or string field becomes after `pack`: a list with an item for each document.
 template <detail::any_field F>
   requires(detail::fixed_kind<typename F::kind> || std::same_as<typename F::kind, utf8>)
 constexpr auto per_document(F /*field*/) {

@@ -1,4 +1,4 @@
-// Which tokens of which rows go into each pack.
+// The options of `pack`, and its plan: which tokens of which rows go into each pack.
 #pragma once
 
 #include <cstddef>
@@ -44,7 +44,7 @@ constexpr bin_limits limits_of(pack_options options) {
   return {*options.capacity, options.max_documents.value_or(none)};
 }
 
-/// Applies the policy for long rows. Packs that keep the order are complete after this.
+/// Cuts, splits or drops the rows that are too long. For a strategy that keeps the order, it also assigns the packs.
 template <class F, class D>
 result<pack_plan> cut_documents(const D& rows, pack_options options) {
   const auto& column = column_of(rows, F{});
@@ -54,7 +54,7 @@ result<pack_plan> cut_documents(const D& rows, pack_options options) {
   pack_plan plan{cut_plan(rows.memory()), buffer<std::size_t>(rows.memory())};
   fit_report& report = plan.documents.report;
   UNJAG_TRY(plan.documents.reserve(rows.size()));
-  bin_limits left{};  // in the last pack
+  bin_limits left{};  // the room left in the last pack
   for (std::size_t row = 0; row < rows.size(); ++row) {
     std::size_t length = row_length(column, row);
     if (length > capacity && !wraps) {

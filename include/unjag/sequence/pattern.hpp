@@ -1,3 +1,4 @@
+// `pattern`: the order of fields and special tokens in a joined row.
 #pragma once
 
 #include <array>
@@ -13,7 +14,7 @@
 
 namespace unjag {
 
-/// A special token with a part other than the one it would get.
+/// A special token in a `pattern` that belongs to the given part, instead of to the part before it.
 struct special {
   detail::option<std::int64_t> token{};
   detail::size_option part{};
@@ -72,7 +73,7 @@ constexpr literal<T> make_literal(const Item& item, std::size_t fields_before) {
   return made;
 }
 
-/// The fields before each literal.
+/// For each literal of a pattern, the number of fields before it.
 template <class... Items>
 inline constexpr auto literal_places = [] {
   std::array<std::size_t, (std::size_t{0} + ... + (any_field<Items> ? 0 : 1))> places{};

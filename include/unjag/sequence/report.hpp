@@ -1,4 +1,4 @@
-// Nothing is lost silently: every operation that fits rows to a length counts what that took.
+// `fit_report`: every operation that fits rows to a length counts what it cut or dropped, so nothing is lost silently.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +15,7 @@ struct fit_report {
   std::size_t rows_dropped = 0;
   std::size_t tokens_dropped = 0;
   std::size_t rows_split = 0;
-  /// Rows, windows or documents left with none of the tokens that their source's last part, such as an answer, had.
+  /// Rows, windows or documents that kept no token of their source row's last part, which is usually the answer.
   std::size_t rows_without_target = 0;
 
   constexpr fit_report& operator+=(const fit_report& more) {
@@ -32,7 +32,7 @@ struct fit_report {
 
 namespace detail {
 
-/// The tokens of a row's last part.
+/// The range of a row's *target*: the ordinary tokens of its last part.
 template <class C>
 constexpr consecutive target_of(const C& column, std::size_t row) {
   if constexpr (!structured_column<C>) return {0, row_length(column, row)};
@@ -60,7 +60,8 @@ constexpr void count_cut(fit_report& report, std::size_t before, std::size_t aft
   report.tokens_cut += before - after;
 }
 
-/// A dataset, and what fitting it cost. `Report` is the report, or the field whose stateless column can count it.
+/// A dataset with a `report()`. `Report` is either a stored `fit_report`, or a field whose column can count its losses
+/// on demand.
 template <class D, class Report>
 class fitted : public D {
  public:

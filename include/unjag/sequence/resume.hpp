@@ -1,4 +1,5 @@
-// Rows as a serving step feeds them: each goes on from where its cache ends.
+// `resume`, `after_cache` and `placeholders`: rows for one step of a decoder, each of which continues from the tokens
+// that are already in its cache.
 #pragma once
 
 #include <cstddef>
@@ -31,6 +32,7 @@ constexpr auto counts_in(const D& rows, F field) {
   return token_counts<F, column_in<D, F>>{column_of(rows, field)};
 }
 
+/// The cuts of `resume`: `now` tokens from index `done`.
 template <class Done, class Now>
 struct scheduled_cuts {
   static constexpr column_traits traits = decltype(Done::column)::traits.reading(decltype(Now::column)::traits);
@@ -58,6 +60,7 @@ struct scheduled_cuts {
   }
 };
 
+/// The cuts of `after_cache`: the whole row, at positions from `cached` on.
 template <class Cached>
 struct cached_cuts {
   static constexpr column_traits traits = decltype(Cached::column)::traits;

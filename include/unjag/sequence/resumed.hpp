@@ -1,4 +1,4 @@
-// A range of each row that stays part of the longer sequence, as a chunk of a prompt does.
+// A column that keeps a range of each row as a chunk: its tokens keep their positions in the longer sequence.
 #pragma once
 
 #include <cstddef>
@@ -8,8 +8,9 @@
 
 namespace unjag::detail {
 
-/// `cuts.start(row)` is added to the positions, and `cuts.sources(row, visit)` lists the columns that the cuts read.
-/// If `start_is_cached`, the tokens before the start exist, though the row doesn't hold them.
+/// Besides what `ranged` needs, `cuts.start(row)` is added to the positions, and `cuts.sources(row, visit)` lists the
+/// columns that the cuts read. `Cuts::start_is_cached` says that the positions before that start hold earlier tokens of
+/// this sequence, which the row doesn't have.
 template <class C, class Cuts>
 struct resumed : ranged<C, Cuts> {
   static constexpr column_traits traits = ranged<C, Cuts>::traits.reading(Cuts::traits);
@@ -63,7 +64,7 @@ struct resumed : ranged<C, Cuts> {
     return found;
   }
 
-  /// The token on either side is read too.
+  /// The range is widened by a token at each end, because `segments` reads those neighbours.
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void sources(std::size_t row, Wanted /*wanted*/, Visit& visit) const {
     if constexpr (requires { requires Visit::rough && C::traits.pieces != 0; }) {

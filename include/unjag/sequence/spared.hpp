@@ -1,4 +1,5 @@
-// A cut that spares the special tokens of a join, for `truncate`, `pack` and another `join`.
+// Cuts a joined row while keeping its special tokens, which are then said to be *spared*. `truncate`, `pack` and a
+// second `join` use this.
 #pragma once
 
 #include <cstddef>
@@ -12,16 +13,16 @@ constexpr consecutive keep_from(side cut, std::size_t length, std::size_t kept) 
   return {cut == side::left ? length - kept : 0, kept};
 }
 
-/// What stays of a row: its `body`, and the special tokens that the cut passed over on one side of that.
+/// What a cut keeps of a row: one contiguous `body`, and the special tokens among those cut from one side of it.
 struct spared_cut {
   consecutive body;
-  consecutive reach = body;  ///< holds those special tokens too
-  std::size_t before = 0;    ///< how many of them are before the body
+  consecutive reach = body;  ///< the range of the uncut row that covers the body and those special tokens
+  std::size_t before = 0;    ///< the number of spared tokens before the body
   std::size_t length = body.count;
   bool loses_tokens = false;
 };
 
-/// Some of the tokens that stay, counted among those.
+/// A range of the cut row. `wanted` counts only the tokens that were kept.
 struct spared_range : spared_cut {
   consecutive wanted;
 };
@@ -55,7 +56,8 @@ constexpr consecutive document_around(const C& column, std::size_t row, std::siz
   return {first, end - first};
 }
 
-/// The document that the cut falls in loses ordinary tokens only, or all if its special ones don't fit.
+/// Cuts a row that is longer than `most`. The document in which the cut falls loses only ordinary tokens, or is dropped
+/// if its special tokens don't fit. `readable(range)` is asked before any range is read.
 template <class C, class Readable>
 UNJAG_NOINLINE constexpr spared_cut cut_long_row(const C& column, std::size_t row, side from, std::size_t most,
                                                  Readable readable) {
@@ -82,7 +84,7 @@ UNJAG_NOINLINE constexpr spared_cut cut_long_row(const C& column, std::size_t ro
   return {{edge, length - edge}, {document.first, length - document.first}, most - (length - edge), most, true};
 }
 
-/// Cuts a row to `most` tokens. Only after `validate_sparing`.
+/// Cuts a row to at most `most` tokens. `validate_sparing` must have passed.
 template <class C>
 UNJAG_INLINE constexpr spared_cut cut_sparing(const C& column, std::size_t row, side from, std::size_t most) {
   const std::size_t length = row_length(column, row);
@@ -90,7 +92,7 @@ UNJAG_INLINE constexpr spared_cut cut_sparing(const C& column, std::size_t row, 
   return cut_long_row(column, row, from, most, [](consecutive /*tokens*/) { return true; });
 }
 
-/// Checks the documents that such a cut looks at, and that it leaves `least` tokens.
+/// Validates the documents that `cut_sparing` will read, and checks that it keeps at least `least` tokens.
 template <class C>
 constexpr status validate_sparing(const C& column, std::size_t row, side from, std::size_t most, std::size_t least) {
   if (row_length(column, row) <= most) return {};
@@ -104,7 +106,7 @@ constexpr status validate_sparing(const C& column, std::size_t row, side from, s
                most);
 }
 
-/// It trims each piece where it is, so their number stays.
+/// Visits the segments of a range of the cut row. Pieces are shortened but never split, so their number doesn't grow.
 template <class C, class Visit>
 UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, spared_range range, Visit&& visit) {
   const consecutive read = read_for(range);

@@ -1,5 +1,6 @@
-// Starts each bin with the longest item left and fills it as exactly as possible, by subset sum over the histogram of
-// lengths. A filling is repeated for as long as its lengths last, so the search grows with the distinct lengths only.
+// `packing::tightest`. It starts each bin with the longest item left, and fills the rest as exactly as possible by
+// subset sum over the histogram of lengths. That combination of lengths, a *filling*, is repeated until one of them
+// runs out, so the search time depends on the number of distinct lengths and not of items.
 #pragma once
 
 #include <bit>
@@ -43,10 +44,10 @@ class exact_filler {
   }
 
  private:
-  /// More room than this is filled greedily first, which bounds one search.
+  /// A bin is filled greedily until its room is at most this, which bounds the cost of one search.
   static constexpr std::size_t widest_search = std::size_t{1} << 14U;
 
-  /// How a sum was first made.
+  /// How a sum was first reached: the last length added, and the number of items in it.
   struct way {
     std::uint16_t last_added;
     std::uint16_t items;
@@ -54,7 +55,7 @@ class exact_filler {
   static_assert(widest_search <= highest<std::uint16_t>);
 
   status prepare() {
-    // The searches together get work in proportion to the items. Once that is spent, filling is greedy.
+    // All searches share a budget of work that is proportional to the number of items. After that, filling is greedy.
     work_left_ = saturating_add(saturating_multiply(by_length_->items.size(), 512), std::size_t{1} << 26U);
     UNJAG_TRY(lengths_.reset(by_length_->size()));
     UNJAG_TRY(left_.resize(by_length_->size()));
@@ -83,7 +84,8 @@ class exact_filler {
     return {};
   }
 
-  /// Tries long items first and stops at the first exact fit, which saves the short ones for later bins.
+  /// The largest sum of unplaced items that fits `room`. It tries long items first and stops at the first exact fit,
+  /// which saves the short ones for later bins.
   result<std::size_t> fullest_sum(std::size_t room) {
     UNJAG_TRY(sums_.assign(room / 64 + 1, 0));
     sums_[0] = 1;
@@ -99,7 +101,7 @@ class exact_filler {
     return best;
   }
 
-  /// Adds `length` to every sum that has a place left, and gives the greatest new sum within `room`, or 0.
+  /// Adds `length` to every sum that is below the limit on items. Returns the greatest new sum within `room`, or 0.
   std::size_t extend_sums(std::size_t length, std::size_t room) {
     const std::size_t words = length / 64;
     const std::size_t bits = length % 64;
@@ -156,7 +158,8 @@ class exact_filler {
   std::size_t work_left_ = 0;
 };
 
-/// Never more bins than best-fit decreasing, which comes first. Dearer methods follow while fewer bins are possible.
+/// Runs best-fit decreasing, and then slower methods while the result is above the lower bound. It returns the best, so
+/// it never has more bins than best-fit decreasing.
 inline result<grouping> tightest_fit(const grouping& by_length, bin_limits limits, allocator memory) {
   const std::size_t fewest = fewest_bins(by_length, limits);
   auto best = best_fit_decreasing(by_length, limits, memory);

@@ -1,3 +1,4 @@
+// `truncate` and `drop_longer`: two ways to bring rows within a maximum length.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,8 @@ struct truncate_options {
   unjag::side side = side::right;    ///< the end that is cut
 };
 
-/// Tokens at either end that survive a cut, for rows that came with their special tokens. No others are spared.
+/// How many tokens at the start and at the end of a row survive `truncate`, for rows that already contain their special
+/// tokens. No other tokens are protected.
 struct keep_ends {
   detail::size_option first = 0;
   detail::size_option last = 0;
@@ -38,7 +40,7 @@ struct end_cuts {
   static constexpr void mark(std::size_t /*row*/, piece& /*part*/) {}
 };
 
-/// Rows that may hold special tokens, which stay.
+/// The column of `truncate` for joined rows, which keeps their special tokens.
 template <class C>
 struct spared {
   using kind = typename C::kind;
@@ -83,7 +85,7 @@ struct spared {
   }
 };
 
-/// A head and a tail of each row.
+/// The column of `truncate` with `keep_ends`: a head and a tail of each row, with the middle cut out.
 template <class C>
 struct hollowed {
   using kind = typename C::kind;
@@ -152,7 +154,8 @@ constexpr auto truncate(const D& rows, F field, truncate_options options) {
   return detail::fitted(detail::change_group<F>(rows, cut), field);
 }
 
-/// The same, but exactly the tokens that `ends` counts are spared.
+/// Cuts `field` to `max_length`, keeping the first and last tokens that `ends` counts instead of a `join`'s special
+/// ones.
 template <detail::any_dataset D, detail::any_field F>
 constexpr auto truncate(const D& rows, F field, truncate_options options, keep_ends ends) {
   const auto gapped = [&]<class C>(const C& column) { return detail::hollowed<C>{column, options, ends}; };

@@ -1,3 +1,4 @@
+// `windows`: splits each long row into several overlapping ones, without copying tokens.
 #pragma once
 
 #include <cstddef>
@@ -25,7 +26,8 @@ constexpr status validate_room(window_options options, std::size_t taken) {
                *options.overlap, room);
 }
 
-/// `taken(row)` counts the other tokens in each window of a row, at least `always_taken`.
+/// Plans the windows of each row. `taken(row)` is the room that special tokens and other parts take in each of its
+/// windows, and is never below `always_taken`.
 template <class F, class D, class Fields, class Taken>
 result<cut_plan> plan_windows(const D& rows, Fields read, window_options options, std::size_t always_taken,
                               Taken taken) {

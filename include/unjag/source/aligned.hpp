@@ -1,4 +1,5 @@
-// Aligned fields have equal lengths in every row.
+// Checks that aligned fields have equal lengths in every row, and gives them the same pieces. Each field is compared
+// with one *leader* of its group.
 #pragma once
 
 #include <cstddef>
@@ -28,8 +29,8 @@ constexpr status validate_alignment(const C& column, const Leader& leader, std::
   return {};
 }
 
-/// Visits the values of one column in the pieces of another that is as long. `Replaces` says that they stand in for
-/// that column's own.
+/// Visits the segments that pair the values of the column `values` with the pieces of `shape`, whose row is equally
+/// long. `Replaces` says that `values` is a new version of the field that `shape` holds.
 template <bool Replaces = false, class C, class Shape, class Wanted, class Visit>
 constexpr void for_each_adopted_segment(const C& values, const Shape& shape, std::size_t row, Wanted wanted,
                                         Visit& visit) {
@@ -45,7 +46,8 @@ constexpr void for_each_adopted_segment(const C& values, const Shape& shape, std
       part.narrow(own);
       part.knows_neighbours = part.knows_neighbours && was_chunk;
       if constexpr (!structured_column<C> && std::signed_integral<typename C::kind::element_type>) {
-        // Where the token before is not the one that came before in the source, only the old values can tell.
+        // `mid_word` compares a word id with the one before it in the source. At a document's start, or after a
+        // negative id, the new column doesn't hold that one, so only the old column's answer can be used.
         if (part.length != 0 && (model.offset == 0 || part.data[-1] < 0)) part.mid_word = Replaces && model.mid_word;
       }
       done += own.count;
@@ -56,8 +58,8 @@ constexpr void for_each_adopted_segment(const C& values, const Shape& shape, std
   });
 }
 
-/// A column that is compared with its leader on every use, since one of them may change. If it `Adopts`, it supplies
-/// only values, and the leader says what its parts and documents are.
+/// A column whose length is checked against its leader's on every use, since borrowed rows can change. If `Adopts`, it
+/// supplies only the values, and takes its pieces (parts, documents and origins) from the leader.
 template <class C, class Leader,
           bool Adopts = !structured_column<C> && structured_column<Leader> && token_kind<typename C::kind>>
 struct aligned : wrapper<C> {
@@ -106,13 +108,13 @@ constexpr auto find_leader() {
 template <class List, class F>
 using leader_of = decltype(find_leader<List, F>());
 
-/// If not, there is nothing to compare, and much less to compile.
+/// Whether any field is aligned with another. Callers test this first to avoid compiling the alignment checks.
 template <class... Fields>
 constexpr bool any_aligned(field_list<Fields...> /*fields*/) {
   return !(std::same_as<typename Fields::anchor, typename Fields::key> && ...);
 }
 
-/// Ties to its leader each aligned column for which `Needs::of<Field, Leader>` holds.
+/// Wraps in `aligned` each column that has a leader, and for which `Needs::of<Field, Leader>` is true.
 template <class Needs, class D>
 constexpr auto tie_aligned(const D& rows) {
   return with_entries(rows, [&]<class F, class C>(F /*field*/, const C& column) {

@@ -1,4 +1,5 @@
-// Takes datasets apart and puts new ones together. Every operation is built from these.
+// Internal access to a dataset's numbering and columns, and the functions that assemble a new dataset from them. Every
+// operation is built from these.
 #pragma once
 
 #include <concepts>
@@ -19,11 +20,11 @@ class dataset;
 
 namespace detail {
 
-/// What a dataset hands on to those made from it.
+/// The settings that a dataset passes on to the datasets made from it.
 struct context {
   allocator memory;
   std::uint64_t epoch = 0;
-  bool has_epoch = false;  ///< it was set, if only to 0
+  bool has_epoch = false;  ///< the epoch was set explicitly, even if to 0
 };
 
 template <class Numbering, class... Entries>
@@ -80,7 +81,7 @@ UNJAG_INLINE constexpr const context& context_of(const D& rows) {
   return access::parts(rows).shared;
 }
 
-/// Must pass before any row is read.
+/// Checks that borrowed containers still have the rows that the dataset counts. Call it before reading any row.
 template <class D>
 UNJAG_INLINE constexpr status validate_size(const D& rows) {
   return numbering_of(rows).validate();
@@ -125,7 +126,7 @@ constexpr auto with_columns(const D& rows, Entries... columns) {
   return access::assemble(numbering_of(rows), context_of(rows), std::move(columns)...);
 }
 
-/// Other rows: each entry is `change(field, column)`.
+/// A dataset with the given numbering, in which each entry is `change(field, column)`. That may change the field too.
 template <class N, class... Entries, class Numbering, class Change>
 UNJAG_INLINE constexpr auto with_entries(const dataset<N, Entries...>& rows, Numbering numbering, context shared,
                                          [[maybe_unused]] Change change) {
@@ -139,7 +140,7 @@ constexpr auto with_entries(const D& rows, Change change) {
   return with_entries(rows, numbering_of(rows), context_of(rows), change);
 }
 
-/// Other rows of the same fields: each column is `change(column)`.
+/// A dataset with the given numbering and the same fields, in which each column is `change(column)`.
 template <class N, class... Entries, class Numbering, class Change>
 UNJAG_INLINE constexpr auto with_rows(const dataset<N, Entries...>& rows, Numbering numbering, context shared,
                                       [[maybe_unused]] Change change) {
@@ -148,14 +149,14 @@ UNJAG_INLINE constexpr auto with_rows(const dataset<N, Entries...>& rows, Number
                           make_entry<typename Entries::field>(change(static_cast<const Entries&>(columns).value))...);
 }
 
-/// A trivially copyable stand-in for a dataset that outlives it.
+/// A trivially copyable view of a dataset, which must outlive it. Copying the view touches no reference count.
 template <class D>
 UNJAG_INLINE constexpr auto lend_dataset(const D& rows) {
   return with_rows(rows, lend_numbering(numbering_of(rows)), context_of(rows),
                    [](const auto& column) { return lend(column); });
 }
 
-/// Takes rows known to exist, and keeps their numbers.
+/// Selects the rows `numbers`, which must be in range, and gives them `lineages`. The result owns both arrays.
 template <class D>
 auto take_descendants(const D& rows, shared_array<std::size_t> numbers, const result<shared_array<lineage>>& lineages) {
   selection chosen(std::move(numbers), rows.memory());
@@ -166,20 +167,20 @@ auto take_descendants(const D& rows, shared_array<std::size_t> numbers, const re
   return if_valid(outcome, std::move(taken));
 }
 
-/// No row may come twice.
+/// Selects the rows `numbers`, which must be in range and distinct. Each keeps its lineage.
 template <class D>
 auto take_owned(const D& rows, const shared_array<std::size_t>& numbers) {
   return take_descendants(rows, numbers,
                           descend(numbering_of(rows), numbers, buffer<birth_order>(rows.memory()), descent::copy));
 }
 
-/// A row that comes more than once becomes as many copies, each with an identity of its own.
+/// The same where a row may repeat. Each repeat gets a lineage of its own, and so its own random draws.
 template <class D>
 auto take_copies(const D& rows, const shared_array<std::size_t>& numbers) {
   return take_descendants(rows, numbers, descend(numbering_of(rows), numbers, descent::copy, rows.memory()));
 }
 
-/// Takes rows known to exist, and allocates nothing.
+/// Selects the rows `numbers`, which must be in range, without allocating.
 template <class D, class Numbers>
 UNJAG_INLINE constexpr auto take_view(const D& rows, Numbers numbers, context shared) {
   using chosen = selected_numbering<std::remove_cvref_t<decltype(numbering_of(rows))>, Numbers>;
@@ -201,7 +202,8 @@ constexpr status validate_planned(std::size_t planned, std::size_t rows) {
   return fault(errc::wrong_row_count, "the plan is for %e rows, but there are %a", planned, rows);
 }
 
-/// With no branch for each number, so that -O2 vectorises it. It can err towards false.
+/// A quick test that all numbers are in `[0, end)`. It has no branch per number, so that -O2 vectorises it. It may
+/// return false for valid numbers, so the caller then checks them one by one.
 template <std::integral T>
 UNJAG_INLINE constexpr bool all_below(const T* numbers, std::size_t count, std::size_t end) {
   using word = std::make_unsigned_t<std::common_type_t<T, std::size_t>>;
@@ -234,12 +236,12 @@ UNJAG_INLINE constexpr status validate_lent(const Indices& indices, std::size_t 
   return {};
 }
 
-/// Takes valid numbers by reference.
+/// Selects the rows `indices`, which have passed `validate_lent`. The result refers to them.
 template <class D, lent_indices Indices>
 UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices) {
   context shared = context_of(rows);
   if constexpr (std::same_as<Indices, row_group>) {
-    // A shuffled plan's epoch holds until the rows are given another.
+    // The result takes a shuffled plan's epoch, unless the dataset was given a new epoch after it was planned.
     const plan_facts plan = facts_of(indices);
     const bool moved_on = shared.has_epoch && shared.epoch != plan.epoch_of_rows;
     if (plan.epoch && !moved_on) shared = {shared.memory, *plan.epoch, true};

@@ -42,7 +42,7 @@ constexpr void refuse_source() {
   }
 }
 
-/// As many rows as `rows` has at the time.
+/// The numbering of borrowed rows. It asks `rows` for its size on each use, so it sees a container grow or shrink.
 template <class Sized>
 struct live_numbering : source_numbering {
   Sized rows;
@@ -63,7 +63,7 @@ constexpr status validate_row_count(std::size_t actual, std::size_t expected) {
   return fault(errc::wrong_row_count, "%a rows where %e are needed", expected, actual);
 }
 
-/// Separate containers, one for each field.
+/// Separate containers, one for each field, which must have the same number of rows.
 template <class First, class... Rest>
 struct parallel_ranges {
   by_field<First, Rest...> ranges;
@@ -90,7 +90,7 @@ struct parallel_ranges {
   }
 };
 
-/// The rows of a range without random access, by address.
+/// The address of each row of a range without random access, such as a list or a map.
 template <class Range, class Row>
 struct row_addresses {
   const Range* range;
@@ -105,6 +105,7 @@ struct row_addresses {
   }
 };
 
+/// Reads one field of the caller's structs: row `i` is `projection(rows(i))`.
 template <class Rows, class Projection>
 struct member_reader {
   static constexpr bool calls_user = user_reader<Rows> || !std::is_member_object_pointer_v<Projection>;
@@ -115,7 +116,8 @@ struct member_reader {
   UNJAG_INLINE constexpr decltype(auto) operator()(std::size_t index) const {
     using row = decltype(rows(index));
     using value = std::invoke_result_t<const Projection&, row>;
-    // A row that is made on the fly is gone when this returns. One that owns nothing can still hand out a view.
+    // A row that the range returns by value is destroyed when this returns, so a view into it would dangle. A trivially
+    // copyable row owns no memory, so a view that it gives points elsewhere and is safe.
     static_assert(about<(std::is_lvalue_reference_v<row> || number<value> ||
                          (std::is_trivially_copyable_v<row> && !std::is_rvalue_reference_v<value>)),
                         Projection>,
@@ -127,7 +129,7 @@ struct member_reader {
     }
   }
 
-  /// What `value_or` reads through a pointer.
+  /// The memory that a `value_or` projection reads through a pointer, for the overlap check.
   [[nodiscard]] UNJAG_INLINE address_range pointee(std::size_t index) const
     requires requires { projection.pointee(rows(index)); }
   {
@@ -144,6 +146,7 @@ struct member_reader {
   }
 };
 
+/// Reads the field `F` of a record, or of a user's `source`.
 template <class Source, class F>
 struct source_reader {
   static constexpr bool calls_user = !record_like<Source>;

@@ -1,4 +1,4 @@
-// Gives each row of a selection its lineage.
+// Works out the lineages of new rows that are made from old ones, where one parent may have several children.
 #pragma once
 
 #include <algorithm>
@@ -10,13 +10,14 @@
 
 namespace unjag::detail {
 
-/// Each row's place among those with the same parent.
+/// A row's index among the rows with the same parent, and how many of those there are.
 struct birth_order {
   std::size_t number = 0;
   std::size_t siblings = 1;
 };
 
-/// Empty if no parent comes twice. Time and memory follow the selection, however many rows it is taken from.
+/// The birth order of each new row, or an empty buffer if no parent repeats. Time and memory are proportional to the
+/// number of new rows, however large the dataset that they come from.
 inline result<buffer<birth_order>> count_siblings(std::span<const std::size_t> parents, allocator memory) {
   buffer<birth_order> each(memory);
   if (std::is_sorted(parents.begin(), parents.end())) {
@@ -52,7 +53,7 @@ inline result<buffer<birth_order>> count_siblings(std::span<const std::size_t> p
   return each;
 }
 
-/// The lineages of new rows, of which row `i` is made from `parents[i]`. None if all would be at the root.
+/// The lineages of new rows, where row `i` is made from row `parents[i]`. The array is empty if all would be the root.
 template <numbering N>
 result<shared_array<lineage>> descend(const N& from, std::span<const std::size_t> parents,
                                       const buffer<birth_order>& order, descent how) {

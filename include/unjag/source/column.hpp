@@ -1,4 +1,5 @@
-// A column is a small value that describes one field's rows. The functions here hide the differences between them.
+// The column concept. A *column* is a small value that gives access to one field's rows. The free functions here read
+// any column in the same way, whether its rows are contiguous or come in segments.
 #pragma once
 
 #include <algorithm>
@@ -17,16 +18,16 @@ namespace unjag::detail {
 /// What a column's type says of its rows.
 struct column_traits {
   bool borrows = false;                 ///< it reads the caller's memory, which a destination could overlap
-  bool structured = false;              ///< its rows were cut, joined or packed, and come in segments
+  bool structured = false;              ///< its rows come as segments: they were cut, joined or packed
   bool packed = false;                  ///< a row may hold several documents
-  bool defers = false;                  ///< there is a pack in it, whose documents are checked only where they are read
-  std::size_t pieces = 1;               ///< in every row, if need be empty ones; 0 if their number varies
+  bool defers = false;                  ///< it reads a pack, whose documents are validated only when read
+  std::size_t pieces = 1;               ///< pieces in each row, counting empty ones; 0 if that varies
   bool gapped = false;                  ///< a row may have lost tokens from its middle
-  bool opaque = false;                  ///< its items can't be found by address, so only `column[row]` gives them
-  bool linked = false;                  ///< finding an item takes a step for each one before it
+  bool opaque = false;                  ///< its items have no address, so only `column[row]` gives them
+  bool linked = false;                  ///< it reads a linked list, so finding an item takes linear time
   bool joined = packed;                 ///< a row may hold the special tokens of a join
   bool calls_user = false;              ///< reading it runs a user's function
-  std::size_t most_items = overflowed;  ///< that the type of a whole row can hold
+  std::size_t most_items = overflowed;  ///< the capacity of a row's type, such as an inline vector's
 
   [[nodiscard]] constexpr column_traits with_pieces(std::size_t count) const {
     column_traits made = *this;
@@ -35,7 +36,7 @@ struct column_traits {
     made.most_items = overflowed;
     return made;
   }
-  /// Of a column that also reads `other`.
+  /// These traits, for a column that also reads from a column with the traits `other`.
   [[nodiscard]] constexpr column_traits reading(column_traits other) const {
     column_traits made = *this;
     made.borrows |= other.borrows;
@@ -60,7 +61,7 @@ concept structured_column = C::traits.structured;
 template <class C>
 concept validated_column = requires(const C& column, std::size_t row) { column.validate(row); };
 
-/// A reader of the caller's rows that runs a function of theirs.
+/// A *reader* is a function object that returns the caller's row `i`. This one calls a user's function to do so.
 template <class Read>
 concept user_reader = requires { requires Read::calls_user; };
 
@@ -79,7 +80,7 @@ concept column = kind<typename C::kind> && std::same_as<decltype(C::traits), con
 template <class C>
 concept opaque_column = C::traits.opaque;
 
-/// What the segments of an opaque column hold, so that code which would read them doesn't compile.
+/// The element type of an opaque column's segments. It makes code that would read their values fail to compile.
 struct values_are_not_in_memory {};
 
 template <class C>
@@ -98,7 +99,7 @@ UNJAG_INLINE constexpr std::size_t row_length(const C& column, std::size_t row) 
   }
 }
 
-/// Whether a value could be a word id, and equals the one before it.
+/// Whether the first kept value equals the one before it. For word ids, that means the cut falls inside a word.
 template <class C, class T>
 UNJAG_INLINE constexpr bool repeats_previous([[maybe_unused]] const T* values, [[maybe_unused]] consecutive kept) {
   if constexpr (std::signed_integral<T> && stride_of<C> == 1) {
@@ -108,6 +109,7 @@ UNJAG_INLINE constexpr bool repeats_previous([[maybe_unused]] const T* values, [
   }
 }
 
+/// Calls `visit(segment)` for the `wanted` tokens of a row of any column. `Wanted` is `consecutive` or `everything`.
 template <class C, class Wanted, class Visit>
 UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, Wanted wanted, Visit&& visit) {
   if constexpr (structured_column<C>) {
@@ -145,7 +147,8 @@ struct first_found {
   }
 };
 
-/// The segment that holds one token; or, for no token, an empty one that describes the row's first sequence.
+/// The segment that holds the token `{index, 1}`. With an empty range, it gives an empty segment that describes the
+/// row's first sequence.
 template <class C, class Wanted = consecutive>
 UNJAG_INLINE constexpr segment_of<C> segment_at(const C& column, std::size_t row, Wanted token = {}) {
   first_found<segment_of<C>> first;
@@ -153,7 +156,7 @@ UNJAG_INLINE constexpr segment_of<C> segment_at(const C& column, std::size_t row
   return first.found;
 }
 
-/// Checks as much as a row's length depends on.
+/// Validates enough of a row for its length to be read. Reading its tokens needs `validate_row`.
 template <class C>
 UNJAG_INLINE constexpr status validate_length([[maybe_unused]] const C& column, [[maybe_unused]] std::size_t row) {
   if constexpr (validated_column<C>) {
@@ -163,7 +166,8 @@ UNJAG_INLINE constexpr status validate_length([[maybe_unused]] const C& column, 
   }
 }
 
-/// Checks the documents of any packs that `wanted` reaches. A window of a long pack doesn't pay for the rest.
+/// A visitor for `sources` that validates the packed documents that the `wanted` tokens lie in. It skips the others, so
+/// a window of a long pack costs only as much as the window.
 struct document_checker {
   status outcome;
 
@@ -182,7 +186,7 @@ struct document_checker {
 template <class C>
 concept fallible_column = validated_column<C> || C::traits.defers;
 
-/// Must pass before the tokens are read.
+/// Validates a row, so that its `wanted` tokens can be read.
 template <class C, class Wanted = everything>
 UNJAG_INLINE constexpr status validate_row(const C& column, std::size_t row, [[maybe_unused]] Wanted wanted = {}) {
   if constexpr (C::traits.defers) {
@@ -194,7 +198,7 @@ UNJAG_INLINE constexpr status validate_row(const C& column, std::size_t row, [[m
   }
 }
 
-/// Finds out whether rows are read from `target`.
+/// A visitor for `sources` that finds out whether any memory that rows are read from overlaps `target`.
 struct overlap_finder {
   static constexpr bool rough = false;
 
@@ -209,15 +213,15 @@ struct overlap_finder {
   }
 };
 
-/// The same in a few instructions, at the price of false alarms. A column may show it more than it reads, such as a
-/// whole container, which takes that test out of the loop over the rows.
+/// A branch-free `overlap_finder` that may report an overlap where there is none. A column may therefore list more than
+/// it reads, such as its whole container, which then needs testing only once instead of for each row.
 struct rough_overlap_finder {
   static constexpr bool rough = true;
 
   std::uint64_t first;
   std::uint64_t end;
   std::uint64_t signs = 0;
-  bool knows_containers = false;  ///< it has been shown one row of each column
+  bool knows_containers = false;  ///< it has visited a row of each column, and so their containers
 
   UNJAG_INLINE explicit rough_overlap_finder(address_range target) : first(target.first), end(first + target.bytes) {}
 
@@ -229,7 +233,7 @@ struct rough_overlap_finder {
 
   template <class C, class Wanted>
   UNJAG_INLINE void operator()(const C& column, std::size_t row, [[maybe_unused]] Wanted wanted) {
-    // A whole pack would cost more than the range does.
+    // Listing a whole row saves clamping, but not if the row has any number of pieces, as a pack does.
     if constexpr (C::traits.borrows && C::traits.pieces != 0) {
       column.sources(row, everything{}, *this);
     } else if constexpr (C::traits.borrows) {

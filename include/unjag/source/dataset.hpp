@@ -18,7 +18,8 @@ namespace unjag {
 
 namespace detail {
 
-/// The operations that make new columns. The table layer defines them; they are members of `dataset` for chaining.
+/// Implements `map` and its relatives. `table/map.hpp` defines it; `dataset` only forwards, so that calls can be
+/// chained.
 template <class Dataset>
 struct mapping;
 

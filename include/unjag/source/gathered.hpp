@@ -1,4 +1,5 @@
-// A joined or packed row as contiguous values, in memory that every view and iterator of it keeps alive.
+// The view that `row[field]` returns for a joined or packed row. The row is copied into one block of memory, and every
+// view and iterator of it shares ownership of that block.
 #pragma once
 
 #include <compare>
@@ -14,7 +15,8 @@
 
 namespace unjag::detail {
 
-/// Compares by index, so the `begin` of one reading of a row goes with the `end` of another.
+/// Iterators compare by index, not address, so `row[f].begin()` and `row[f].end()` form a range even if the two calls
+/// gathered the row into different blocks.
 template <class View>
 class gathered_iterator {
   using plain = decltype(std::declval<const View&>().begin());
@@ -34,7 +36,7 @@ class gathered_iterator {
   pointer operator->() const { return first_ + index_; }
   reference operator[](difference_type steps) const { return first_[index_ + steps]; }
 
-  /// As the iterator that a table's row has.
+  /// Converts to the plain view's iterator, which is what a table's row gives.
   template <std::same_as<plain> Plain>
   operator Plain() const UNJAG_LIFETIME {
     if constexpr (std::is_pointer_v<Plain>) {
@@ -69,7 +71,7 @@ class gathered_iterator {
   owner keeper_;
 };
 
-/// A `std::span` or a `tensor_view`, with the members that give views of it replaced by ones that own.
+/// A `std::span` or a `tensor_view` that keeps its elements alive. So do the subviews and iterators taken from it.
 template <class View>
 class UNJAG_OWNER gathered : public View {
  public:
@@ -125,8 +127,8 @@ class UNJAG_OWNER gathered : public View {
 
 }  // namespace unjag::detail
 
-/// libc++ subtracts the addresses of iterators that have a contiguous `iterator_concept` as a member, which is wrong
-/// for those of two readings. Stated here, it still makes them contiguous for the standard's concepts.
+/// If an iterator has a contiguous `iterator_concept` as a member, libc++ subtracts addresses, which is wrong for
+/// iterators into two blocks. Declaring it here avoids that, and still satisfies `std::contiguous_iterator`.
 template <class View>
 struct std::iterator_traits<unjag::detail::gathered_iterator<View>>  // NOLINT(bugprone-std-namespace-modification)
     : std::iterator_traits<const typename View::value_type*> {};

@@ -1,4 +1,4 @@
-// One tensor as a whole column, with a row for each step along its first axis.
+// Borrows one tensor as a whole column: row `i` is `tensor[i]`.
 #pragma once
 
 #include <cstddef>
@@ -10,13 +10,14 @@
 
 namespace unjag::detail {
 
-/// `V` has the axes of a row of `F`, after one of its own. Other tensors are columns of their elements.
+/// `V` is a tensor whose first axis counts rows of `F`, and whose other axes are one row's. Any other tensor is taken
+/// as a plain list of rows.
 template <class V, class F>
 concept matrix_of =
     tensor_like<V> && (token_kind<typename F::kind> || fixed_kind<typename F::kind>) &&
     row_rank<typename F::kind> != 0 && widens_to<typename tensor_traits<V>::element_type, element_of<F>>;
 
-/// Must pass before the rows of a column are read: a tensor's elements would otherwise pass for rows.
+/// Checks the rank of a tensor given as a column. With the wrong rank, its elements could be mistaken for rows.
 template <class F, class V>
 constexpr status validate_axes([[maybe_unused]] const V& column) {
   if constexpr (tensor_like<V>) {
@@ -31,7 +32,7 @@ constexpr status validate_axes([[maybe_unused]] const V& column) {
 template <class Tensor, std::size_t Rank>
 using matrix_row = tensor_view<const typename tensor_traits<Tensor>::element_type, Rank>;
 
-/// `Holder::get()` gives the tensor as it is now.
+/// The rows of a tensor, as a range of views. `Holder::get()` is called on each use, so a resized tensor is seen.
 template <class Holder, std::size_t Rank, class Tensor = std::remove_cvref_t<decltype(std::declval<Holder>().get())>>
 class matrix_rows : public indexed_range<matrix_rows<Holder, Rank>, matrix_row<Tensor, Rank>> {
   using traits = tensor_traits<Tensor>;

@@ -1,4 +1,5 @@
-// A pack's `per_document` lists follow its tokens through any cut.
+// Keeps a pack's `per_document` lists in step with its tokens: when a cut removes a document, its item goes too. A
+// *member* is a document's index in the pack as it was before any cut.
 #pragma once
 
 #include <array>
@@ -15,6 +16,7 @@ struct per_any_document : unaligned {};
 template <class F>
 concept named_per_document = std::same_as<typename F::alignment, per_any_document>;
 
+/// A row's list with all its items, including those of documents that were cut away.
 template <class C>
 constexpr auto uncut_list(const C& column, std::size_t row) {
   if constexpr (requires { column.uncut(row); }) {
@@ -24,7 +26,7 @@ constexpr auto uncut_list(const C& column, std::size_t row) {
   }
 }
 
-/// Where a pack's document is in `uncut_list`.
+/// The index in `uncut_list` of the item for the document `member`.
 template <class C>
 constexpr std::size_t item_of_member(const C& column, std::size_t row, std::size_t member) {
   if constexpr (requires { column.item_of(row, member); }) {
@@ -47,7 +49,8 @@ constexpr bool for_each_member(const Tokens& tokens, std::size_t row, Visit visi
   return was_pack;
 }
 
-/// The same with their items in `lists`, as far as it has any. A row that never was a pack keeps its whole list.
+/// Calls `visit(index in uncut_list)` for each document that a row still has tokens of, skipping indices past the
+/// list's end. A row that never was a pack keeps its whole list.
 template <class Lists, class Tokens, class Visit>
 constexpr void for_each_item(const Lists& lists, const Tokens& tokens, std::size_t row, Visit visit) {
   const std::size_t count = list_length(uncut_list(lists, row));
@@ -61,7 +64,8 @@ constexpr void for_each_item(const Lists& lists, const Tokens& tokens, std::size
   for (item = 0; !was_pack && item < count; ++item) visit(item);
 }
 
-/// The items that a row holds, as ranges. Each cut from the middle of a pack adds at most one.
+/// The indices of the items that a row still holds, as ranges. Only the first few ranges are stored, since each cut
+/// from the middle of a pack adds at most one.
 struct item_ranges {
   std::array<consecutive, 8> first_few{};
   std::size_t ranges = 0;
@@ -75,7 +79,8 @@ struct item_ranges {
   }
 };
 
-/// A new list for the documents that a cut pack, `tokens`, still held.
+/// A list that `map` made for a pack that was already cut. It has items only for the documents left in `tokens`, so an
+/// item's index is no longer its document's `member`.
 template <class C, class Tokens>
 struct relisted : wrapper<C> {
   Tokens tokens;
@@ -90,7 +95,7 @@ struct relisted : wrapper<C> {
   }
 };
 
-/// The strings of those documents.
+/// The strings of the documents that one row still holds, by index.
 template <class Lists, class Tokens>
 struct member_strings {
   Lists lists;
@@ -111,11 +116,12 @@ struct member_strings {
   }
 };
 
-/// The items of `lists` for the documents that `tokens` holds.
+/// A column with the items of `lists` for the documents that `tokens` still holds.
 template <class Lists, class Tokens>
 struct members {
   using kind = typename Lists::kind;
-  /// One range of a pack holds consecutive documents, whose items lie together.
+  /// Whether the items must be given as segments. A single range of a pack holds consecutive documents, whose items are
+  /// contiguous already.
   static constexpr bool gathers = token_kind<kind> && (!Tokens::traits.packed || Tokens::traits.gapped);
   static constexpr column_traits traits =
       column_traits{.structured = gathers, .pieces = gathers ? 0 : 1}.reading(Lists::traits).reading(Tokens::traits);
@@ -174,7 +180,7 @@ struct members {
   constexpr status validate(std::size_t row) const { return validate_row(tokens, row); }
 };
 
-/// After an operation on the group of `F`.
+/// Makes the `per_document` lists of `F` follow its tokens. Call it after any operation that cuts the group of `F`.
 template <class F, class... Fields, class D>
 constexpr auto follow_documents(const D& rows, field_list<Fields...> /*schema*/) {
   if constexpr ((lists_documents_of<Fields, F> || ...)) {

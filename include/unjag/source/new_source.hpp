@@ -1,4 +1,5 @@
-// Datasets that follow one another as one source: in `concat`, a stream or a pending batch.
+// Numbers the rows of several datasets as one source, for `concat`, streams and `pending_batch`, and keeps the
+// identities of their sequences distinct.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,8 @@ namespace unjag::detail {
 template <class C>
 concept may_hold_documents = structured_column<C> && C::traits.pieces == 0;
 
-/// Calls `visit(sequence)` at least once for each packed document of a row. Those know their own source rows.
+/// Calls `visit(sequence_id)` at least once for each packed document of a row. A packed document records its own source
+/// row.
 template <class D, class Visit>
 status for_each_packed_sequence(const D& rows, std::size_t row, Visit visit) {
   status outcome;
@@ -34,14 +36,15 @@ bool holds_documents(const D& rows, std::size_t row) {
   return found;
 }
 
-/// One dataset's place in the source. Its rows are numbered afresh, but packed documents keep their source rows, so
-/// only their identity can tell them from those of another dataset.
+/// Where one dataset lies in the combined source. Its rows get new numbers, but packed documents keep their old source
+/// rows, which may collide with another dataset's. So their identities get a prefix for the dataset.
 struct new_source {
   std::size_t first_row = 0;
   std::size_t datasets_before = 0;
-  bool after_documents = false;  ///< which may have the numbers of its rows
+  bool after_documents = false;  ///< an earlier dataset has packed documents, whose source rows may collide
 
-  /// A sequence that can't be taken for another stays at the root, and so keeps its random draws.
+  /// Adds this dataset's prefix to an identity. A sequence that can't collide with any other keeps the root identity,
+  /// and so keeps its random draws.
   constexpr void claim(sequence_id& sequence) const {
     sequence.stand_alone();
     if (sequence.identity.at_root() && (datasets_before == 0 || !(sequence.packed() || after_documents))) return;
@@ -59,6 +62,7 @@ struct new_source {
   }
 };
 
+/// A column whose sequences have the identities that `new_source::claim` gives them.
 template <class C>
 struct claimed : wrapper<C> {
   new_source by;
@@ -77,7 +81,7 @@ constexpr bool any_structured(field_list<Fields...> /*fields*/) {
   return (structured_column<column_in<D, Fields>> || ...);
 }
 
-/// The rows in that place, with nothing copied.
+/// A view of `rows` with the row numbers and identities that they have at the place `as`. Nothing is copied.
 template <class D>
 auto placed(const D& rows, const new_source& as) {
   const auto claim = [&]<class C>(const C& column) {

@@ -1,4 +1,5 @@
-// A numbering says how many rows a dataset has, where each came from, and whether borrowed rows are still there.
+// A *numbering* is the part of a dataset that describes its rows: how many there are, the source row and lineage of
+// each, and whether borrowed rows are still there.
 #pragma once
 
 #include <concepts>
@@ -17,10 +18,10 @@ concept numbering = requires(const N& rows, std::size_t row, address_range memor
   { rows.branches() } -> std::same_as<bool>;  // whether any lineage may have a step
   { rows.reads(memory) } -> std::same_as<bool>;
   { rows.validate() } -> std::same_as<status>;
-  { N::lent } -> std::convertible_to<bool>;  // it refers to a dataset, or to numbers, that it doesn't keep alive
+  { N::lent } -> std::convertible_to<bool>;  // it refers to a dataset or to row numbers without owning them
 };
 
-/// The defaults: row `i` is source row `i`.
+/// A base class with the defaults for an original source: row `i` is source row `i`.
 struct source_numbering {
   static constexpr bool lent = false;
 
@@ -31,7 +32,8 @@ struct source_numbering {
   static constexpr status validate() { return {}; }
 };
 
-/// Rows that can't go away: `first + index[i]`, or `first + i` without an index.
+/// A fixed number of rows, which needs no validation. The source row is `first + index[i]`, or `first + i` without an
+/// index. It doesn't own its arrays.
 struct fixed_numbering : source_numbering {
   static constexpr bool lent = true;
 
@@ -54,9 +56,10 @@ struct fixed_numbering : source_numbering {
   [[nodiscard]] constexpr bool counts_from_zero() const { return index == nullptr && first == 0; }
 };
 
-/// The one row of a record.
+/// The numbering of a record's one row. It is a distinct type so that `static_batch` can recognise a record.
 struct record_numbering : fixed_numbering {};
 
+/// A table's numbering: a `fixed_numbering` that owns its arrays.
 class stored_numbering : public fixed_numbering {
  public:
   static constexpr bool lent = false;
@@ -103,7 +106,7 @@ UNJAG_INLINE constexpr status validate_rows_left(std::size_t left, std::size_t n
   return fault(errc::source_changed, "this view was made of %e rows, but only %a are left", needed, left);
 }
 
-/// The caller's row numbers, which have been checked.
+/// A view of the caller's row numbers, which have already been checked.
 template <std::integral T>
 struct lent_numbers {
   const T* first = nullptr;
@@ -121,7 +124,7 @@ inline constexpr bool are_lent = false;
 template <class T>
 inline constexpr bool are_lent<lent_numbers<T>> = true;
 
-/// Row `i` is row `rows[i]` of `base`. Every other wrapper derives from it.
+/// Row `i` is row `rows[i]` of `base`. It remembers how many rows `base` had, and fails validation if it shrinks.
 template <class Base, class Rows>
 struct selected_numbering {
   static constexpr bool refers_to_numbers = are_lent<Rows>;
@@ -146,7 +149,7 @@ struct selected_numbering {
   }
 };
 
-/// An owned selection, in which a row may come more than once.
+/// A selection that owns its row numbers. A row may repeat, so it stores a lineage for each.
 template <class Base>
 struct branching_numbering : selected_numbering<Base, shared_array<std::size_t>> {
   shared_array<lineage> lineages;  ///< of each row; none if all are at the root
@@ -155,7 +158,7 @@ struct branching_numbering : selected_numbering<Base, shared_array<std::size_t>>
   [[nodiscard]] bool branches() const { return lineages.size() != 0; }
 };
 
-/// The same rows as a source of their own, counted from `first`.
+/// The same rows as a new source, numbered from `first_row`.
 template <class Base>
 struct renumbering : Base {
   static constexpr bool refers_to_numbers = false;
@@ -167,6 +170,7 @@ struct renumbering : Base {
   [[nodiscard]] constexpr lineage lineage_of(std::size_t row) const { return Base::lineage_of(row).renumbered(); }
 };
 
+/// A trivially copyable reference to a numbering.
 template <class Numbering>
 struct numbering_ref {
   static constexpr bool lent = true;

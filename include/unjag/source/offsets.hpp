@@ -1,3 +1,4 @@
+// Borrows a ragged column that is stored as one array of values and one of offsets.
 #pragma once
 
 #include <concepts>

@@ -1,4 +1,5 @@
-// Borrowed rows whose items have no address at a fixed stride: lazy ranges, and extents known only at run time.
+// *Opaque* columns: borrowed rows whose items can't be reached by a pointer and a compile-time stride. These are lazy
+// ranges, and rows with an extent that is known only at run time. They can be collated, but not cut or joined.
 #pragma once
 
 #include <array>
@@ -77,7 +78,7 @@ struct opaque_rows {
     return {};
   }
 
-  /// What a lazy range reads can't be known.
+  /// The memory behind a lazy range is unknown, so the overlap check can't cover it.
   template <class Wanted, class Visit>
   UNJAG_INLINE void sources([[maybe_unused]] std::size_t row, Wanted /*wanted*/, [[maybe_unused]] Visit& visit) const {
     if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(std::addressof(read(row))));
@@ -92,13 +93,13 @@ struct opaque_rows {
   }
 };
 
-/// A range of items, or none for a row that only grows a batch.
+/// A row's range of items, or nothing for a blank row that was added to fill the batch.
 template <class Row>
 struct items_or_none : std::optional<Row> {
   [[nodiscard]] constexpr std::size_t size() const { return this->has_value() ? list_length(**this) : 0; }
 };
 
-/// 1 for single values.
+/// The last extent of an item, or 1 if the items are scalars.
 template <class Kind>
 inline constexpr std::size_t channels_of = leaf_of<Kind>::extents.empty() ? 1 : leaf_of<Kind>::extents.back();
 
@@ -112,8 +113,8 @@ UNJAG_INLINE constexpr void store_item(typename Kind::element_type* out, const I
   }
 }
 
-/// Calls `visit(number of the first item, elements, items, their last extent)` on up to `most` items of an opaque row.
-/// The elements last only for the call.
+/// Calls `visit(index of the first item, elements, number of items, last extent of an item)` until up to `most` items
+/// of an opaque row are covered. The elements are valid only during the call.
 template <class Kind, class Row, class Visit>
 UNJAG_INLINE constexpr void for_each_item(Row row, std::size_t most, Visit visit) {
   if constexpr (requires { row.has_value(); }) {

@@ -1,4 +1,4 @@
-// Projections for what a row may lack: a `std::optional`, or a pointer that may be null.
+// `value_or`: borrows a member that a row may lack, such as a `std::optional` or a pointer that may be null.
 #pragma once
 
 #include <functional>
@@ -28,7 +28,7 @@ struct filled {
   UNJAG_INLINE constexpr decltype(auto) operator()(const Row& row) const {
     using value = held_by<Projection, Row>;
     using maybe = maybe_of<Projection, Row>;
-    // What an optional holds goes with it.
+    // An optional that is returned by value is destroyed with its contents, so those must be copied out.
     constexpr bool lasts = std::is_lvalue_reference_v<maybe> || std::is_pointer_v<maybe>;
     using given = std::conditional_t<lasts && !number<value>, const value&, value>;
     const auto& found = std::invoke(projection, row);
@@ -43,7 +43,7 @@ struct filled {
     }
   }
 
-  /// Where its value lies, unless that is made on the fly.
+  /// The memory of the value, for the overlap check. It is absent if the projection returns a temporary.
   template <class Row>
     requires std::is_lvalue_reference_v<maybe_of<Projection, Row>> || std::is_pointer_v<maybe_of<Projection, Row>>
   [[nodiscard]] UNJAG_INLINE address_range pointee(const Row& row) const {

@@ -1,3 +1,4 @@
+// `part_set`: a choice among the parts of a joined row, and its checks.
 #pragma once
 
 #include <cstddef>
@@ -31,13 +32,13 @@ class part_set {
   [[nodiscard]] UNJAG_INLINE constexpr bool contains(std::size_t part) const {
     return (bits_ >> part % capacity & std::uint64_t{part < capacity}) != 0;
   }
-  /// Whether it has any of the first `count`.
+  /// Whether it contains any part below `count`.
   [[nodiscard]] constexpr bool meets(std::size_t count) const {
     return (count >= capacity ? bits_ : bits_ & ((std::uint64_t{1} << count) - 1)) != 0;
   }
   constexpr bool operator==(const part_set&) const = default;
 
-  /// Whether `all()`, or only parts below `count`, were given.
+  /// Succeeds if this is `all()`, or has only parts below `count`.
   [[nodiscard]] constexpr status validate(std::size_t count) const {
     if (valid_ && (*this == all() || count >= capacity || bits_ >> count == 0)) return {};
     return detail::fault(errc::invalid_option, "the parts are numbered from 0 to %e", count - 1);
@@ -50,12 +51,12 @@ class part_set {
 
 namespace detail {
 
-/// Choosing no part is a mistake: `{}` looks like the default, which is all.
+/// Refuses an empty set, because a user who writes `{}` probably expects the default, which is all parts.
 constexpr status validate_choice(part_set parts, std::size_t count = part_set::capacity) {
   return parts == part_set{} ? bad_option("at least one part must be chosen") : parts.validate(count);
 }
 
-/// For a sequence that has `count` parts.
+/// Checks that a sequence with `count` parts has at least one of the chosen ones.
 constexpr status validate_present(part_set chosen, std::size_t count) {
   if (chosen.meets(count)) return {};
   return fault(errc::invalid_option, "the parts are numbered from 0 to %e", count - 1);

@@ -1,4 +1,5 @@
-// Columns over the caller's own memory.
+// `project` chooses the column type for a borrowed field, from the C++ type of its rows. `projected` is the usual
+// choice, for rows that are contiguous in the caller's memory.
 #pragma once
 
 #include <cstddef>
@@ -16,7 +17,7 @@
 
 namespace unjag::detail {
 
-/// A value that points elsewhere, so a copy of it is as good as the original.
+/// A view or a pointer: what it refers to stays valid after it is destroyed.
 template <class V>
 concept non_owning = std::ranges::borrowed_range<V> || std::is_pointer_v<V>;
 
@@ -36,7 +37,7 @@ class range_ref {
   UNJAG_INLINE constexpr decltype(auto) operator()(std::size_t index) const {
     return *(std::ranges::begin(get()) + static_cast<std::ranges::range_difference_t<const Range>>(index));
   }
-  /// Where all the rows are.
+  /// The memory of the whole container, for the overlap check.
   [[nodiscard]] UNJAG_INLINE address_range container() const
     requires std::ranges::contiguous_range<const Range>
   {
@@ -62,7 +63,7 @@ class range_ref {
   std::conditional_t<by_value, Range, const Range*> held_;
 };
 
-/// Whether a `V` can be read as a row of `K` where it lies.
+/// Whether a `V` can be read in place as a row of `K`, with no copy or conversion.
 template <class V, class K>
 constexpr bool can_view() {
   using T = typename K::element_type;
@@ -93,7 +94,7 @@ constexpr bool needs_unpacking() {
   }
 }
 
-/// Writes the elements of such a value, and gives the end.
+/// Copies the elements of a value that `needs_unpacking` to `out`, and returns the end of what it wrote.
 template <class T, class V>
 UNJAG_INLINE constexpr T* unpack(T* out, const V& value) {
   if constexpr (tensor_like<V>) {
@@ -105,7 +106,7 @@ UNJAG_INLINE constexpr T* unpack(T* out, const V& value) {
   return out;
 }
 
-/// Whether a `V` might have the wrong shape.
+/// Whether the type `V` leaves its shape open, so that each row must be checked at run time.
 template <class V, class K>
 constexpr bool shape_can_differ() {
   if constexpr (tensor_like<V>) {
@@ -125,7 +126,8 @@ UNJAG_INLINE address_range memory_of_row(const Row& row, Wanted wanted) {
   return memory_of(row.data() + kept.first * Kind::item::stride, kept.count * Kind::item::stride);
 }
 
-/// A row of a fixed kind that was computed, and so holds its own elements.
+/// A row of a fixed kind that holds its own elements, because the projection returned a temporary or they had to be
+/// unpacked.
 template <fixed_kind Kind>
 struct computed_row : std::array<typename Kind::element_type, Kind::stride> {
   static constexpr auto shape() { return Kind::extents; }
@@ -136,7 +138,7 @@ struct computed_row : std::array<typename Kind::element_type, Kind::stride> {
 template <flat_list_kind Kind, class List>
 struct held_list {
   List list;
-  bool given;  ///< false in a row that only grows a batch
+  bool given;  ///< false in a blank row that was added to fill the batch
 
   [[nodiscard]] UNJAG_INLINE constexpr std::size_t size() const {
     return given ? static_cast<std::size_t>(std::ranges::size(list)) : 0;
@@ -150,8 +152,8 @@ struct held_list {
   constexpr decltype(auto) operator[](std::size_t index) const { return viewed()[index]; }
 };
 
-/// The most items that a list's type can hold. A `std::vector` says 0 while it is empty, so only a list with no heap is
-/// asked.
+/// The most items that a list's type can hold. An empty `std::vector` has a `capacity()` of 0, so that member is
+/// trusted only on a trivially copyable list, which can't use the heap.
 template <class List>
 constexpr std::size_t capacity_of() {
   if constexpr (requires { std::integral_constant<std::size_t, List::capacity()>{}; }) {
@@ -184,11 +186,11 @@ struct unjag::tensor_traits<unjag::detail::computed_row<Kind>> {
 
 namespace unjag::detail {
 
-/// What a projection returns is gone after the call, with its elements.
+/// The projection returns a temporary that owns its elements, so no pointer to them may be kept.
 template <class Reference>
 concept short_lived = !std::is_lvalue_reference_v<Reference> && !non_owning<std::remove_cvref_t<Reference>>;
 
-/// Row `i` is `read(i)`, seen as a `Kind`.
+/// A column whose row `i` is `read(i)`, viewed as a `Kind`.
 template <class Kind, class Read>
 struct projected {
   using kind = Kind;
@@ -234,7 +236,7 @@ struct projected {
 
   template <class Wanted, class Visit>
   UNJAG_INLINE void sources(std::size_t row, [[maybe_unused]] Wanted wanted, Visit& visit) const {
-    // A container is read as well as its elements.
+    // The row object, such as a vector's own pointers, is read too, so a destination must not overlap it either.
     if constexpr (requires {
                     requires Visit::rough;
                     read.container();
@@ -299,18 +301,20 @@ struct projected {
   }
 };
 
-/// A list whose items are the field's, back to back.
+/// A contiguous list whose items have exactly the layout of `K`'s.
 template <class V, class K>
 concept plain_list = token_kind<K> && !run_time_kind<K> && !tensor_like<V> && std::ranges::contiguous_range<const V> &&
                      laid_out_as<item_of<V>, typename K::item>;
 
-/// A list that makes its items as it goes, a computed array whose items must be converted, or a list of padded structs.
+/// A list that must be read one item at a time: a lazy range, a returned array whose items need converting, or a list
+/// of padded structs.
 template <class Reference, class K, class V = std::remove_cvref_t<Reference>>
 concept lazy_list = token_kind<K> && ((std::ranges::view<V> && !std::ranges::contiguous_range<V>) ||
                                       (short_lived<Reference> && array_size<V> != unknown_size && !plain_list<V, K>) ||
                                       padded_list<V, K>);
 
-/// `F` with its kind. A lazy range may not be readable while it is const, so `can_walk` judges it instead.
+/// `settle` for a borrowed field. A lazy range may not be iterable while it is const, so it skips that check here and
+/// `project` applies `can_walk` instead.
 template <class F, class Reference>
 constexpr auto settle_borrowed() {
   if constexpr (run_time_kind<typename F::kind> || lazy_list<Reference, typename F::kind>) {
@@ -320,7 +324,8 @@ constexpr auto settle_borrowed() {
   }
 }
 
-/// The entry for field `F` read through `read`. Refuses what would have to be copied, or would dangle.
+/// Makes the column that reads the field `F` through `read`, as an entry. Rows that would have to be copied, or would
+/// dangle, fail to compile.
 template <class F, class Read>
 constexpr auto project(Read read) {
   using reference = std::invoke_result_t<const Read&, std::size_t>;

@@ -1,3 +1,4 @@
+// `ring`: a view of a ring buffer's items, which `borrow` can read as a row.
 #pragma once
 
 #include <cstddef>

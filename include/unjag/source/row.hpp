@@ -1,3 +1,5 @@
+// One row of a dataset, as a user's function sees it. To *gather* a field is to copy its segments into contiguous
+// memory, which a joined or packed row needs before it can be shown as a span.
 #pragma once
 
 #include <array>
@@ -13,7 +15,7 @@
 
 namespace unjag::detail {
 
-/// Memory that one pass over a dataset gathers its joined and packed rows into, a buffer for each field.
+/// A buffer for each field, which a loop over a dataset reuses to gather each joined or packed row.
 template <class Dataset>
 class gather_scratch {
  public:
@@ -58,7 +60,8 @@ constexpr bool any_gathered(field_list<Fields...> /*fields*/) {
   return !(contiguous_column<column_in<Dataset, Fields>> && ...);
 }
 
-/// Where a row outside a pass keeps the fields that it has gathered, so that views of them last as long as it does.
+/// A row from `dataset[i]` has no `gather_scratch`. It keeps its gathered fields here, so that views of them stay valid
+/// as long as the row does.
 template <class Dataset, bool Needed>
 struct gather_cache {};
 
@@ -67,7 +70,7 @@ struct gather_cache<Dataset, true> {
   mutable std::array<owner, Dataset::schema::size> blocks;
 };
 
-/// One row of a dataset that outlives it. It has no batch axis, and is not a batch.
+/// One row of a dataset, which must outlive it. Its fields have no batch axis.
 template <class Dataset, class Scratch = void>
 class row {
  public:
@@ -98,7 +101,8 @@ class row {
     return segment_at(column_of(*rows_, field), index_, {token, 1}).origin(0, source_row());
   }
 
-  /// How far into the source's tokens this window or cut of `part` starts.
+  /// The index, in the source row's field, of the first token that this row has of `part`: where its window or cut
+  /// starts.
   template <any_field F>
   [[nodiscard]] constexpr std::size_t start(F field, std::size_t part = 0) const {
     std::optional<std::size_t> found;
@@ -124,7 +128,8 @@ class row {
       gather(column, index_, scratch_->space(field));
       return list_row<typename F::kind>(scratch_->space(field), column.length(index_));
     } else {
-      // Borrowed rows may have changed, so it is gathered again. If they haven't, earlier views are left untouched.
+      // Borrowed rows may have changed since the last call, so gather again. If the result is the same, keep the old
+      // block, which earlier views point into.
       const std::size_t bytes = saturating_multiply(column.length(index_), stride_of<C> * sizeof(element_of<F>));
       owner fresh = owner::of_bytes(bytes, rows_->memory()).value();
       gather(column, index_, static_cast<element_of<F>*>(fresh.data()));

@@ -1,3 +1,4 @@
+// `row_group`: the row numbers of one batch in a plan. It is here because `dataset::take` accepts it.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +14,8 @@ namespace detail {
 
 struct plan_facts {
   std::size_t rows = 0;                        ///< the size of the dataset that was planned; every number is below it
-  std::optional<std::uint64_t> epoch;          ///< of a shuffled plan
-  std::optional<std::uint64_t> epoch_of_rows;  ///< when they were planned, if one was set
+  std::optional<std::uint64_t> epoch;          ///< the plan's epoch, if it was shuffled
+  std::optional<std::uint64_t> epoch_of_rows;  ///< the dataset's epoch when it was planned, if one was set
 };
 
 }  // namespace detail

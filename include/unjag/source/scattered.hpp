@@ -1,4 +1,4 @@
-// Borrowed rows that lie in several stretches of memory: rings, deques and linked lists.
+// A column for borrowed rows that are not contiguous in memory: rings, deques and linked lists.
 #pragma once
 
 #include <cstddef>
@@ -17,13 +17,13 @@ inline constexpr bool is_ring = false;
 template <class T>
 inline constexpr bool is_ring<ring<T>> = true;
 
-/// A ring, or a container that keeps items of `K` apart.
+/// A ring, or a non-contiguous container whose items have the layout of `K`'s.
 template <class V, class K>
 concept scatters = token_kind<K> && list_like<V> && !std::ranges::contiguous_range<const V> &&
                    laid_out_as<item_of<V>, typename K::item> &&
                    (is_ring<V> || std::is_lvalue_reference_v<std::ranges::range_reference_t<const V>>);
 
-/// Row `i` is `read(i)`, as one document with a segment for each stretch.
+/// Row `i` is `read(i)`. It is one document, with a segment for each contiguous run of items.
 template <class Kind, class Read>
 struct scattered {
   using kind = Kind;

@@ -1,5 +1,8 @@
-// The description of a row that sequence operations rewrite in place of its tokens.
-// A row is a list of documents, and a document a list of pieces. Every row has at least one, if only an empty one.
+// Pieces and segments describe where a row's tokens came from. Sequence operations rewrite this description and leave
+// the tokens where they are.
+//
+// A row is a list of *documents*: one, unless it is a pack. A document is a list of *pieces*. Every row has at least
+// one piece, which may be empty. A *chunk* is a range of a document that keeps its positions, as in a decoder's step.
 #pragma once
 
 #include <cstddef>
@@ -22,58 +25,60 @@ struct token_origin {
 
 namespace detail {
 
-/// The sequence that some tokens belong to.
+/// Identifies the sequence that some tokens belong to, for random draws and for the way back.
 struct sequence_id {
-  /// Only `pack` mixes source rows, so other operations leave the number to the dataset.
+  /// As `source_row`: ask the dataset's numbering. Only `pack` puts several source rows in one row, so only it stores a
+  /// number here.
   static constexpr std::size_t this_row = overflowed;
 
   std::size_t source_row = this_row;
   path identity;               ///< which of the sequences made from that row
-  std::uint64_t fragment = 0;  ///< which window or split of it, or 0; chunks differ in position instead
+  std::uint64_t fragment = 0;  ///< which window or split of that sequence; 0 if whole, or a chunk
 
   [[nodiscard]] constexpr bool packed() const { return source_row != this_row; }
   UNJAG_INLINE constexpr bool operator==(const sequence_id& other) const {
     return ((source_row ^ other.source_row) | (identity.bits ^ other.identity.bits) | (fragment ^ other.fragment)) == 0;
   }
 
-  /// Its row is the only one with that source row, so a window that was renumbered is all of it.
+  /// Call this if no other row has the same source row. A window that was renumbered then counts as a whole sequence.
   UNJAG_INLINE constexpr void stand_alone() {
     if (!packed() && identity.at_root()) fragment = 0;
   }
 
-  /// A polynomial hash, which keeps 0 at 0.
+  /// Mixes another cut into `fragment`. The hash is polynomial, so mixing 0 into 0 leaves the sequence whole.
   UNJAG_INLINE constexpr void add_fragment(std::uint64_t more) { fragment = fragment * 0x9e3779b97f4a7c15U + more; }
 };
 
-/// A stretch of tokens with consecutive origins. The fields of an aligned group have the same pieces.
+/// A run of tokens that were consecutive in their source, without their values. All fields of an aligned group have the
+/// same pieces.
 struct piece {
   static constexpr std::size_t no_member = overflowed;
 
   std::size_t length = 0;
-  std::size_t offset = 0;  ///< of its first token, in its document
+  std::size_t offset = 0;  ///< the index of its first token in its document
 
   // Where it came from
-  std::size_t start = 0;   ///< of its first token, in its part before any cut
-  std::size_t before = 0;  ///< the tokens of earlier parts, before any cut
-  std::size_t extent = 0;  ///< and those of all parts
+  std::size_t start = 0;   ///< the index of its first token in its part, before any cut
+  std::size_t before = 0;  ///< the total length of the earlier parts, before any cut
+  std::size_t extent = 0;  ///< the total length of all parts, before any cut
   sequence_id sequence{};
-  std::size_t member = no_member;           ///< its place in a pack's `per_document` lists
-  std::uint8_t since = lineage::all_steps;  ///< the row's cuts from this depth on are cuts of this sequence
+  std::size_t member = no_member;           ///< its document's index in the pack's `per_document` lists
+  std::uint8_t since = lineage::all_steps;  ///< lineage depth from which cuts only divide this sequence
   std::uint8_t part = 0;
-  std::uint8_t parts = 1;  ///< of the pattern that made it
+  std::uint8_t parts = 1;  ///< the number of parts in the `join` pattern that made it
   bool special = false;
   bool joined = false;
 
-  // Of the window that it is in
-  bool follows_window = false;   ///< another one starts earlier in the row that was split
-  bool precedes_window = false;  ///< another one ends later
-  std::size_t overlap = 0;       ///< the tokens, from its first on, that the earlier one holds too; may exceed `length`
+  // The window that it is in
+  bool follows_window = false;   ///< an earlier window was cut from the same row
+  bool precedes_window = false;  ///< a later window was cut from the same row
+  std::size_t overlap = 0;       ///< leading tokens that the earlier window has too; may exceed `length`
 
-  // Of its document
+  // Its document, if that is a chunk of a longer sequence
   bool resumes = false;        ///< an earlier chunk held the beginning
   bool continues = false;      ///< a later chunk holds the end
   std::uint8_t next_part = 0;  ///< the part that it continues with
-  std::size_t position = 0;    ///< of its first token
+  std::size_t position = 0;    ///< the position of the document's first token
 
   /// Whether its positions are those of a longer sequence, as in a chunk or a decoder's step.
   [[nodiscard]] UNJAG_INLINE constexpr bool in_step() const { return resumes || continues || position != 0; }
@@ -82,7 +87,7 @@ struct piece {
     return {sequence.packed() ? sequence.source_row : own_row, part, special ? 0 : start + token, special};
   }
 
-  /// Its sequence, with what it leaves to its row filled in.
+  /// Its complete `sequence_id`, given the source row and the lineage of the row that it is in.
   [[nodiscard]] UNJAG_INLINE constexpr sequence_id resolved(std::size_t own_row, const lineage& own_lineage) const {
     if (!own_lineage.at_root()) return resolve(sequence, since, own_row, own_lineage);
     sequence_id made = sequence;
@@ -96,20 +101,22 @@ struct piece {
     const bool packed = made.packed();
     if (!packed) {
       if (!own_lineage.has_siblings()) made.stand_alone();
-      if (made.fragment == 0 && own_lineage.is_cut()) made.fragment = 1;  // in a field that it may know nothing of
+      // The row is a window, even if it was cut along another field.
+      if (made.fragment == 0 && own_lineage.is_cut()) made.fragment = 1;
       made.source_row = own_row;
     }
     made.identity = made.identity.then(own_lineage.identity(depth, packed));
     return made;
   }
 
-  /// Makes it independent of its row, which is about to be merged or renumbered.
+  /// Stores its complete `sequence_id`. Call it before its row is packed or renumbered, which loses the row's own
+  /// number and lineage.
   UNJAG_INLINE constexpr void detach(std::size_t own_row, const lineage& own_lineage) {
     sequence = resolved(own_row, own_lineage);
     since = lineage::all_steps;
   }
 
-  /// Notes that its row is the fragment from token `first` on, and that others hold the rest.
+  /// Marks it as belonging to the window or split that starts at token `first`.
   UNJAG_INLINE constexpr void fragment_from(std::size_t first) { sequence.add_fragment(std::uint64_t{first} + 1); }
 
   UNJAG_INLINE constexpr void narrow(consecutive kept) {
@@ -120,16 +127,16 @@ struct piece {
   }
 };
 
-/// What a field's values were beyond a cut.
+/// The values next to a piece that a cut removed. Labels need them.
 template <class T>
 struct surroundings {
-  bool mid_word = false;         ///< the token before this piece, in its source, has the same value as its first
+  bool mid_word = false;         ///< its first value repeats the one before it in the source: a word was split
   bool knows_neighbours = true;  ///< false once a chunk's values are replaced or cut
   T preceding{};                 ///< the token before a document that resumes
   T following{};                 ///< the token after one that continues
 };
 
-/// Asks for a whole row, but not for the tokens before and after it.
+/// Like `everything`, but the caller won't read `preceding` or `following`, so a chunk needn't look them up.
 struct briefly : everything {};
 
 /// A piece, and one field's values for it.

@@ -1,4 +1,4 @@
-// Some rows of a column, in another order.
+// Columns that select or reorder the rows of another column, and the base class of columns that wrap another.
 #pragma once
 
 #include <cstddef>
@@ -13,8 +13,8 @@ struct same_rows {
   UNJAG_INLINE constexpr std::size_t operator[](std::size_t index) const { return index; }
 };
 
-/// Row `i` is row `rows[i]` of `base`, which is a column or points to one. It forwards all that a column can have, so
-/// every other wrapper derives from it and hides only what it changes.
+/// Row `i` is row `rows[i]` of `base`, which is a column or a pointer to one. It forwards every member that a column
+/// can have, so a wrapper derives from it and redefines only what it changes.
 template <class Base, class Rows = same_rows>
 struct selected {
   using inner = std::remove_cv_t<std::remove_pointer_t<Base>>;
@@ -45,7 +45,7 @@ struct selected {
   {
     return target().validate(rows[row]);
   }
-  /// A `per_document` list before its pack was cut.
+  /// Only a `per_document` list has these two; see `members.hpp`.
   [[nodiscard]] constexpr auto uncut(std::size_t row) const
     requires requires(const inner& list) { list.uncut(row); }
   {
@@ -70,7 +70,7 @@ struct selected {
 template <class Base>
 using wrapper = selected<Base>;
 
-/// A trivially copyable stand-in for a column that outlives it, so that no reference count is touched.
+/// A trivially copyable view of a column, which must outlive it. Copying the view touches no reference count.
 template <class C>
 UNJAG_INLINE constexpr auto lend(const C& column) {
   if constexpr (std::is_trivially_copyable_v<C>) {
@@ -85,8 +85,8 @@ UNJAG_INLINE constexpr auto lend(const C& column) {
 template <class C>
 using lent = decltype(lend(std::declval<const C&>()));
 
-/// An owned list of row numbers. Stored columns that already have one fold the two together, and those that shared
-/// the old list share the new.
+/// The row numbers that one `take` chooses. A stored column that already has an index composes it with these, so that
+/// reading stays one look-up. The last result is cached, so columns that shared the old index share the new one.
 class selection {
  public:
   selection(shared_array<std::size_t> chosen, allocator memory) : rows_(std::move(chosen)), memory_(memory) {}
@@ -113,7 +113,8 @@ class selection {
   shared_array<std::size_t> last_composed_;
 };
 
-/// A column that can take rows itself keeps its type; a failure goes to `outcome`.
+/// Selects rows of a column. A stored column composes its index and keeps its type; if that fails to allocate, the
+/// error goes to `outcome`. Any other column is wrapped.
 template <class C>
 auto take_rows(const C& column, selection& chosen, [[maybe_unused]] status& outcome) {
   if constexpr (requires { column.taken(chosen); }) {

@@ -21,7 +21,7 @@ struct computed_row;
 template <class Kind>
 using strided_view_of = strided_view<const typename Kind::element_type, row_rank<Kind>>;
 
-/// A `V` has the elements of a row of `K`, and only its strides say where.
+/// `V` is a view with the elements of a row of `K`, which can be found only through its strides.
 template <class V, class K>
 concept strided_as =
     (token_kind<K> || fixed_kind<K>) && !scalar_kind<K> && gives_strides<V> &&
@@ -29,7 +29,7 @@ concept strided_as =
     std::same_as<typename V::value_type, typename K::element_type> &&
     std::constructible_from<strided_view_of<K>, const V&>;
 
-/// Copies, in row-major order, what lies under `first` from `Axis` on.
+/// Copies the sub-tensor at `first`, with the axes from `Axis` on, to `out` in row-major order. Returns the end.
 template <std::size_t Axis, class T, std::size_t Rank>
 UNJAG_INLINE constexpr T* copy_strided(T* out, const T* first, const strided_view<const T, Rank>& view) {
   if constexpr (Axis == Rank) {
@@ -61,8 +61,8 @@ struct arrays_of<Item> {
   using type = typename Item::element_type;
 };
 
-/// One row, or none. It keeps the view itself, since one of xtensor's may own its elements. If the type has the shape
-/// of its items, it is also a range of copies of them.
+/// A row with strides, or an empty one if default-constructed. It stores the view itself, since an xtensor view may own
+/// its elements. If the items have a compile-time shape, it is also a range that returns copies of them.
 template <class Kind, class View>
 class strided_row : public indexed_range<strided_row<Kind, View>, typename arrays_of<leaf_of<Kind>>::type> {
   using item = leaf_of<Kind>;
@@ -94,7 +94,8 @@ class strided_row : public indexed_range<strided_row<Kind, View>, typename array
 template <class Row>
 concept has_strides = requires(const Row& row) { row.strided(); };
 
-/// Row `i` is `read(i)`. One of a fixed shape is copied, so that it reads as any other.
+/// A column whose row `i` is the strided view `read(i)`. A row of a fixed shape is copied to the stack, so that outputs
+/// can treat it as contiguous.
 template <class Kind, class Read>
 struct strided_rows {
   using kind = Kind;

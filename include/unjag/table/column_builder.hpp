@@ -55,7 +55,7 @@ status append_flat(buffer<T>& values, const V& value) {
   }
 }
 
-/// After a failed append, `shrink_to` restores a builder.
+/// Builds a stored column a row at a time. A failed append may leave a partial row, which `shrink_to` removes.
 template <class Kind>
 class column_builder {
   static_assert(!run_time_kind<Kind>,
@@ -72,8 +72,9 @@ class column_builder {
   status reserve(std::size_t rows, std::size_t /*items*/ = 0) {
     return values_.reserve(saturating_multiply(rows, Kind::stride));
   }
-  /// Called after each of two equal samples of the rows, with 0 and then with the number of samples to make room for.
-  /// The smaller one predicts, so that a few long rows don't.
+  /// Reserves memory from two equally long samples of rows. Call it with 0 after the first, and after the second with
+  /// the number of further samples to make room for. The smaller sample is the estimate, so that a few long rows don't
+  /// inflate it.
   status expect(std::size_t samples) {
     const std::size_t first = std::exchange(sampled_, values_.size());
     const std::size_t each = smaller(first, values_.size() - first);
@@ -104,7 +105,7 @@ class column_builder<Kind> {
     return end_row();
   }
 
-  /// Adds the items of a list to the open row.
+  /// Adds the items of a list to the row being built, which `end_row` completes.
   template <class V>
   status extend(const V& value) {
     if constexpr (flat_list_kind<Kind>) {

@@ -1,3 +1,4 @@
+// `concat`: copies several datasets into one.
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,5 @@
-// The one way to copy rows out of datasets. It keeps their parts, documents and identities.
+// Copies rows out of any dataset into owned memory, keeping their parts, documents and identities. Every operation that
+// copies rows uses this.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,7 @@
 
 namespace unjag::detail {
 
-/// `Structured` lists the fields whose pieces are kept.
+/// A growing store of copied rows. `Structured` lists the fields whose pieces are stored beside their tokens.
 template <class Schema, class Structured>
 class copier;
 
@@ -27,7 +28,7 @@ class copier<field_list<Fields...>, Structured> {
 
   [[nodiscard]] std::size_t size() const { return source_rows_.size(); }
 
-  /// Appends all of `rows`, or none. They may be its own.
+  /// Appends all of `rows`, or on failure none. They may be a view of this copier's own rows.
   template <class D>
   status append(const D& rows) {
     return append_each(rows, [&](std::size_t row) {
@@ -35,7 +36,7 @@ class copier<field_list<Fields...>, Structured> {
     });
   }
 
-  /// The same as rows of a new source, each with the lineage `steps`.
+  /// The same, but numbers the rows from the place `as` in a combined source, and gives each the lineage `steps`.
   template <class D>
   status append(const D& rows, const new_source& as, const lineage& steps = {}) {
     return append_each(rows, [&](std::size_t row) {
@@ -47,7 +48,8 @@ class copier<field_list<Fields...>, Structured> {
     });
   }
 
-  /// Checks and appends one row. After a failure, only `shrink_to` restores the copier.
+  /// Validates and appends one row, calling `amend(piece&)` on each piece that it stores. After a failure, call
+  /// `shrink_to` to remove the partial row.
   template <class D, class Amend>
   status append_row(const D& rows, std::size_t row, std::size_t source_row, const lineage& steps, const Amend& amend) {
     UNJAG_TRY(validate_fields(rows, schema{}, row, row + 1));
@@ -68,7 +70,7 @@ class copier<field_list<Fields...>, Structured> {
     (value_at<typename Fields::key>(columns_).shrink_to(rows), ...);
   }
 
-  /// The rows so far, until the next change.
+  /// A view of the rows so far, valid until the copier changes.
   [[nodiscard]] auto view(context shared) const {
     const fixed_numbering numbers({0, size()}, source_rows_.data(), lineages_.size() == 0 ? nullptr : lineages_.data());
     return access::assemble(numbers, shared, make_entry<Fields>(value_at<typename Fields::key>(columns_).view())...);
@@ -115,7 +117,7 @@ class copier<field_list<Fields...>, Structured> {
   by_field<entry<Fields, builder<Fields>>...> columns_;
 };
 
-/// The token fields of `Schema` whose aligned group has a structure in any of the datasets.
+/// The token fields of `Schema` whose aligned group is structured in any of the datasets.
 template <class Schema, class... Datasets>
 struct structured_fields {
   template <class F>
@@ -131,14 +133,14 @@ template <class... Fields>
 auto document_lists(field_list<Fields...>)
     -> decltype((field_list<>{} + ... + only_if<lists_documents<Fields>, Fields>{}));
 
-/// These fields, declared as they are in `Lists` where it has them.
+/// The fields `all`, each with the alignment that it has in `Lists`, if it is there.
 template <class Lists, class... Fields>
 auto declared_as(Lists /*lists*/, field_list<Fields...> all) {
   using both = decltype(Lists{} | all);
   return field_list<with_alignment<Fields, typename field_in<both, Fields>::alignment>...>{};
 }
 
-/// A list goes on following its pack, whichever of the datasets has the packs.
+/// The copier for rows of these datasets. A field that is a `per_document` list in any of them stays one in the copy.
 template <class First, class... Rest>
 using copier_for =
     copier<decltype(declared_as(

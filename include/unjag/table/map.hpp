@@ -1,4 +1,5 @@
-// `map` and its relatives. Each fills builders for the new columns, then lays them over the old.
+// Implements `map`, `map_into`, `map_batches`, `flat_map` and `cast`. Each builds new columns, and then `overlay`
+// merges them into the dataset.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +26,7 @@ constexpr auto schema_of_record() {
 template <class R>
 using record_schema_of = decltype(schema_of_record<std::remove_cvref_t<R>>());
 
-/// Collects what a function returns, again and again: ranges of records...
+/// Accumulates the results of many calls of a user's function, where each is a range of records.
 template <class Made>
 class collected {
   using schema = record_schema_of<std::ranges::range_value_t<Made>>;
@@ -49,7 +50,8 @@ class collected {
   std::size_t size_ = 0;
 };
 
-/// ...or datasets, whose structure is kept. `amend(piece, lineage of its row)` fits that to the new rows.
+/// The same where each result is a dataset, whose pieces are kept. `amend(piece&, lineage of its row in the result)`
+/// adjusts each piece's identity for the new rows.
 template <any_dataset Made>
 class collected<Made> {
  public:
@@ -74,13 +76,14 @@ class collected<Made> {
   copier_for<Made> rows_;
 };
 
-/// The columns that `write(row, builder, rows_written)` makes from a range of rows.
+/// Builds new columns by calling `write(row, builder, rows_written)` for each row of a range.
 template <class Schema, class D, class Write>
 result<table_of<Schema>> build_columns(const D& rows, consecutive range, Write& write) {
   table_builder<Schema> builder(rows.memory());
   const auto add = [&](const auto& row) -> status {
     const std::size_t written = row.index() - range.first;
-    // Doubling would copy everything and touch twice the memory, so a sixteenth of the rows predicts the rest.
+    // Growing by doubling would copy everything and touch twice the memory, so estimate the final size from the first
+    // sixteenth of the rows.
     if (const std::size_t sample = range.count / 32; sample >= 32 && (written == sample || written == 2 * sample)) {
       UNJAG_TRY(builder.expect(written == sample ? 0 : 36));
     }
@@ -217,7 +220,7 @@ struct mapping {
         }
         part.detach(0, inner);
         if (brings_documents) {
-          part.since = 0;  // they are the row's own, and whatever cut the row cut them
+          part.since = 0;  // they came from the input row, so its cuts apply to them
         } else {           // the function packed them, and numbered them within this row
           part.sequence.identity = path().then_any(part.sequence.source_row).then(part.sequence.identity);
           part.sequence.source_row = sequence_id::this_row;
@@ -261,7 +264,7 @@ struct mapping {
     return and_then(std::move(added), [&](const Added& columns) { return overlay(rows, columns); });
   }
 
-  /// `expand(row, all)` adds the rows that one row makes.
+  /// The body of `flat_map`. `expand(row, all)` adds to `all` the rows that one input row makes.
   template <class Made, class Expand>
   static auto fan_out(const D& rows, Expand expand) {
     collected<Made> all(rows.memory());

@@ -1,4 +1,5 @@
-// Lays new columns over a dataset. The others are shared, and each aligned group ends up with one structure.
+// Merges the columns that `map` and its relatives made into a dataset. The other columns are shared, not copied, and
+// all fields of an aligned group end up with the same pieces.
 #pragma once
 
 #include "../source/members.hpp"
@@ -6,7 +7,8 @@
 
 namespace unjag::detail {
 
-/// Stored columns can't change, so one comparison does. Others are tied to their leader.
+/// Says which columns `tie_aligned` must check on every use: those where the field or its leader is new, unless both
+/// are stored. Stored columns can't change, so checking them once is enough.
 template <class D, class Added>
 struct changed_and_unstored {
   template <class F, class Leader>
@@ -14,9 +16,11 @@ struct changed_and_unstored {
                              !(stored_column<column_in<D, F>> && stored_column<column_in<D, Leader>>);
 };
 
-/// New tokens in a group that was cut, joined or packed. With the same length they keep its parts, documents and
-/// origins. With another they are a new sequence, or the new end of a step's. That must not merge several documents,
-/// nor move the steps that follow. `SameField` says that `old` held this field.
+/// New values for a field whose group was cut, joined or packed; `old` is a column of that group.
+///
+/// A row that keeps its length keeps its parts, documents and origins. A row of another length becomes a new sequence
+/// or, if it was a chunk, the new end of its sequence. It is an error if that would merge the documents of a pack, or
+/// move the chunks that follow. `SameField` says that `old` held this very field.
 template <class C, class Old, bool SameField>
 struct replacing : wrapper<C> {
   static constexpr column_traits traits = Old::traits.with_pieces(Old::traits.pieces == 1 ? 1 : 0);
@@ -60,7 +64,8 @@ struct replacing : wrapper<C> {
   }
 
  private:
-  /// The new tokens follow those of the earlier steps, in the cache and on the way back.
+  /// Places the new tokens where the old chunk started, so that they follow the earlier chunks in the cache and on the
+  /// way back.
   static void take_place_of(const piece& head, segment_of<C>& part) {
     part.position = head.position;
     part.resumes = head.resumes;
@@ -75,7 +80,7 @@ struct replacing : wrapper<C> {
   [[nodiscard]] bool keeps_length(std::size_t row) const { return this->length(row) == row_length(old, row); }
 };
 
-/// A replaced list keeps its alignment unless it states another.
+/// The field that results when `New` replaces `Old`. A list keeps its old alignment unless `New` declares another.
 template <class Old, class New>
 constexpr auto replacement() {
   if constexpr ((std::same_as<typename New::alignment, unaligned> || named_per_document<New>) &&
@@ -86,12 +91,13 @@ constexpr auto replacement() {
   }
 }
 
-/// The fields of `Schema` whose documents `F` lists.
+/// The packed fields for whose documents `F` is a `per_document` list.
 template <class F, class... Fields>
 auto listed_by(field_list<Fields...>)
     -> decltype((field_list<>{} + ... + only_if<lists_documents_of<F, Fields>, Fields>{}));
 
-/// A list that replaces one of a cut pack has an item for each document that was left.
+/// The entry for a replaced field. If it is a `per_document` list of a pack that was cut, the new list has items only
+/// for the documents that were left, so it is wrapped in `relisted`.
 template <class F, class D, class C>
 auto relist(const D& rows, const C& column) {
   using tokens = decltype(listed_by<F>(typename D::schema{}));
@@ -104,7 +110,7 @@ auto relist(const D& rows, const C& column) {
   }
 }
 
-/// A function that cuts a pack's tokens and not its lists would leave them stale.
+/// Refuses a function's result that dropped documents from a pack's tokens but not from the `per_document` list `F`.
 template <class F, class Added, class Merged>
 status validate_listed([[maybe_unused]] const Added& added, [[maybe_unused]] const Merged& merged) {
   if constexpr (lists_documents<F> && !lists<typename Added::schema, F>) {
@@ -149,7 +155,7 @@ auto touched(field_list<Fields...>)
     -> decltype((field_list<>{} + ... +
                  only_if<lists<Added, Fields> || lists<Added, leader_of<Schema, Fields>>, Fields>{}));
 
-/// Those of the fields that have a structure in `D`.
+/// Those of the fields whose columns in `D` are structured.
 template <class D, class... Fields>
 auto structured_among(field_list<Fields...>) {
   [[maybe_unused]] const auto pick = []<class F>(F /*field*/) {
@@ -163,7 +169,8 @@ auto structured_among(field_list<Fields...>) {
   return (field_list<>{} + ... + pick(Fields{}));
 }
 
-/// Gives each aligned group one structure: that of its new columns if they have one, and otherwise the old.
+/// Gives all fields of each aligned group the same pieces: those of a new column if one is structured, and otherwise
+/// the old ones.
 template <class D, class Added, class Merged>
 auto share_structure(const D& rows, const Added& added, const Merged& merged) {
   return with_entries(merged, [&]<class F, class C>(F /*field*/, const C& column) {
@@ -187,7 +194,8 @@ auto share_structure(const D& rows, const Added& added, const Merged& merged) {
   });
 }
 
-/// A function that builds its dataset afresh would start a step again from position 0, over its cache.
+/// Refuses a function's result that lost a chunk's position. The chunk would start again from 0 and overwrite its
+/// cache.
 template <class F, class D, class Added>
 status validate_resumed([[maybe_unused]] const D& rows, [[maybe_unused]] const Added& added) {
   using old = decltype(structured_among<D>(group_in<F>(typename D::schema{})));

@@ -1,4 +1,4 @@
-// A structured column that owns its tokens.
+// An owned copy of a structured column: its tokens, and the pieces that they were in.
 #pragma once
 
 #include <algorithm>
@@ -8,10 +8,10 @@
 
 namespace unjag::detail {
 
-/// A segment without its values.
+/// A segment as it is stored, without the pointer to its values.
 template <class T>
 struct noted_piece : piece, surroundings<T> {
-  std::size_t end = 0;  ///< in its row
+  std::size_t end = 0;  ///< the index in its row after its last token
 };
 
 template <class Kind>
@@ -47,7 +47,7 @@ class recorder {
  public:
   explicit recorder(allocator memory) : tokens_(memory), pieces_(memory) {}
 
-  /// `amend(piece)` may change whose tokens they are.
+  /// Appends one row. `amend(piece&)` may change each piece's identity before it is stored.
   template <class C, class Amend>
   status copy(const C& column, std::size_t row, const Amend& amend) {
     const std::size_t length = row_length(column, row);
@@ -57,7 +57,7 @@ class recorder {
     gather(column, row, values.data() + before);
     status outcome;
     std::size_t end = 0;
-    // `per_document` lists are copied as they have been cut, so their members are counted afresh.
+    // The `per_document` lists are copied without the documents that were cut away, so renumber the members from 0.
     std::size_t last_member = piece::no_member;
     std::size_t members = 0;
     const auto note = [&](const segment_of<C>& part) {

@@ -1,4 +1,4 @@
-// Puts the columns that parallel tasks built end to end, with the elements copied in parallel too.
+// Concatenates the columns that the tasks of a parallel `map` built. The elements are copied in parallel too.
 #pragma once
 
 #include <algorithm>
@@ -12,7 +12,7 @@ namespace unjag::detail {
 
 inline constexpr std::size_t most_tasks = 64;
 
-/// All of a new column: its offsets start at 0.
+/// The whole column that one task built. Its offsets start at 0.
 template <class Kind>
 struct spliced_part {
   cells<Kind> rows;

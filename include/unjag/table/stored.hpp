@@ -1,4 +1,5 @@
-// Columns in immutable shared buffers: values, and 64-bit offsets for each level of lists.
+// A table's columns. They live in immutable shared buffers: one of values, and one of 64-bit offsets for each level of
+// lists.
 #pragma once
 
 #include <cstddef>
@@ -9,7 +10,7 @@
 
 namespace unjag::detail {
 
-/// Where a column's rows are, without owning them.
+/// Non-owning pointers to a column's values and offsets.
 template <class Kind>
 struct cells {
   using kind = Kind;
@@ -39,7 +40,7 @@ struct cells<Kind> {
   void skip(std::size_t rows) { offsets += rows; }
 };
 
-/// Keeps `cells<Kind>` valid.
+/// Owns the buffers that a `cells<Kind>` points into.
 template <class Kind>
 struct cell_owners {
   owner values;
@@ -57,7 +58,7 @@ struct stored_view {
   static constexpr column_traits traits{};
 
   cells<Kind> rows;
-  const std::size_t* index = nullptr;  ///< all selections so far, composed; null for none
+  const std::size_t* index = nullptr;  ///< maps each row to its row in `rows`; null if they are the same
 
   UNJAG_INLINE auto operator[](std::size_t row) const { return rows[index != nullptr ? index[row] : row]; }
 };

@@ -1,3 +1,4 @@
+// `table`: a dataset that owns its columns, built from a container or a braced list for each field.
 #pragma once
 
 #include <cstddef>
@@ -11,7 +12,7 @@
 namespace unjag {
 namespace detail {
 
-/// The rows that a column was given as.
+/// The range of rows in `field = value`: the value itself or, for a matrix, its rows.
 template <class Binding>
 constexpr decltype(auto) rows_given(Binding& column) {
   using value = std::remove_cvref_t<decltype(column.value)>;
@@ -111,7 +112,7 @@ class table : public detail::table_of<schema<Fields...>> {
   template <detail::column_binding... Columns, class = detail::this_build>
   table(allocator from, Columns&&... columns) : base(detail::build_table<fields>(from, columns...).value()) {}
 
-  /// The result of an operation on a table, with these fields in any order.
+  /// Converts the result of an operation on a table, which must have exactly these fields, in any order.
   template <detail::any_dataset D>
     requires(detail::owns_exactly<D>(fields{}) && detail::all_stored<D>(typename D::schema{}))
   table(const D& rows)

@@ -1,3 +1,4 @@
+// Builds the columns of a table a row at a time.
 #pragma once
 
 #include <cstddef>
@@ -23,7 +24,7 @@ constexpr bool require_same_names(field_list<Wanted...> /*wanted*/, field_list<G
   return false;
 }
 
-/// Compares each stored column among `Fields` with its leader, once and for all.
+/// Checks in every row that each of `Fields` is as long as its leader.
 template <class D, class... Fields>
 status validate_alignment(const D& rows, field_list<Fields...> /*fields*/) {
   [[maybe_unused]] const auto compare = [&]<class F>(F field) -> status {

@@ -8,7 +8,7 @@
 
 namespace unjag::detail {
 
-/// One field of the open row. The first failure is kept, and reported when the row ends.
+/// What `out[field]` returns. It keeps the first error, which is reported when the row ends.
 template <class F>
 class field_writer {
   using kind = typename F::kind;
@@ -61,7 +61,7 @@ template <class Schema>
 class row_writer {
  public:
   row_writer(table_builder<Schema>& columns, std::size_t row) : columns_(&columns), row_(row) {}
-  // A copy would keep its failures to itself.
+  // Not copyable, because errors recorded in a copy would be lost.
   row_writer(const row_writer&) = delete;
   row_writer& operator=(const row_writer&) = delete;
   ~row_writer() = default;

@@ -1,6 +1,9 @@
-// The documents of any destination, for `pool` and `restore_order`. A *listing* of them has `documents()`, the token
-// axes as `shape()`, a `validate()`, whether it `reads(memory)` that the caller owns, and `for_each_piece(visit)`,
-// which calls `visit(traced_piece, sequence_id)`. A static batch knows only the source row of that id.
+// Lists the documents of a batch in any kind of destination, for `pool` and `restore_order`. A *listing* has:
+// - `documents()`, their number, and `shape()`, the batch's token axes;
+// - `validate(parts)`, which must pass first;
+// - `reads(memory)`, whether it reads that memory of the caller's;
+// - `for_each_piece(visit)`, which calls `visit(traced_piece, sequence_id)`. A static batch fills in only the source
+//   row of that id.
 #pragma once
 
 #include <array>
@@ -29,7 +32,7 @@ auto as_sequence(const batch_view<Outputs...>& whole) {
 template <class B>
 concept traced = requires(const B& whole) { detail::as_sequence(whole); };
 
-/// From a batch's own record.
+/// The listing of a batch that recorded where its pieces went.
 template <form Form>
 struct traced_listing : sequence_map<Form> {
   static constexpr status validate(part_set /*parts*/) { return {}; }
@@ -37,7 +40,7 @@ struct traced_listing : sequence_map<Form> {
 
   void for_each_piece(auto visit) const {
     this->visit_documents([&](const traced_document& one, consecutive pieces) {
-      // A list that only pads a nested row stands for nothing.
+      // An empty list that only pads a ragged of ragged has no source row.
       const bool only_padding = one.cells.count == 0 && this->list_of(one.line) != 0;
       for (std::size_t i = pieces.first; i < pieces.end(); ++i) {
         sequence_id id = this->id_at(i);
@@ -48,10 +51,10 @@ struct traced_listing : sequence_map<Form> {
   }
 };
 
-/// One document for each row, and no tokens.
+/// A listing with one document for each row, and no token axis.
 struct row_listing {
   std::span<const std::size_t> source_rows;
-  std::size_t rows;                       ///< the unused ones included
+  std::size_t rows;                       ///< the size of the batch, including unused rows
   std::size_t first_mixed = overflowed;   ///< the first row that is a pack or a chunk
   std::size_t first_window = overflowed;  ///< the first row that is a window or a split
 
@@ -73,7 +76,7 @@ struct row_listing {
   }
 };
 
-/// From the lengths that a static batch keeps.
+/// The listing of a static batch, which keeps only the length of each row.
 struct static_listing : row_listing {
   std::span<const std::size_t> lengths;
   std::size_t width;
@@ -97,7 +100,8 @@ struct static_listing : row_listing {
   }
 };
 
-/// From the rows themselves, which are gone through again. Without a field `F`, it has no tokens.
+/// The listing for `made_from`, which walks the rows again to find where their pieces went. Without a field `F`, it has
+/// no token axis.
 template <class Rows, form Form, class... F>
 class walked_listing {
  public:
@@ -112,7 +116,7 @@ class walked_listing {
     return layout_.per_token();
   }
 
-  /// Only after `validate`.
+  /// `validate` must have passed.
   [[nodiscard]] std::size_t documents() const {
     std::size_t count = 0;
     for_each_piece([&](const traced_piece& part, const sequence_id& /*id*/) { count += part.opens ? 1 : 0; });
@@ -121,7 +125,8 @@ class walked_listing {
 
   [[nodiscard]] bool reads(address_range memory) const { return numbering_of(as_dataset(*rows_)).reads(memory); }
 
-  /// The rows may have changed, and must at least lie within the tensors.
+  /// The rows may have changed since they were collated. This checks only that they still fit the tensors, which keeps
+  /// every access in bounds.
   status validate(part_set /*parts*/) const {
     const auto& given = as_dataset(*rows_);
     UNJAG_TRY(validate_fields(given, field_list<F...>{}));
@@ -192,7 +197,7 @@ auto listing_of(const static_batch<Collator, Rows>& whole) {
   }
 }
 
-/// A view of a batch, such as `subsampled`, makes its own.
+/// A view of a batch, such as `subsampled`, supplies its own listing.
 template <class View>
 auto listing_of(const View& view) -> decltype(view.listing()) {
   return view.listing();
@@ -215,13 +220,13 @@ std::size_t find_window(const Listing& listed) {
   return row;
 }
 
-/// The tokens of a document that are in some parts.
+/// The cells of one document that belong to the chosen parts, as contiguous ranges.
 struct chosen_tokens {
   traced_piece head;
   std::size_t source_row = 0;
-  std::size_t parts = 0;  ///< of the pattern that made it; 0 if it has no token
+  std::size_t parts = 0;  ///< the number of parts that it was joined from; 0 if it has no token
   std::size_t stretches = 0;
-  bool too_scattered = false;  ///< only special tokens with stated parts can make more stretches than parts
+  bool too_scattered = false;  ///< `cells` overflowed, which takes special tokens with stated parts
   consecutive cells[part_set::capacity];
 
   constexpr void add(const traced_piece& part) {
@@ -265,9 +270,9 @@ constexpr auto walk_again(const Rows& rows, const Layouts& shapes, std::size_t b
 
 }  // namespace detail
 
-/// The way back from tensors in the caller's buffers, for `pool` and `restore_order`. It needs no memory, since it
-/// reads `rows` again: they must outlive it, unchanged. Of several ragged axes, `pool` needs the one that follows
-/// `along`.
+/// Stands for a batch in the caller's buffers, in `pool` and `restore_order`. It needs no memory because it reads
+/// `rows` again, so they must outlive it unchanged. If there are several ragged axes, `pool` needs the field `along` to
+/// choose one.
 template <class... Outputs, source Rows, detail::any_field... F>
   requires(sizeof...(F) <= 1)
 constexpr auto made_from(const detail::batch_layouts<Outputs...>& tensors, const Rows& rows UNJAG_LIFETIME,

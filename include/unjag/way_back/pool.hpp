@@ -1,4 +1,4 @@
-// From a model's output for each token to one for each document.
+// `pool`: reduces a model's output for each token to one vector for each document.
 #pragma once
 
 #include <algorithm>
@@ -40,7 +40,7 @@ constexpr status validate_leading(const std::array<std::size_t, Rank>& given,
   return {};
 }
 
-/// The axes of `pooled`, for an output of `[tokens..., ...]`.
+/// The shape of the pooled tensor: the number of documents, and then the output's axes after its token axes.
 template <class Listing, class T, std::size_t Rank>
 auto pooled_shape(const Listing& listed, tensor_view<T, Rank> output) {
   static_assert(
@@ -49,7 +49,8 @@ auto pooled_shape(const Listing& listed, tensor_view<T, Rank> output) {
   return std::apply([&](auto... extent) { return std::array{listed.documents(), extent...}; }, inner);
 }
 
-/// The last token so far is what a decoder wants of a chunk. A mean or a first token would pass for the prompt's.
+/// Refuses to pool a chunk where the result would be mistaken for the whole sequence's: any mean, or the first token of
+/// a later chunk. The last token is allowed, since it is what a decoder needs.
 constexpr status validate_poolable(const chosen_tokens& one, pool_options options) {
   if (options.how != pooling::last && (one.head.resumes || (one.head.continues && options.how == pooling::mean))) {
     return bad_option("this chunk is only a piece of its sequence; pool the rows of a row_collector instead");

@@ -1,4 +1,4 @@
-// A result for each document, back to the place of its source row.
+// `restore_order`: copies each document's result to the place of its source row.
 #pragma once
 
 #include <algorithm>
@@ -18,7 +18,8 @@
 namespace unjag {
 namespace detail {
 
-/// Calls `visit(document, source row)` for each result that is kept. A prompt's is that of the step that feeds its end.
+/// Calls `visit(document, source row)` for each result to copy. Of a prompt that was fed in chunks, only the last
+/// chunk's result is copied.
 template <class Listing, class Visit>
 UNJAG_INLINE void for_each_result(const Listing& listed, Visit visit) {
   if constexpr (std::derived_from<Listing, row_listing>) {
@@ -44,9 +45,9 @@ UNJAG_INLINE void for_each_result(const Listing& listed, Visit visit) {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// A source row that has several of the `count` results, or `no_row`. They are all within `rows`. With no heap, the
-/// rows are marked in a bit set on the stack, one range of them in each pass; a few that are far apart are sorted
-/// instead.
+/// Finds a source row that has more than one of the `count` results, or returns `no_row`. All source rows lie within
+/// `rows`. To avoid the heap, it marks them in a bit set on the stack, covering one range of rows in each pass. A few
+/// rows that are far apart are sorted instead.
 template <class Listing>
 UNJAG_NOINLINE std::size_t find_shared_row(const Listing& listed, std::size_t count, consecutive rows) {
   constexpr std::size_t room = for_speed && sizeof(void*) >= 8 ? 2048 : 128;
@@ -82,7 +83,7 @@ status validate_unshared(const Listing& listed) {
   std::size_t count = 0;
   std::size_t least = error::no_row;
   std::size_t end = 0;
-  bool monotonic = true;  // each lies outside the range of those before it
+  bool monotonic = true;  // each row lies outside the range of those before it, so none repeats
   for_each_result(listed, [&](std::size_t /*document*/, std::size_t row) {
     ++count;
     monotonic = monotonic && (row >= end || row < least);
@@ -97,7 +98,7 @@ status validate_unshared(const Listing& listed) {
       .at({}, shared);
 }
 
-/// Checks each result that is kept, and its place.
+/// Checks that each result fits its destination, and that this is in range and overlaps nothing that is read.
 template <class Listing, class... Transfers>
 status validate_results(const Listing& listed, std::size_t places, const Transfers&... each) {
   const auto is_read = [&](address_range memory) {
@@ -117,7 +118,8 @@ status validate_results(const Listing& listed, std::size_t places, const Transfe
   return outcome ? validate_unshared(listed) : outcome;
 }
 
-/// True only if `rows` rise; there must be more than `step`. With no branch for a row, it runs in vectors.
+/// A kernel that returns true only if `rows` is strictly increasing. `count` must exceed `step`. It has no branch per
+/// row, so it vectorises.
 struct rising_loop {
   static constexpr std::size_t step = 8;
 
@@ -135,8 +137,8 @@ struct rising_loop {
   }
 };
 
-/// The usual frame needs no visit to each place: its rows rise, so all places lie between the first and the last. If
-/// this is false, `validate_results` decides.
+/// A quick check for the common case in which the source rows are increasing. All destinations then lie between the
+/// first and the last, so one overlap test covers them. If it returns false, `validate_results` decides.
 template <class Listing, class... Transfers>
 UNJAG_INLINE bool surely_valid([[maybe_unused]] const Listing& listed, [[maybe_unused]] std::size_t places,
                                [[maybe_unused]] const Transfers&... each) {
@@ -160,7 +162,7 @@ struct restore_loop {
   }
 };
 
-/// Copies the results only once nothing can fail. It visits each row once, however many there are for it.
+/// Validates everything, and only then copies. The copy visits each row once for all pairs of results and destination.
 template <class Listing, class... Transfers>
 UNJAG_INLINE status restore_each(const Listing& listed, const Transfers&... each) {
   UNJAG_TRY(listed.validate(part_set::all()));
@@ -187,7 +189,7 @@ UNJAG_INLINE status restore_each(const Listing& listed, const Transfers&... each
   return {};
 }
 
-/// `given` is results and their destination, in turn.
+/// `given` alternates between results and their destinations.
 template <class Listing, class... Given, std::size_t... Pair>
 status restore_pairs(const Listing& listed, std::tuple<Given&...> given, std::index_sequence<Pair...> /*pairs*/) {
   using types = std::tuple<Given...>;
@@ -209,7 +211,7 @@ status restore_pairs(const Listing& listed, std::tuple<Given&...> given, std::in
 
 }  // namespace UNJAG_DETAIL_BUILD
 
-/// What a destination in braces is.
+/// The type of a destination that is given in braces: a dense view with the results' element type and rank.
 template <class Results>
 using dense_like = tensor_view<typename unfolded_view<const Results>::value_type, unfolded_view<const Results>::rank>;
 

@@ -1,4 +1,4 @@
-// A batch as it is after a model has shortened its time axis.
+// `subsampled`: a view of a batch for the output of a model that shortens the time axis.
 #pragma once
 
 #include <concepts>
@@ -15,7 +15,7 @@ namespace detail {
 template <class F>
 concept length_function = std::integral<std::remove_cvref_t<std::invoke_result_t<const F&, std::size_t>>>;
 
-/// Each document as one piece of frames. A frame covers several tokens, so it belongs to no part.
+/// Lists each document as a single piece of output frames. A frame covers several tokens, so parts can't be chosen.
 template <class Listing, class Shrink>
 class subsampled_listing : public Listing {
  public:
@@ -48,7 +48,7 @@ class subsampled_listing : public Listing {
   }
 
  private:
-  /// A convolution's formula goes negative for a row that is shorter than its kernel.
+  /// `shrink(length)`, clamped at 0: a convolution's formula goes negative for a row that is shorter than its kernel.
   [[nodiscard]] std::size_t frames(std::size_t length) const {
     if (length == 0) return 0;
     const auto shorter = std::invoke(*shrink_, length);
@@ -67,7 +67,7 @@ class subsampled_listing : public Listing {
     return {};
   }
 
-  /// Joins each document's pieces. The result is `special` if any of them is.
+  /// Visits each document as one merged piece, which is `special` if any of its pieces is.
   void for_each_whole(auto visit) const {
     traced_piece whole;
     sequence_id whole_id;

@@ -1,4 +1,5 @@
-// From a row of a model's output to its place: a row of another tensor, or a value such as a struct's member.
+// Copies one row of a model's output to its *place* in the destination of `restore_order`: a row of another tensor, or
+// a value such as a struct's member.
 #pragma once
 
 #include <array>
@@ -19,7 +20,7 @@ namespace unjag::detail {
 template <class V>
 concept viewable_with_strides = requires(V& tensor) { strided_view(tensor); };
 
-/// A range with a shape is a tensor, and never a list of its elements.
+/// A random-access range of values. A range with a `shape()` is excluded, so that a tensor isn't read as a flat list.
 template <class V>
 concept value_list =
     std::ranges::random_access_range<V> && std::ranges::sized_range<V> && !requires(V& values) { values.shape(); };
@@ -59,8 +60,8 @@ UNJAG_INLINE auto* first_element(V* value) {
   return reinterpret_cast<std::conditional_t<std::is_const_v<V>, const element_type, element_type>*>(value);
 }
 
-/// A view of arrays or plain structs as one of their elements, with at least `Least` axes: the added ones have
-/// extent 1.
+/// Turns a view of arrays or plain structs into a view of their elements. Axes of extent 1 are appended until it has
+/// `Least`.
 template <std::size_t Least, class V, std::size_t Rank>
 UNJAG_INLINE auto unfolded(const strided_view<V, Rank>& values) {
   constexpr auto inner = value_layout<std::remove_const_t<V>>::shape;
@@ -82,7 +83,8 @@ UNJAG_INLINE auto unfolded(const strided_view<V, Rank>& values) {
   return strided_view(first_element(values.data()), shape, strides);
 }
 
-/// A tensor's own view, or one with an axis for a list's values. That has an address only if they are contiguous.
+/// A strided view of a tensor, or a one-axis view of a list. For a list that isn't contiguous, only the shape is valid,
+/// and the address is null.
 template <place_rows V>
 UNJAG_INLINE auto view_of_rows(V& rows) {
   if constexpr (viewable_with_strides<V>) {
@@ -102,7 +104,7 @@ using unfolded_view = decltype(unfolded<1>(view_of_rows(std::declval<V&>())));
 template <class T>
 using number_in = typename std::conditional_t<std::is_enum_v<T>, std::underlying_type<T>, std::type_identity<T>>::type;
 
-/// What can't be copied, as a compile error.
+/// Whether `Results` can be copied to `All`. If not, compilation fails here with the reason.
 template <class Results, class All>
 constexpr bool require_transferable() {
   using from = typename unfolded_view<const Results>::value_type;
@@ -126,7 +128,7 @@ constexpr bool require_transferable() {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// Copies rows of `Results` to places in `All`. A row is copied only after its checks.
+/// Copies rows of `Results` to places in `All`. The caller must validate a row before it copies it.
 template <class Results, class All>
 class transfer {
   using from_type = typename unfolded_view<const Results>::value_type;
@@ -178,7 +180,8 @@ class transfer {
     }
   }
 
-  /// True only if all values of the first `count` results fit.
+  /// A quick test that all values of the first `count` results fit the destination's type. It may return false when
+  /// they do.
   [[nodiscard]] UNJAG_INLINE bool surely_fit([[maybe_unused]] std::size_t count) const {
     if constexpr (narrows) {
       return block_axis_ == 1 && from_.strides()[0] == static_cast<std::ptrdiff_t>(block_) &&
@@ -202,7 +205,7 @@ class transfer {
 
   [[nodiscard]] UNJAG_INLINE bool allows_vectors() const { return !fixed_size || from_.strides().back() == 1; }
 
-  /// The same as `copy`, if it `allows_vectors`.
+  /// `copy` with vector instructions. Call it only if `allows_vectors()`.
   template <class Vectors>
   UNJAG_INLINE void copy_in_vectors(std::size_t document, std::size_t row) const {
     if constexpr (fixed_size) {
@@ -245,7 +248,8 @@ class transfer {
     }
   }
 
-  /// Not `memcpy`: a row is short, and a call for each would take half as long again.
+  /// Copies a row of a fixed size, unrolled. Rows are short, so a call of `memcpy` for each would take 1.5 times as
+  /// long.
   template <class Vectors, std::size_t Axis>
   UNJAG_INLINE void copy_fixed(to_type* to, const to_type* from) const {
     constexpr auto shape = value_layout<std::ranges::range_value_t<All>>::shape;
@@ -273,7 +277,7 @@ class transfer {
       for (std::ptrdiff_t i = 0; static_cast<std::size_t>(i) < from_.shape()[Axis]; ++i)
         copy_from<Axis + 1>(to + i * to_.strides()[Axis], from + i * from_.strides()[Axis]);
     } else if constexpr (numeric<number_type>) {
-      // Bytes, since a plain struct's member may be an enum of its element type.
+      // Stored as bytes, to avoid aliasing: a plain struct's member may be an enum over the element type.
       const auto value = cast_to<number_type>(*from);
       std::memcpy(to, &value, sizeof value);
     } else {

@@ -1,4 +1,4 @@
-// From a model's output for each token back to a ragged row for each source row.
+// `unpad` and `row_collector`: turn a model's output for each token back into one ragged row for each source row.
 #pragma once
 
 #include <algorithm>
@@ -20,7 +20,7 @@ concept collectable = traced<B> || (is_subsampled<B> && traced<decltype(B::batch
 
 }  // namespace detail
 
-/// Rows of `[n, ...]` in source order. `Rank` counts `n`.
+/// The result of `unpad`: rows of shape `[n, ...]`, in source order. `Rank` includes the axis `n`.
 template <class T, std::size_t Rank = 1>
 class ragged_rows : public detail::indexed_range<ragged_rows<T, Rank>, tensor_view<const T, Rank>> {
  public:
@@ -55,9 +55,10 @@ class ragged_rows : public detail::indexed_range<ragged_rows<T, Rank>, tensor_vi
   detail::buffer<row> rows_;
 };
 
-/// Gathers outputs from any number of batches, in any order. Padding and the special tokens that `join` added are left
-/// out, and parts follow each other. Where windows overlap, each gives the half in which it has more context. The
-/// steps of a row follow each other by position, and one that goes back replaces what came from there on.
+/// Gathers a model's outputs from any number of batches, in any order, into a row for each source row. Padding and the
+/// special tokens that `join` added are left out, and parts follow each other. Where two windows overlap, each supplies
+/// the half in which it has more context. A decoder's steps are ordered by position, and a step that goes back replaces
+/// the earlier outputs from its position on.
 template <element T, std::size_t Rank = 1>
 class row_collector {
  public:
@@ -113,7 +114,8 @@ class row_collector {
       return std::tuple(a.row(), a.turn, a.part, a.index, b.length, a.first) <
              std::tuple(b.row(), b.turn, b.part, b.index, a.length, b.first);
     });
-    // Windows are merged by index, and each step of `after_cache` counts that from 0.
+    // Windows are merged by token index, but each step of `after_cache` counts its indices from 0. So overlapping
+    // windows from different steps can't be ordered.
     const stretch* const clash =
         std::adjacent_find(stretches_.begin(), stretches_.end(), [](const stretch& a, const stretch& b) {
           const bool both_windows = a.sequence.fragment != 0 && b.sequence.fragment != 0 && a.sequence != b.sequence;
@@ -123,7 +125,7 @@ class row_collector {
       return detail::bad_option("windows of several steps can't be put in order; cut the steps with resume instead")
           .at({}, clash->sequence.source_row);
     }
-    // What lies within the stretch before adds nothing.
+    // Drop each stretch that lies wholly within the one before it.
     const auto within = [](const stretch& kept, const stretch& next) {
       return kept.same_part(next) && next.end() <= kept.end();
     };
@@ -158,23 +160,25 @@ class row_collector {
   }
 
  private:
+  /// The outputs for one piece. A *family* is all stretches of one sequence, a *share* is those of one window or step
+  /// of it, and a *row* is those that end up in one row of the result.
   struct stretch {
     detail::sequence_id sequence;
-    std::size_t document;  ///< in the order of adding
+    std::size_t document;  ///< the number of its document, in the order they were added
     std::size_t step;      ///< the position at which its document resumes, or 0
     bool chunk;            ///< its document resumes or continues
     bool idle;             ///< its document has no token
-    bool bare;             ///< it is a window of special tokens only, whose number a packed document may have too
+    bool bare;             ///< a window of only special tokens, whose id may equal a packed document's
     std::size_t part;
     std::size_t index;
     std::size_t position;
     std::size_t length;
     std::size_t first;  ///< in `values_`
 
-    // Known once all have come
+    // These are filled in by `try_finish`.
     bool alone = false;    ///< a whole sequence, with nothing to be merged with
-    std::size_t turn = 0;  ///< its step, unless there are windows, whose positions start afresh
-    std::size_t copy = 0;  ///< how often the same step of the same fragment had come before
+    std::size_t turn = 0;  ///< its step; 0 if there are windows, whose positions restart
+    std::size_t copy = 0;  ///< how many times the same window or step was added before
 
     [[nodiscard]] bool whole() const { return !chunk && sequence.fragment == 0; }
     [[nodiscard]] auto family() const { return std::pair(sequence.source_row, sequence.identity.order()); }
@@ -230,8 +234,8 @@ class row_collector {
     return values_.append(output + frames.cell * stride(), frames.length * stride());
   }
 
-  /// A step that fed all that its row had so far looks like a whole row. It is a first step if later ones have no
-  /// other.
+  /// Decides which stretches of each sequence belong together. A first step that fed all the tokens that its row then
+  /// had looks like a whole row. It counts as a first step if the sequence has later steps and no other first one.
   void group_steps() {
     std::sort(stretches_.begin(), stretches_.end(),
               [](const stretch& a, const stretch& b) { return a.family() < b.family(); });
@@ -248,7 +252,7 @@ class row_collector {
         fed |= !last->idle && !last->bare;
       }
       for (stretch* at = first; at != last; ++at) {
-        // One is enough for the row to appear.
+        // Drop stretches with no tokens, but keep one if that is all there is, so that the row appears.
         if ((at->bare || (stepped && at->idle)) && std::exchange(fed, true)) continue;
         at->alone = at->whole() && (begun || !stepped);
         at->turn = windowed ? 0 : at->step;
@@ -258,7 +262,8 @@ class row_collector {
     stretches_.shrink_to(static_cast<std::size_t>(kept - stretches_.begin()));
   }
 
-  /// A step ends where the next one starts, as in the cache: its rejected draft tokens go. Only after `number_copies`.
+  /// Ends each step where the next one starts, as a cache does, which drops rejected draft tokens. Call it after
+  /// `number_copies`.
   void drop_replaced() {
     std::size_t limit = detail::overflowed;
     for (stretch* at = stretches_.end(); at != stretches_.begin();) {
@@ -272,13 +277,13 @@ class row_collector {
     }
   }
 
-  /// A sequence that came several times gives as many rows. If only some of its windows or steps did, there is no
-  /// telling which belong together.
+  /// Numbers the repeats of a sequence that was added several times, each of which gives a row. It is an error if only
+  /// some of its windows or steps repeat, since it is then unknown which belong together.
   status number_copies() {
     std::sort(stretches_.begin(), stretches_.end(), [](const stretch& a, const stretch& b) {
       return std::pair(a.share(), a.document) < std::pair(b.share(), b.document);
     });
-    const stretch* previous = nullptr;  // the end of the share before
+    const stretch* previous = nullptr;  // the last stretch of the previous share
     for (stretch* at = stretches_.begin(); at != stretches_.end(); ++at) {
       const bool goes_on = at != stretches_.begin() && at[-1].share() == at->share();
       at->copy = goes_on ? at[-1].copy + (at[-1].document != at->document ? 1 : 0) : 0;

@@ -1,3 +1,4 @@
+// `batch_plan`: the row numbers of each batch in an epoch, and ways to skip, shard and undo that order.
 #pragma once
 
 #include <algorithm>
@@ -25,8 +26,8 @@ enum class sharding : std::uint8_t {
 
 /// For `shard`: the batches of one step cost about the same, so that no rank waits long for another.
 struct balanced {
-  /// A batch costs its cells; with this, also the squares of its sequences' lengths divided by this. It is the length
-  /// at which attention takes as long as the rest of the model.
+  /// By default a batch costs its cells. With this, it also costs the sum of its squared sequence lengths, divided by
+  /// `quadratic_at`: the length at which attention takes as long as the rest of the model.
   detail::size_option quadratic_at{};
   unjag::sharding sharding = sharding::equal;
 };
@@ -34,12 +35,12 @@ struct balanced {
 namespace detail {
 
 struct planned_batch {
-  std::size_t first = 0;  ///< in the plan's order of rows
+  std::size_t first = 0;  ///< the index of its first row in `plan_parts::order`
   std::size_t rows = 0;
   std::uint64_t tokens = 0;
   std::uint64_t cells = 0;
-  bool open = false;          ///< more rows might have joined it
-  std::uint64_t squares = 0;  ///< of the width of each padded line, and the length of each flat document
+  bool open = false;          ///< the rows ran out before it was full
+  std::uint64_t squares = 0;  ///< attention's cost: summed squares of padded widths, or of flat documents' lengths
 };
 
 constexpr status validate_shard(size_option rank, size_option world) {
@@ -73,7 +74,7 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
   void operator[](std::size_t index) const&& = delete;
 
   [[nodiscard]] std::size_t rows() const { return total(&detail::planned_batch::rows); }
-  /// Those that `drop_last` left out.
+  /// The number of rows that `drop_last` left out.
   [[nodiscard]] std::size_t rows_dropped() const { return parts_.dropped; }
   [[nodiscard]] std::uint64_t tokens() const { return total(&detail::planned_batch::tokens); }
   [[nodiscard]] std::uint64_t cells() const { return total(&detail::planned_batch::cells); }
@@ -83,7 +84,7 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
     return all == 0 ? 0 : static_cast<double>(all - tokens()) / static_cast<double>(all);
   }
 
-  /// Without the first `count` batches, to resume an epoch.
+  /// This plan without its first `count` batches, to resume an epoch.
   [[nodiscard]] batch_plan skip(std::size_t count) const {
     batch_plan rest = *this;
     count = detail::smaller(count, size());
@@ -115,7 +116,7 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
     });
     const auto steps = detail::steps_of_like_cost(std::move(costs), *world);
     UNJAG_TRY(steps);
-    // A short last step is filled with its own batches, which cost the same.
+    // A short last step is completed by repeating its own batches, which have a similar cost.
     return deal(*rank, *world, how.sharding, [&, spare = size() % *world](std::size_t turn) {
       return (*steps)[turn < size() ? turn : size() - spare + (turn - size()) % spare];
     });
@@ -163,7 +164,8 @@ class batch_plan : public detail::indexed_range<batch_plan, row_group> {
  private:
   friend detail::plan_access;
 
-  /// Ranks take turns, and get batch `batch_at(turn)`. The turns that fill the last step are past the batches.
+  /// The plan of one rank. Ranks take turns, and turn `t` gets batch `batch_at(t)`. With `sharding::equal`, `t` may
+  /// exceed the number of batches in the last step.
   template <class BatchAt>
   result<batch_plan> deal(std::size_t rank, std::size_t world, sharding how, BatchAt batch_at) const {
     const std::size_t count =

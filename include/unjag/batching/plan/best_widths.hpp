@@ -1,4 +1,4 @@
-// The few fixed widths that pad some lengths least.
+// `best_widths`: chooses the few fixed widths that pad a set of rows least.
 #pragma once
 
 #include <algorithm>
@@ -24,15 +24,15 @@ struct best_width_options {
 
 namespace detail {
 
-/// The distinct widths that rows would get alone, ascending.
+/// The distinct lengths of the rows, rounded up to a multiple, in ascending order and with their counts.
 class width_histogram {
  public:
   explicit width_histogram(allocator memory) : widths(memory), rows_before(memory) {}
 
   buffer<std::uint64_t> widths;
-  buffer<std::size_t> rows_before;  ///< each width, and then all
+  buffer<std::size_t> rows_before;  ///< the number of rows below each width, and then the total
 
-  /// Counts where a counter for each width is less than a number for each row, and otherwise sorts.
+  /// Uses a counting sort if there are fewer possible widths than rows, and otherwise a comparison sort.
   template <class LengthOf>
   status fill(std::size_t rows, LengthOf length_of, std::size_t multiple) {
     const auto steps_of = [&](std::size_t row) {
@@ -72,7 +72,8 @@ class width_histogram {
   }
 };
 
-/// The rows that share a width are a batch of any size, so the best widths end the batches of the best split.
+/// The rows padded to one width act like one batch of unlimited size. So the best widths are those of the batches in
+/// the best split into `count` batches.
 template <class LengthOf>
 result<tensor<std::size_t, 1>> find_best_widths(std::size_t rows, LengthOf length_of, best_width_options options,
                                                 allocator memory) {

@@ -1,4 +1,4 @@
-// What a batch may cost, and what some rows would.
+// The limits on a batch, and the cost in cells of a set of rows.
 #pragma once
 
 #include <cstddef>
@@ -10,13 +10,13 @@
 
 namespace unjag::detail {
 
-/// The price of rows that outgrow the collator's sizes, which is over any budget.
+/// The cost given to rows that together exceed the collator's fixed sizes. It is over any budget.
 inline constexpr std::uint64_t beyond_sizes = highest<std::uint64_t>;
 
 struct batch_limits {
   std::size_t rows = overflowed;
   std::uint64_t cells = beyond_sizes - 1;
-  bool exact = false;  ///< the policy chose the number of rows, so fewer won't do
+  bool exact = false;  ///< the policy fixed the number of rows, so a smaller batch is an error
 };
 
 constexpr result<batch_limits> limits_from(size_option rows, size_option cells, bool exact = false) {
@@ -27,7 +27,7 @@ constexpr result<batch_limits> limits_from(size_option rows, size_option cells, 
                       smaller<std::uint64_t>(cells.stated() ? *cells : beyond_sizes, beyond_sizes - 1), exact};
 }
 
-/// What the counted rows would cost as one batch.
+/// The cost, as one batch, of the rows that were counted into `shapes`.
 template <class Measurer>
 UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer::layouts shapes) {
   planned_batch cost{.rows = shapes.back().rows};
@@ -38,7 +38,8 @@ UNJAG_INLINE result<planned_batch> price(const Measurer& work, typename Measurer
       too_many &= shapes[axis].width >= shapes[axis].longest && shapes[axis].breadth >= shapes[axis].widest;
     cost.cells = beyond_sizes;
     if (too_many) return cost;
-    // The search covers all rows, and others may well exceed a width that these rows only chose.
+    // `too_long` searches all rows of the dataset for the culprit. Lift the widths that these rows fit, or it could
+    // blame another row for exceeding one that was merely chosen for them.
     for (std::size_t axis = 0; axis < shapes.size(); ++axis) {
       const bool wide_enough =
           Measurer::design::forms[axis] != form::flat && shapes[axis].width >= shapes[axis].longest;

@@ -1,5 +1,6 @@
-// Splits rows sorted by width so that the sum of rows * width of the last is least. That cost is Monge, so the best
-// start of a batch only moves forward, and the least cost is convex in the number of batches.
+// Splits rows that are sorted by width into the batches with the fewest cells, by dynamic programming. A batch costs
+// its number of rows times the width of its last. That cost is Monge, so the best start of the last batch only moves
+// forward as rows are added, and the least total is convex in the number of batches.
 #pragma once
 
 #include <algorithm>
@@ -25,7 +26,8 @@ class optimal_splitter {
         start_(memory),
         queue_(memory) {}
 
-  /// Each width stands for several rows, which stay together. `rows_before` has a number for each, and then the total.
+  /// Here each width stands for several rows, which stay in one batch. `rows_before[i]` is the number of rows before
+  /// width `i`, and its last element is the total.
   optimal_splitter(std::span<const std::uint64_t> ascending_widths, const std::size_t* rows_before, allocator memory)
       : optimal_splitter(ascending_widths, overflowed, memory) {
     rows_before_ = rows_before;
@@ -36,7 +38,8 @@ class optimal_splitter {
     return solve(2 * smaller(batch_cost, prohibitive()) + 1);
   }
 
-  /// Searches for the cost per batch at which `count` batches are best.
+  /// The best split into `count` batches. It searches for the penalty per batch that makes that count best (Lagrangian
+  /// relaxation).
   result<bounds> for_count(std::size_t count) {
     UNJAG_TRY(prepare());
     // Costs are doubled and the penalties odd, so that splits of different counts never tie.
@@ -45,7 +48,8 @@ class optimal_splitter {
     UNJAG_TRY(many);
     UNJAG_TRY(few);
     while (many->size() - 1 > count && few->size() - 1 < count) {
-      // Where the two known splits cost the same, a better one lies between them unless both are best.
+      // Try the penalty at which the two known splits cost the same. It gives a split with a count between theirs,
+      // unless both are already best for it.
       const std::uint64_t tie = (cells(*few) - cells(*many)) / (many->size() - few->size());
       bool improved = false;
       for (const std::uint64_t penalty : {2 * tie + 1, 2 * larger<std::uint64_t>(tie, 1) - 1}) {
@@ -78,7 +82,7 @@ class optimal_splitter {
     return rows_before_ == nullptr ? end - start : rows_before_[end] - rows_before_[start];
   }
 
-  /// No batch can save more cells than this.
+  /// A penalty per batch that is at least what any further batch could save.
   [[nodiscard]] std::uint64_t prohibitive() const {
     return saturating_multiply(rows_between(0, widths_.size()), widths_.back());
   }
@@ -104,7 +108,8 @@ class optimal_splitter {
     return total;
   }
 
-  /// The first end for which starting at `later` is as good as at `earlier`, or `earlier` is too far back.
+  /// The first end at which a last batch that starts at `later` is as good as one that starts at `earlier`, or at which
+  /// the latter would exceed `max_rows`.
   [[nodiscard]] std::size_t takeover(std::size_t earlier, std::size_t later) const {
     const std::uint64_t extra = best_[later] - best_[earlier];
     const std::uint64_t rows = 2 * rows_between(earlier, later);
@@ -136,7 +141,8 @@ class optimal_splitter {
     return split;
   }
 
-  /// Both are best at one penalty. Crossing over where a batch of `many` lies inside one of `few` is best too.
+  /// Makes a split with `count` batches from two that are both best for one penalty. It follows `many` up to a batch
+  /// that lies inside one of `few`, and then follows `few`. By the Monge property, that is best too.
   [[nodiscard]] result<bounds> splice(const bounds& few, const bounds& many, std::size_t count) const {
     const std::size_t gain = count - (few.size() - 1);
     std::size_t at = 0;

@@ -1,4 +1,5 @@
-// Orders of rows. Each depends only on its arguments: not on the compiler, the library or the platform.
+// `shuffle`, `sort` and `split`. Each result depends only on the arguments, and not on the compiler, the standard
+// library or the platform.
 #pragma once
 
 #include <algorithm>
@@ -13,7 +14,7 @@
 
 namespace unjag {
 
-/// What the order of a shuffle is a function of.
+/// The seed and the epoch, which together determine the order of a shuffle.
 struct shuffle_options {
   detail::seed_option seed = 0;
   detail::seed_option epoch{};  ///< the rows' own by default
@@ -55,11 +56,12 @@ constexpr bool has_nan(const Key& key) {
   }
 }
 
-/// For each row, the first of its group. Rows that share a source row, or whose documents do, are in one group.
+/// Groups the rows that share a source row, directly or through their packed documents, by union-find. Returns the
+/// first row of each row's group.
 template <class D>
 result<buffer<std::size_t>> first_of_groups(const D& rows) {
   struct link {
-    std::uint64_t source;  ///< 0 for a row's own number, which `concat` may have made unlike its documents'
+    std::uint64_t source;  ///< a packed document's dataset; 0 for the row's own number, which `concat` may change
     std::size_t source_row;
     std::size_t row;
 
@@ -94,7 +96,8 @@ result<buffer<std::size_t>> first_of_groups(const D& rows) {
   return firsts;
 }
 
-/// Puts whole groups first, in random order, until they have `wanted` rows. Returns how many they have.
+/// Draws whole groups at random until they have at least `wanted` rows. Fills `order` with the drawn rows and then the
+/// others, and returns how many were drawn.
 inline result<std::size_t> draw_groups(buffer<std::size_t>& order, const buffer<std::size_t>& first_of_group,
                                        std::size_t wanted, random_key key) {
   const std::size_t rows = first_of_group.size();

@@ -1,3 +1,4 @@
+// `plan`: chooses which rows go into each batch.
 #pragma once
 
 #include <concepts>
@@ -24,7 +25,7 @@ constexpr bool drops_last([[maybe_unused]] const Policy& policy) {
   return false;
 }
 
-/// Leaves out the batches that more rows might have joined, and counts their rows.
+/// Removes the batches that aren't full, and counts their rows as dropped.
 inline status drop_open(plan_parts& parts) {
   buffer<planned_batch> closed(parts.memory);
   for (const planned_batch& one : parts.batches) {

@@ -1,4 +1,5 @@
-// Orders rows and cuts them into batches, priced by the collator that will write them.
+// Implements each planning policy: orders the rows, and cuts that order into batches. Costs come from the collator that
+// will write the batches, so they count its real widths.
 #pragma once
 
 #include <algorithm>
@@ -125,7 +126,8 @@ class planner {
     return {};
   }
 
-  /// Left to their lengths, the longest rows would make the short batch of every epoch. This is Floyd's sampling.
+  /// Gives `count` random rows the largest key, so that they form the short batch that `drop_last` drops. Otherwise the
+  /// longest rows would be dropped in every epoch. The rows are drawn by Floyd's sampling.
   void sort_last_at_random(std::size_t count, random_key key) {
     if (count == 0) return;
     const std::uint64_t last = saturating_add(*std::ranges::max_element(keys_), 1);
@@ -135,7 +137,7 @@ class planner {
     }
   }
 
-  /// Of a row alone. One that is too long is left for `cut` to report.
+  /// The widths that a row would get in a batch by itself. A row that is too long is left for `cut` to report.
   [[nodiscard]] layouts widths_of(std::size_t row) const {
     layouts alone{};
     work_.add_row(alone, row);
@@ -165,7 +167,7 @@ class planner {
     return sort_by_key(keys_, order_);
   }
 
-  /// Cuts a stretch of the order into batches, each as full as the limits allow.
+  /// Cuts a range of `order_` into batches, each as full as the limits allow.
   status cut(consecutive range, const result<batch_limits>& limits) {
     UNJAG_TRY(limits);
     const std::size_t end = range.first + range.count;
@@ -179,8 +181,9 @@ class planner {
     return {};
   }
 
-  /// Tries as many rows as the last batch had, then ever fewer at a time. Sorted rows lie scattered, and their cache
-  /// misses overlap only if no pricing comes between them.
+  /// The longest prefix of `candidates` that fits. It first adds as many rows as the last batch had, and then halves
+  /// the step. Adding rows in groups is faster: sorted rows are scattered in memory, and their cache misses overlap
+  /// only if no cost is computed between them.
   result<planned_batch> fullest_batch(consecutive candidates, batch_limits limits) const {
     layouts accepted{};
     planned_batch fitting;
@@ -208,7 +211,8 @@ class planner {
     return fitting;
   }
 
-  /// What attention would cost: it sees the whole of a padded line, but each flat document apart.
+  /// The quadratic cost of attention for a batch. Attention covers the whole width of a padded line, but each document
+  /// of a flat axis separately.
   template <class... Axes>
   [[nodiscard]] std::uint64_t squares_of(consecutive batch, layouts shapes, field_list<Axes...> /*axes*/) const {
     work_.choose_widths(shapes);

@@ -1,3 +1,4 @@
+// A stable radix sort of row numbers by 64-bit keys.
 #pragma once
 
 #include <bit>
@@ -17,7 +18,7 @@ inline status sort_by_key(buffer<std::uint64_t>& keys, buffer<std::size_t>& item
   UNJAG_TRY(next_items.resize(keys.size()));
   std::uint64_t all_bits = 0;
   for (const std::uint64_t key : keys) all_bits |= key;
-  // Few passes, but no more counters than the keys are worth or the cache holds.
+  // Wide digits need fewer passes, but their counters must fit the cache and not outnumber the keys by much.
   const auto bits = static_cast<std::size_t>(std::bit_width(all_bits));
   const std::size_t passes = divide_up(bits, keys.size() < 4096 ? 6 : 12);
   const std::size_t digit_bits = divide_up(bits, larger<std::size_t>(passes, 1));

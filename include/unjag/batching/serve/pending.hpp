@@ -1,3 +1,4 @@
+// `pending_batch`: collects a server's requests into one batch while they fit a budget.
 #pragma once
 
 #include <array>
@@ -16,7 +17,8 @@ template <class... Fields>
 auto token_fields(field_list<Fields...>)
     -> decltype((field_list<>{} + ... + only_if<token_kind<typename Fields::kind>, Fields>{}));
 
-/// A collator's fields, with each `per_document` list tied to the first field of tokens, whose cuts it then follows.
+/// A collator's fields, with each `per_document` list declared as belonging to the first token field, so that it
+/// follows that field's cuts.
 template <class... Fields>
 constexpr auto with_lists_tied(field_list<Fields...> all) {
   using tokens = decltype((
@@ -29,7 +31,7 @@ constexpr auto with_lists_tied(field_list<Fields...> all) {
   }
 }
 
-/// A request's list that `Kept` holds beside its pack's tokens must go on following them.
+/// Fails to compile if `Kept` has both a request's `per_document` list and its packed tokens, but doesn't link the two.
 template <class Kept, class... Lists>
 constexpr void require_lists_tied(field_list<Lists...> /*lists*/) {
   [[maybe_unused]] const auto require = []<class F>(F /*list*/) {
@@ -91,10 +93,11 @@ class pending_batch {
     const auto cost = detail::price(work, together);
     UNJAG_TRY(cost);
     if (cost->cells > limits_->cells || cost->rows > limits_->rows) return false;
-    // Each batch numbers its rows from 0, so their lineage tells them from those of the batches before.
+    // Every batch numbers its rows from 0, so a lineage with the batch's number keeps their identities distinct.
     const detail::lineage own(batches_ == 0 ? detail::path() : detail::path::apart().then_any(batches_));
     const detail::new_source place = empty() ? detail::new_source() : next_;
-    const detail::new_source next = place.after(given);  // now, since the rows may be its own, which appending moves
+    // Before appending, which moves `given` if it is a view of this batch.
+    const detail::new_source next = place.after(given);
     UNJAG_TRY(rows_.append(given, place, own));
     if (place.first_row == 0) shared_ = {shared_.memory, given.epoch(), detail::context_of(given).has_epoch};
     next_ = next;
@@ -129,7 +132,7 @@ class pending_batch {
   detail::copier<schema, decltype(detail::token_fields(schema{}))> rows_;
   detail::context shared_;
   std::uint64_t batches_ = 0;
-  // These are stale while it is empty, whether cleared or moved from.
+  // These are meaningless while the batch is empty, whether it was cleared or moved from.
   detail::new_source next_;
   std::array<detail::extents, design::no_axis + 1> counted_{};
   std::uint64_t cells_ = 0;

@@ -1,3 +1,4 @@
+// `prefill_cursor`: feeds prompts to a decoder in chunks that fit a token budget.
 #pragma once
 
 #include <cstddef>
@@ -15,7 +16,8 @@ struct prompt_place {
   std::size_t token = 0;
 };
 
-/// Consecutive prompts, of which only the first can start late and only the last end early.
+/// The cuts of one chunk, which covers consecutive prompts. Only the first prompt can start after its first token, and
+/// only the last can stop before its end.
 template <class Starts>
 struct chunk_cuts {
   static constexpr column_traits traits = Starts::traits;
@@ -45,14 +47,14 @@ struct chunk_cuts {
   [[nodiscard]] constexpr bool continues(std::size_t row) const { return begin.row + row == end.row; }
 };
 
-/// Tells whether a prompt is still the one that a cursor was reading.
+/// A fingerprint of a prompt, with which the cursor notices that the caller has moved or changed it.
 struct prompt_mark {
   static constexpr std::size_t few = 16;
 
   const void* address = nullptr;
   std::uint64_t hash = 0;
 
-  /// Of the first and the last few of the first `count` tokens.
+  /// Hashes the first `few` and the last `few` of a row's first `count` tokens.
   template <class C>
   static prompt_mark of(const C& column, std::size_t row, std::size_t count) {
     prompt_mark made;
@@ -70,6 +72,7 @@ struct prompt_mark {
   }
 };
 
+/// The default for `Start`: a column of zeros, so that every prompt starts at position 0.
 struct from_zero {
   using kind = scalar<std::size_t>;
   static constexpr column_traits traits{};
@@ -87,7 +90,7 @@ class prefill_cursor {
   prefill_cursor(const D& prompts, Tokens /*tokens*/, token_budget budget, Start /*start*/ = {})
       : prompts_(prompts), limits_(detail::limits_from(budget.max_rows, budget.cells)) {}
 
-  /// False too if prompts have moved under the cursor, which the next chunk then reports.
+  /// Whether all prompts have been fed. It is also false if they moved or changed, which the next chunk then reports.
   [[nodiscard]] bool done() const { return at_.row >= prompts_.size() && fed_.in_place(*this); }
 
   /// The same chunk until `commit`. It refers to the cursor. An empty prompt is an error: it has no last token.
@@ -115,11 +118,12 @@ class prefill_cursor {
  private:
   static constexpr bool has_start = detail::any_field<Start>;
 
-  /// The last token that was fed. The cursor counts rows, so it must notice when an earlier one is erased.
+  /// Remembers the last token that was fed. The cursor holds a row index, which would silently point at another prompt
+  /// if the caller erased an earlier one; `in_place` detects that.
   struct bookmark {
     detail::prompt_place end;  ///< one past that token, in its row
     detail::prompt_mark mark;
-    std::size_t rows = 0;  ///< that there were then
+    std::size_t rows = 0;  ///< the number of prompts at the time
     bool finished = false;
 
     [[nodiscard]] bool in_place(const prefill_cursor& cursor) const {
@@ -127,7 +131,8 @@ class prefill_cursor {
       const auto& column = detail::column_of(cursor.prompts_, Tokens{});
       const bool fed_all = finished && end.row + 1 == rows;
       if (!detail::validate_size(cursor.prompts_) || cursor.prompts_.empty()) return fed_all;
-      // Once all are fed, earlier ones may go. Any other last prompt could be a new one.
+      // Once all prompts are fed, the caller may erase earlier ones, so the last fed one is looked for at the end. If
+      // something else is there, it could be a new prompt.
       const std::size_t row = detail::smaller(end.row, cursor.prompts_.size() - 1);
       if (row != end.row && !fed_all) return false;
       if (!detail::validate_length(column, row)) return finished;
@@ -187,7 +192,7 @@ class prefill_cursor {
     return {};
   }
 
-  /// Up to `count` tokens from `next` on.
+  /// Validates one prompt, and up to `count` of its tokens from `next` on.
   status validate_prompt(detail::prompt_place next, std::size_t count) const {
     const std::size_t source_row = prompts_.source_row(next.row);
     const detail::consecutive read{next.token, detail::smaller(count, detail::largest_size)};
@@ -215,7 +220,7 @@ class prefill_cursor {
   detail::prompt_place at_;
   detail::prompt_place end_;
   bookmark fed_;
-  bookmark feeding_;  ///< what `commit` makes it
+  bookmark feeding_;  ///< what `fed_` becomes on `commit`
 };
 
 }  // namespace unjag

@@ -1,3 +1,4 @@
+// Reads the input range of a stream, one element at a time.
 #pragma once
 
 #include <memory>
@@ -10,8 +11,8 @@
 
 namespace unjag::detail {
 
-/// Reads a single-pass range, advancing only when the next element is wanted. The range has a block of its own, since
-/// its iterator may point into it and the reader may move.
+/// Reads a single-pass range, advancing only when the next element is wanted. The range is kept in its own allocation,
+/// because its iterator may point into it and the reader may be moved.
 template <class Range>
 class range_reader {
   using iterator = std::ranges::iterator_t<Range>;
@@ -24,7 +25,7 @@ class range_reader {
   range_reader& operator=(range_reader&&) = delete;
   ~range_reader() = default;
 
-  /// Null at the end.
+  /// An iterator at the next element, or null at the end.
   result<iterator*> next() {
     UNJAG_TRY(block_);
     if (state_ == nullptr || state_->ended) return nullptr;

@@ -1,4 +1,5 @@
-// The operations of a stream. Chunks are datasets, so each is the dataset's own, applied to one chunk after another.
+// The operations of a stream. A stream's chunks are datasets, so each operation applies the dataset's own to one chunk
+// after another.
 #pragma once
 
 #include <functional>
@@ -148,7 +149,8 @@ class row_stream {
     });
   }
 
-  /// Copies rows that only refer to their chunk, as those of `take(span)` do.
+  /// Copies a result that refers to its chunk without owning it, as that of `take(span)` does, since the chunk is about
+  /// to be destroyed.
   template <class Made>
   static auto outlasting(result<Made> made) {
     if constexpr (std::remove_cvref_t<decltype(numbering_of(*made))>::lent) {

@@ -15,7 +15,7 @@
 
 namespace unjag::detail {
 
-/// Copies the rows of datasets, with all that they know of themselves.
+/// Makes chunks from a range of dataset rows. The copies keep their parts, documents and identities.
 template <class Range>
 struct row_chunks {
   using source = decltype(std::declval<const std::ranges::range_value_t<Range>&>().as_dataset());
@@ -48,7 +48,7 @@ struct row_chunks {
   }
 };
 
-/// Copies elements into tables. `append(builder, element)` adds one.
+/// Makes chunks from a range of structs or records. `append(builder, element)` adds one row.
 template <class Schema, class Range, class Append>
 struct element_chunks {
   range_reader<Range> input;
@@ -74,7 +74,7 @@ struct element_chunks {
   }
 };
 
-/// A range whose elements are datasets already.
+/// Passes on a range of datasets as chunks, numbered as one source.
 template <class Range>
 struct given_chunks {
   using chunk = decltype(placed(std::declval<std::ranges::range_value_t<Range>>(), {}));
@@ -92,14 +92,15 @@ struct given_chunks {
   }
 };
 
-/// What the stages so far did to the source rows, as far as a shard must know.
+/// What `shard` needs to know about the earlier stages of a stream.
 struct stream_order {
   bool shuffled = false;
-  std::size_t shards = 1;  ///< that they were dealt into
+  std::size_t shards = 1;  ///< the product of the `world`s of earlier `shard` stages
 };
 
-/// Deals out the source rows that reach it, so that the gaps which earlier stages left can't starve a rank. A shuffle
-/// spreads a source row over several chunks, and may differ by rank, so after one only their numbers can decide.
+/// Keeps one rank's share of each chunk. It deals out the source rows that reach it in turn, not by their numbers, so
+/// that a filter's gaps can't starve a rank. After a shuffle it must use the numbers, since a shuffle spreads a source
+/// row over several chunks and may differ between ranks.
 struct source_row_dealer {
   size_option rank;
   size_option world;
@@ -126,8 +127,8 @@ struct source_row_dealer {
   }
 };
 
-/// Rows held over from earlier chunks, topped up from upstream. Those that wait stay where they are until most of the
-/// others have gone, so a row is copied a few times however long it waits.
+/// A buffer of rows left over from earlier chunks, topped up from upstream. The store is compacted only when at least
+/// half of it is no longer needed, so each row is copied a few times on average however long it waits.
 template <class Upstream>
 class row_pool {
   using copies = copier_for<item_of_stage<Upstream>>;
@@ -137,7 +138,8 @@ class row_pool {
 
   row_pool(Upstream upstream, allocator memory) : upstream_(std::move(upstream)), store_(memory), waiting_(memory) {}
 
-  /// The rows that wait, then at least one more chunk, and on until there are `wanted` rows or no more.
+  /// Returns the rows left over, followed by at least one more chunk, and by further ones until there are `wanted` rows
+  /// or the stream ends.
   result<pool> fill(std::size_t wanted) {
     UNJAG_TRY(compact());
     while (!ended_) {
@@ -158,7 +160,7 @@ class row_pool {
     return take_owned(store_.snapshot(shared_), given_);
   }
 
-  /// Keeps these rows of the last filling for the next.
+  /// Keeps these rows of the last `fill` for the next one.
   status hold(std::span<const std::size_t> numbers) {
     for (const std::size_t row : numbers) {
       UNJAG_TRY(waiting_.push_back(given_[row]));
@@ -182,14 +184,14 @@ class row_pool {
 
   Upstream upstream_;
   copies store_;
-  buffer<std::size_t> waiting_;  ///< rows of `store_`, as are the next
+  buffer<std::size_t> waiting_;  ///< indices into `store_`, as are those in `given_`
   shared_array<std::size_t> given_;
   context shared_;
   std::uint64_t chunks_ = 0;
   bool ended_ = false;
 };
 
-/// Shuffles a buffer, lets out what exceeds half of it, and mixes the rest with the rows that follow.
+/// Shuffles the buffered rows, keeps half a buffer of them to mix with the rows that follow, and passes on the rest.
 template <class Upstream>
 struct shuffled_chunks {
   using pool = typename row_pool<Upstream>::pool;
@@ -239,7 +241,8 @@ struct planned_chunks {
  private:
   status plan_next() {
     current.reset();
-    // Planning goes over the rows that wait too, so once they are many it waits for a share of new ones.
+    // The left-over rows are planned again each time. When they are many, read a quarter as many new ones first, so
+    // that the total time stays linear.
     constexpr std::size_t few = 1024;
     auto rows = waiting.fill(waiting.held() > few ? waiting.held() + waiting.held() / 4 : 1);
     UNJAG_TRY(rows);
