@@ -1,5 +1,6 @@
 // *Opaque* columns: borrowed rows whose items can't be reached by a pointer and a compile-time stride. These are lazy
-// ranges, and rows with an extent that is known only at run time. They can be collated, but not cut or joined.
+// ranges, lists of padded structs, and rows with an extent that is known only at run time. They can be collated, but
+// not cut or joined.
 #pragma once
 
 #include <array>
@@ -12,6 +13,7 @@
 
 #include "../schema/traits.hpp"
 #include "column.hpp"
+#include "ring.hpp"
 
 namespace unjag::detail {
 
@@ -21,6 +23,11 @@ concept contiguous_of = std::ranges::contiguous_range<const V> && std::same_as<i
 template <class V, class T>
 concept dense_tensor_of =
     tensor_like<V> && std::same_as<decltype(tensor_traits<V>::elements(std::declval<const V&>())), const T*>;
+
+/// A ring, a span or a container of structs that are larger than the elements that they hold.
+template <class V, class K>
+concept padded_list = token_kind<K> && list_like<V> && padded_as<item_of<V>, typename K::item> &&
+                      (std::ranges::contiguous_range<const V> || !std::ranges::view<V>);
 
 /// Whether a `V` can be a row of an opaque column of kind `K`.
 template <class V, class K>
@@ -78,10 +85,22 @@ struct opaque_rows {
     return {};
   }
 
+  UNJAG_INLINE constexpr status validate(std::size_t row) const
+    requires is_ring<value> && padded_list<value, Kind>
+  {
+    return read(row).validate();
+  }
+
   /// The memory behind a lazy range is unknown, so the overlap check can't cover it.
   template <class Wanted, class Visit>
   UNJAG_INLINE void sources([[maybe_unused]] std::size_t row, Wanted /*wanted*/, [[maybe_unused]] Visit& visit) const {
-    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(std::addressof(read(row))));
+    if constexpr (padded_list<value, Kind>) {
+      const value& given = read(row);
+      if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(std::addressof(given)));
+      visit_items(given, visit);
+    } else if constexpr (std::is_lvalue_reference_v<reference>) {
+      visit(memory_of(std::addressof(read(row))));
+    }
     if constexpr (run_time_kind<Kind>) {
       auto own = (*this)[row];
       if constexpr (tensor_like<decltype(own)>) {
@@ -89,6 +108,19 @@ struct opaque_rows {
       } else {
         for (const auto& item : own) visit(memory_of(std::ranges::data(item), std::ranges::size(item)));
       }
+    }
+  }
+
+ private:
+  template <class Items, class Visit>
+  UNJAG_INLINE static void visit_items([[maybe_unused]] const Items& items, [[maybe_unused]] Visit& visit) {
+    if constexpr (is_ring<Items>) {
+      visit_items(items.older(), visit);
+      visit_items(items.newer(), visit);
+    } else if constexpr (std::ranges::contiguous_range<const Items>) {
+      visit(memory_of(std::ranges::data(items), static_cast<std::size_t>(std::ranges::size(items))));
+    } else if constexpr (std::is_lvalue_reference_v<std::ranges::range_reference_t<const Items>>) {
+      for (const auto& item : items) visit(memory_of(std::addressof(item)));
     }
   }
 };

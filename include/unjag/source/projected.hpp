@@ -11,7 +11,6 @@
 #include "../schema/record.hpp"
 #include "../schema/traits.hpp"
 #include "opaque.hpp"
-#include "padded_list.hpp"
 #include "scattered.hpp"
 #include "strided.hpp"
 
@@ -70,7 +69,7 @@ constexpr bool can_view() {
   if constexpr (!can_store<V, K>()) {
     return false;
   } else if constexpr (tensor_like<V>) {
-    return std::same_as<decltype(tensor_traits<V>::elements(std::declval<const V&>())), const T*>;
+    return dense_tensor_of<V, T>;
   } else if constexpr (scalar_kind<K> || std::same_as<K, utf8>) {
     return true;
   } else if constexpr (fixed_kind<inner_of<K>>) {
@@ -341,11 +340,7 @@ constexpr auto project(Read read) {
     static_assert(
         about<can_walk<value, kind>(), typename F::key>,
         "unjag: wrong type to borrow: give a dense tensor of the field's elements, or a forward range of its items");
-    if constexpr (padded_list<value, kind>) {
-      return make_entry<known>(padded_lists<kind, Read>{{std::move(read)}});
-    } else {
-      return make_entry<known>(opaque_rows<kind, Read>{std::move(read)});
-    }
+    return make_entry<known>(opaque_rows<kind, Read>{std::move(read)});
   } else if constexpr (scatters<value, kind>) {
     return make_entry<known>(scattered<kind, Read>{std::move(read)});
   } else {

@@ -56,4 +56,12 @@ class UNJAG_VIEW ring : public detail::indexed_range<ring<T>, T> {
 template <std::ranges::contiguous_range Storage, class Head, class Count>
 ring(Storage&&, Head, Count) -> ring<std::ranges::range_value_t<Storage>>;
 
+namespace detail {
+
+template <class V>
+inline constexpr bool is_ring = false;
+template <class T>
+inline constexpr bool is_ring<ring<T>> = true;
+
+}  // namespace detail
 }  // namespace unjag

@@ -12,11 +12,6 @@
 
 namespace unjag::detail {
 
-template <class V>
-inline constexpr bool is_ring = false;
-template <class T>
-inline constexpr bool is_ring<ring<T>> = true;
-
 /// A ring, or a non-contiguous container whose items have the layout of `K`'s.
 template <class V, class K>
 concept scatters = token_kind<K> && list_like<V> && !std::ranges::contiguous_range<const V> &&
