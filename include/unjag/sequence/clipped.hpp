@@ -55,10 +55,10 @@ UNJAG_INLINE constexpr void for_each_kept_segment(const C& base, std::size_t row
   }
 }
 
-/// The common base of `clipped` and `resumed`, which differ in how they describe the pieces. `cuts(row, length)` is the
-/// range to keep, and `cuts.validate(row, length)` checks that it exists.
+/// Keeps a range of each row as a sequence of its own, with positions from 0. `cuts(row, length)` is that range,
+/// `cuts.validate(row, length)` checks that it exists, and `cuts.mark(row, piece&)` adjusts each piece's identity.
 template <class C, class Cuts>
-struct ranged : wrapper<C> {
+struct clipped : wrapper<C> {
   static constexpr column_traits traits = C::traits.with_pieces(C::traits.pieces);
 
   Cuts cuts;
@@ -86,29 +86,23 @@ struct ranged : wrapper<C> {
   [[nodiscard]] UNJAG_INLINE constexpr consecutive kept(std::size_t row) const {
     return cuts(row, row_length(this->base, row));
   }
-};
 
-/// Keeps a range of each row as a sequence of its own, with positions from 0. `cuts.mark(row, piece&)` adjusts the
-/// identity of each piece.
-template <class C, class Cuts>
-struct clipped : ranged<C, Cuts> {
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
     [[maybe_unused]] std::size_t at = wanted.first;
-    for_each_kept_segment(this->base, row, std::array{this->kept(row)}, wanted,
-                          [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
-                            this->cuts.mark(row, part);
-                            if constexpr (requires(Cuts some) { some.windows; }) {
-                              this->cuts.mark_window(row, row_length(this->base, row), at, part);
-                              at += part.length;
-                            }
-                            visit(part);
-                          });
+    for_each_kept_segment(this->base, row, std::array{kept(row)}, wanted, [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
+      cuts.mark(row, part);
+      if constexpr (requires(Cuts some) { some.windows; }) {
+        cuts.mark_window(row, row_length(this->base, row), at, part);
+        at += part.length;
+      }
+      visit(part);
+    });
   }
 
   constexpr void count(std::size_t row, fit_report& report) const {
-    count_cut(report, row_length(this->base, row), this->length(row));
-    if (misses(this->kept(row), target_of(this->base, row))) ++report.rows_without_target;
+    count_cut(report, row_length(this->base, row), length(row));
+    if (misses(kept(row), target_of(this->base, row))) ++report.rows_without_target;
   }
 };
 
@@ -138,7 +132,7 @@ constexpr auto change_group(const D& rows, Change change) {
 
 template <class F, class D, class Cuts>
 constexpr auto clip_group(const D& rows, const Cuts& cuts) {
-  return change_group<F>(rows, [&]<class C>(const C& column) { return clipped<C, Cuts>{{{column}, cuts}}; });
+  return change_group<F>(rows, [&]<class C>(const C& column) { return clipped<C, Cuts>{{column}, cuts}; });
 }
 
 constexpr status validate_still_there(consecutive range, std::size_t length) {

@@ -118,17 +118,9 @@ auto gather_per_pack(const C& documents, const shared_array<std::size_t>& starts
   return lists.snapshot();
 }
 
-/// The first document of each pack.
-struct pack_heads {
-  shared_array<std::size_t> starts;
-
-  [[nodiscard]] std::size_t size() const { return larger<std::size_t>(starts.size(), 1) - 1; }
-  std::size_t operator[](std::size_t row) const { return starts[row]; }
-};
-
 /// A pack has the source row of its first document. Its lineage is the root, since each document carries its own.
 template <class Base>
-struct pack_numbering : selected_numbering<Base, pack_heads> {
+struct pack_numbering : selected_numbering<Base, shared_array<std::size_t>> {
   static constexpr lineage lineage_of(std::size_t /*row*/) { return {}; }
   static constexpr bool branches() { return false; }
 };
@@ -158,7 +150,8 @@ auto merge_documents(const D& documents, const shared_array<std::size_t>& starts
       return make_entry<G>(packed<C, numbers>{column, numbering_of(documents), starts, token_starts});
     }
   };
-  fitted packs(with_entries(documents, pack_numbering<numbers>{{numbering_of(documents), {starts}}},
+  const auto first_documents = starts.subarray(0, starts.size() - 1);
+  fitted packs(with_entries(documents, pack_numbering<numbers>{{numbering_of(documents), first_documents}},
                             context_of(documents), merge),
                report);
   return if_valid(outcome, std::move(packs));

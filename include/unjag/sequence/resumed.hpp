@@ -8,12 +8,12 @@
 
 namespace unjag::detail {
 
-/// Besides what `ranged` needs, `cuts.start(row)` is added to the positions, and `cuts.sources(row, visit)` lists the
-/// columns that the cuts read. `Cuts::start_is_cached` says that the positions before that start hold earlier tokens of
-/// this sequence, which the row doesn't have.
+/// It describes the pieces differently from `clipped`, and so needs no `cuts.mark`. Instead, `cuts.start(row)` is added
+/// to the positions, and `cuts.sources(row, visit)` lists the columns that the cuts read. `Cuts::start_is_cached` says
+/// that the positions before that start hold earlier tokens of this sequence, which the row doesn't have.
 template <class C, class Cuts>
-struct resumed : ranged<C, Cuts> {
-  static constexpr column_traits traits = ranged<C, Cuts>::traits.reading(Cuts::traits);
+struct resumed : clipped<C, Cuts> {
+  static constexpr column_traits traits = clipped<C, Cuts>::traits.reading(Cuts::traits);
 
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {

@@ -44,11 +44,7 @@ struct end_cuts {
 template <class C>
 struct spared {
   using kind = typename C::kind;
-  static constexpr column_traits traits = [] {
-    column_traits own = C::traits;
-    own.gapped = true;
-    return own;
-  }();
+  static constexpr column_traits traits = C::traits.with_gaps();
 
   C base;
   truncate_options options;
@@ -89,11 +85,7 @@ struct spared {
 template <class C>
 struct hollowed {
   using kind = typename C::kind;
-  static constexpr column_traits traits = [] {
-    column_traits own = C::traits.with_pieces(2 * C::traits.pieces);
-    own.gapped = true;
-    return own;
-  }();
+  static constexpr column_traits traits = C::traits.with_pieces(2 * C::traits.pieces).with_gaps();
 
   C base;
   truncate_options options;
@@ -148,7 +140,7 @@ constexpr auto truncate(const D& rows, F field, truncate_options options) {
     if constexpr (C::traits.joined) {
       return detail::spared<C>{column, options};
     } else {
-      return detail::clipped<C, detail::end_cuts>{{{column}, {options}}};
+      return detail::clipped<C, detail::end_cuts>{{column}, {options}};
     }
   };
   return detail::fitted(detail::change_group<F>(rows, cut), field);

@@ -36,6 +36,12 @@ struct column_traits {
     made.most_items = overflowed;
     return made;
   }
+  [[nodiscard]] constexpr column_traits with_gaps() const {
+    column_traits made = *this;
+    made.gapped = true;
+    return made;
+  }
+
   /// These traits, for a column that also reads from a column with the traits `other`.
   [[nodiscard]] constexpr column_traits reading(column_traits other) const {
     column_traits made = *this;
@@ -200,8 +206,6 @@ UNJAG_INLINE constexpr status validate_row(const C& column, std::size_t row, [[m
 
 /// A visitor for `sources` that finds out whether any memory that rows are read from overlaps `target`.
 struct overlap_finder {
-  static constexpr bool rough = false;
-
   address_range target;
   bool found = false;
 

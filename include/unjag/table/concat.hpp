@@ -1,9 +1,7 @@
 // `concat`: copies several datasets into one.
 #pragma once
 
-#include <cstddef>
 #include <ranges>
-#include <utility>
 
 #include "../source/borrow.hpp"
 #include "copier.hpp"

@@ -1,11 +1,8 @@
 // `pool`: reduces a model's output for each token to one vector for each document.
 #pragma once
 
-#include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <ranges>
 #include <tuple>
 #include <type_traits>
 

@@ -6,7 +6,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
-#include <utility>
 
 #include "../../core/options.hpp"
 #include "../../core/tensor.hpp"

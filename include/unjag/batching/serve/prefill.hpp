@@ -4,6 +4,7 @@
 #include <cstddef>
 #include <utility>
 
+#include "../../collate/layout/blank_rows.hpp"
 #include "../../sequence/resumed.hpp"
 #include "../plan/budget.hpp"
 
@@ -73,12 +74,7 @@ struct prompt_mark {
 };
 
 /// The default for `Start`: a column of zeros, so that every prompt starts at position 0.
-struct from_zero {
-  using kind = scalar<std::size_t>;
-  static constexpr column_traits traits{};
-
-  constexpr std::size_t operator[](std::size_t /*row*/) const { return 0; }
-};
+using from_zero = blank_column<scalar<std::size_t>>;
 
 }  // namespace detail
 

@@ -1,7 +1,6 @@
 // A stream reads a single-pass range a chunk at a time. Chunks are datasets, so every operation and collator applies.
 #pragma once
 
-#include <cstddef>
 #include <functional>
 #include <ranges>
 #include <type_traits>
