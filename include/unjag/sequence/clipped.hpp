@@ -150,7 +150,7 @@ struct window_rule {
 /// Cuts that were worked out in advance: one stored range for each new row.
 struct planned_cuts {
   shared_array<consecutive> ranges;
-  shared_array<birth_order> order;  ///< each range's place among those of its old row; empty if none was split
+  shared_array<sibling_place> order;  ///< each range's place among those of its old row; empty if none was split
   shared_array<lineage> lineages;
   std::optional<window_rule> windows;
 
@@ -201,7 +201,7 @@ struct cut_plan {
 /// Copies any linked lists in the group of `F` to contiguous memory. Otherwise each window would walk its list from the
 /// start, in quadratic time.
 template <class F, class D>
-auto without_links(const D& rows, status& outcome) {
+auto copy_linked_lists(const D& rows, status& outcome) {
   return with_entries(rows, [&]<class G, class C>(G /*field*/, const C& column) {
     if constexpr (C::traits.linked && same_anchor<G, field_in<typename D::schema, F>>) {
       recorder<typename C::kind> copy(rows.memory());
@@ -218,10 +218,10 @@ template <class F, class D>
 auto apply_cuts(const D& rows, cut_plan plan) {
   const auto parents = std::move(plan.rows).share();
   auto order =
-      plan.report.rows_split == 0 ? buffer<birth_order>(rows.memory()) : count_siblings(parents, rows.memory());
+      plan.report.rows_split == 0 ? buffer<sibling_place>(rows.memory()) : count_siblings(parents, rows.memory());
   const auto lineages = order ? descend(numbering_of(rows), parents, *order, descent::cut) : order.error();
   status outcome = lineages ? status() : lineages.error();
-  const auto whole = without_links<F>(rows, outcome);
+  const auto whole = copy_linked_lists<F>(rows, outcome);
   return transform(outcome ? take_descendants(whole, parents, lineages) : outcome.error(), [&](const auto& taken) {
     return clip_group<F>(
         taken, planned_cuts{std::move(plan.ranges).share(), std::move(*order).share(), *lineages, plan.windows});

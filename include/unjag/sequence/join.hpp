@@ -132,7 +132,7 @@ struct values_alongside {
 
 /// The parts that `F` is aligned with, as a bit set.
 template <class F, class... Parts>
-constexpr std::uint64_t parts_led(field_list<Parts...> /*parts*/) {
+constexpr std::uint64_t parts_aligned_with(field_list<Parts...> /*parts*/) {
   std::uint64_t bits = 0;
   std::size_t number = 0;
   ((bits |= std::uint64_t{std::same_as<typename F::anchor, typename Parts::key> && !same_name<F, Parts>} << number++),
@@ -153,7 +153,7 @@ constexpr auto join(const D& rows, F into, const pattern<Items...>& shape, join_
   const auto layout = make_join_layout<F>(rows, shape, options);
   using layout_type = std::remove_cvref_t<decltype(layout)>;
   const auto make = [&]<class G>([[maybe_unused]] G given) {
-    constexpr std::uint64_t own = parts_led<G>(decltype(fields_among(shape)){});
+    constexpr std::uint64_t own = parts_aligned_with<G>(decltype(fields_among(shape)){});
     if constexpr (same_name<G, F>) {
       return make_entry<F>(joined<typename F::kind, layout_type, pattern_values>{layout, {}});
     } else if constexpr (own != 0) {

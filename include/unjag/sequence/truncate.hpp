@@ -83,7 +83,7 @@ struct spared {
 
 /// The column of `truncate` with `keep_ends`: a head and a tail of each row, with the middle cut out.
 template <class C>
-struct hollowed {
+struct head_and_tail {
   using kind = typename C::kind;
   static constexpr column_traits traits = C::traits.with_pieces(2 * C::traits.pieces).with_gaps();
 
@@ -150,7 +150,7 @@ constexpr auto truncate(const D& rows, F field, truncate_options options) {
 /// ones.
 template <detail::any_dataset D, detail::any_field F>
 constexpr auto truncate(const D& rows, F field, truncate_options options, keep_ends ends) {
-  const auto gapped = [&]<class C>(const C& column) { return detail::hollowed<C>{column, options, ends}; };
+  const auto gapped = [&]<class C>(const C& column) { return detail::head_and_tail<C>{column, options, ends}; };
   return detail::fitted(detail::change_group<F>(rows, gapped), field);
 }
 

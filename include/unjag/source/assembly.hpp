@@ -171,7 +171,7 @@ auto take_descendants(const D& rows, shared_array<std::size_t> numbers, const re
 template <class D>
 auto take_owned(const D& rows, const shared_array<std::size_t>& numbers) {
   return take_descendants(rows, numbers,
-                          descend(numbering_of(rows), numbers, buffer<birth_order>(rows.memory()), descent::copy));
+                          descend(numbering_of(rows), numbers, buffer<sibling_place>(rows.memory()), descent::copy));
 }
 
 /// The same where a row may repeat. Each repeat gets a lineage of its own, and so its own random draws.

@@ -11,15 +11,15 @@
 namespace unjag::detail {
 
 /// A row's index among the rows with the same parent, and how many of those there are.
-struct birth_order {
+struct sibling_place {
   std::size_t number = 0;
   std::size_t siblings = 1;
 };
 
-/// The birth order of each new row, or an empty buffer if no parent repeats. Time and memory are proportional to the
-/// number of new rows, however large the dataset that they come from.
-inline result<buffer<birth_order>> count_siblings(std::span<const std::size_t> parents, allocator memory) {
-  buffer<birth_order> each(memory);
+/// The place of each new row among its siblings, or an empty buffer if no parent repeats. Time and memory are
+/// proportional to the number of new rows, however large the dataset that they come from.
+inline result<buffer<sibling_place>> count_siblings(std::span<const std::size_t> parents, allocator memory) {
+  buffer<sibling_place> each(memory);
   if (std::is_sorted(parents.begin(), parents.end())) {
     if (std::adjacent_find(parents.begin(), parents.end()) == parents.end()) return each;
     UNJAG_TRY(each.resize(parents.size()));
@@ -56,7 +56,7 @@ inline result<buffer<birth_order>> count_siblings(std::span<const std::size_t> p
 /// The lineages of new rows, where row `i` is made from row `parents[i]`. The array is empty if all would be the root.
 template <numbering N>
 result<shared_array<lineage>> descend(const N& from, std::span<const std::size_t> parents,
-                                      const buffer<birth_order>& order, descent how) {
+                                      const buffer<sibling_place>& order, descent how) {
   buffer<lineage> made(order.memory());
   if (order.size() != 0 || from.branches()) {
     UNJAG_TRY(made.resize(parents.size()));

@@ -52,7 +52,7 @@ constexpr bool for_each_member(const Tokens& tokens, std::size_t row, Visit visi
 /// Calls `visit(index in uncut_list)` for each document that a row still has tokens of, skipping indices past the
 /// list's end. A row that never was a pack keeps its whole list.
 template <class Lists, class Tokens, class Visit>
-constexpr void for_each_item(const Lists& lists, const Tokens& tokens, std::size_t row, Visit visit) {
+constexpr void for_each_kept_item(const Lists& lists, const Tokens& tokens, std::size_t row, Visit visit) {
   const std::size_t count = list_length(uncut_list(lists, row));
   std::size_t next = piece::no_member;
   std::size_t item = 0;
@@ -111,7 +111,7 @@ struct member_strings {
       rest -= range.count;
     }
     std::size_t found = 0;
-    for_each_item(lists, tokens, row, [&](std::size_t member) { found = index-- == 0 ? member : found; });
+    for_each_kept_item(lists, tokens, row, [&](std::size_t member) { found = index-- == 0 ? member : found; });
     return all[found];
   }
 };
@@ -136,7 +136,7 @@ struct members {
 
   [[nodiscard]] constexpr std::size_t length(std::size_t row) const {
     std::size_t count = 0;
-    for_each_item(lists, tokens, row, [&](std::size_t /*member*/) { ++count; });
+    for_each_kept_item(lists, tokens, row, [&](std::size_t /*member*/) { ++count; });
     return count;
   }
 
@@ -144,7 +144,7 @@ struct members {
     requires(!gathers)
   {
     item_ranges held;
-    for_each_item(lists, tokens, row, [&](std::size_t item) { held.add(item); });
+    for_each_kept_item(lists, tokens, row, [&](std::size_t item) { held.add(item); });
     if constexpr (token_kind<kind>) {
       return list_row<kind>(uncut(row).data() + held.first_few[0].first * stride_of<members>, held.items);
     } else {
@@ -158,7 +158,7 @@ struct members {
     segment_of<members> part;
     part.extent = list_length(all);
     std::size_t passed = 0;
-    for_each_item(lists, tokens, row, [&](std::size_t member) {
+    for_each_kept_item(lists, tokens, row, [&](std::size_t member) {
       if (within(wanted, passed++, 1).count == 0) return;
       part.length = 1;
       part.offset = passed - 1;

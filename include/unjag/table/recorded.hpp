@@ -10,19 +10,19 @@ namespace unjag::detail {
 
 /// A segment as it is stored, without the pointer to its values.
 template <class T>
-struct noted_piece : piece, surroundings<T> {
+struct stored_piece : piece, surroundings<T> {
   std::size_t end = 0;  ///< the index in its row after its last token
 };
 
 template <class Kind>
-using noted_pieces = ragged<noted_piece<typename Kind::element_type>>;
+using stored_pieces = ragged<stored_piece<typename Kind::element_type>>;
 
 /// Contiguous tokens, and the pieces that they were in. `Storage` is `stored` or `stored_view`.
 template <class Kind, template <class> class Storage>
 struct recorded : wrapper<Storage<Kind>> {
   static constexpr column_traits traits{.structured = true, .packed = true, .pieces = 0};
 
-  Storage<noted_pieces<Kind>> pieces;
+  Storage<stored_pieces<Kind>> pieces;
 
   template <class Wanted, class Visit>
   void segments(std::size_t row, Wanted wanted, Visit& visit) const {
@@ -61,7 +61,7 @@ class recorder {
     std::size_t last_member = piece::no_member;
     std::size_t members = 0;
     const auto note = [&](const segment_of<C>& part) {
-      noted_piece<typename Kind::element_type> noted{part, part, end += part.length};
+      stored_piece<typename Kind::element_type> noted{part, part, end += part.length};
       if (part.member != piece::no_member) {
         members += std::exchange(last_member, part.member) != part.member ? 1U : 0U;
         noted.member = members - 1;
@@ -88,7 +88,7 @@ class recorder {
 
  private:
   column_builder<Kind> tokens_;
-  column_builder<noted_pieces<Kind>> pieces_;
+  column_builder<stored_pieces<Kind>> pieces_;
 };
 
 }  // namespace unjag::detail

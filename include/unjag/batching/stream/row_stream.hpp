@@ -26,13 +26,13 @@ class row_stream {
   /// Applies any operation: `change(chunk)` returns a dataset, or a `result` of one.
   template <class Change>
   auto then(Change change) && {
-    using changed = decltype(outlasting(as_result(change(std::declval<const item_of_stage<Stage>&>()))));
+    using changed = decltype(copy_if_lent(as_result(change(std::declval<const item_of_stage<Stage>&>()))));
     using chunk = typename changed::value_type;
     return next_stage([stage = std::move(stage_), change = std::move(change)]() mutable -> next_item<chunk> {
       const auto given = stage();
       UNJAG_TRY(given);
       if (!*given) return std::optional<chunk>();
-      return transform(outlasting(as_result(change(**given))),
+      return transform(copy_if_lent(as_result(change(**given))),
                        [](chunk made) { return std::optional<chunk>(std::move(made)); });
     });
   }
@@ -152,7 +152,7 @@ class row_stream {
   /// Copies a result that refers to its chunk without owning it, as that of `take(span)` does, since the chunk is about
   /// to be destroyed.
   template <class Made>
-  static auto outlasting(result<Made> made) {
+  static auto copy_if_lent(result<Made> made) {
     if constexpr (std::remove_cvref_t<decltype(numbering_of(*made))>::lent) {
       return and_then(std::move(made), copy_rows<Made>);
     } else {
