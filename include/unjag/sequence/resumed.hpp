@@ -21,7 +21,7 @@ struct resumed : clipped<C, Cuts> {
     const bool ends = range.end() == row_length(this->base, row);
     neighbour before;
     neighbour after;
-    if constexpr (!std::same_as<Wanted, briefly> || C::traits.packed) {
+    if constexpr (!std::same_as<Wanted, without_neighbours> || C::traits.packed) {
       if (range.first != 0) before = neighbour_at(row, range.first - 1);
       if (!ends) after = neighbour_at(row, range.end());
     }

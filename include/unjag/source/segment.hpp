@@ -137,7 +137,7 @@ struct surroundings {
 };
 
 /// Like `everything`, but the caller won't read `preceding` or `following`, so a chunk needn't look them up.
-struct briefly : everything {};
+struct without_neighbours : everything {};
 
 /// A piece, and one field's values for it.
 template <class T>

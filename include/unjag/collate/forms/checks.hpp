@@ -102,7 +102,7 @@ UNJAG_INLINE status validate_elements([[maybe_unused]] const In* values, [[maybe
 }
 
 /// The first error of `test(stretch)` in a row, or in its lists. It names the stretch's source row.
-template <class F, class Wanted = briefly, class D, class Test>
+template <class F, class Wanted = without_neighbours, class D, class Test>
 UNJAG_INLINE status validate_stretches(const D& rows, std::size_t row, Test test) {
   status outcome;
   const auto check = [&](const auto& part) UNJAG_INLINE_LAMBDA {

@@ -51,14 +51,14 @@ class job {
   }
 
   /// With `everything` for `Wanted`, segments know their surroundings.
-  template <class Wanted = briefly, class F, class OnSegment, class OnPadding = ignore_all>
+  template <class Wanted = without_neighbours, class F, class OnSegment, class OnPadding = ignore_all>
   constexpr void for_each_segment(F field, OnSegment on_segment, OnPadding on_padding = {}) const {
     walk<Wanted>(layout, column(field), lines(), start_, on_segment, on_padding);
   }
 
   /// Calls `visit(first segment, its place, length)` for each document, whose cells are always consecutive. The
   /// segment's values may be gone.
-  template <class Wanted = briefly, class F, class Visit>
+  template <class Wanted = without_neighbours, class F, class Visit>
   constexpr void for_each_document(F field, Visit visit) const {
     segment_of<decltype(column(field))> head;
     place start;

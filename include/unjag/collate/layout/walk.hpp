@@ -13,7 +13,7 @@
 namespace unjag::detail {
 
 /// Visits a row's segments, but no empty one unless the row is empty. A document opens where the offset is 0.
-template <class Wanted = briefly, class C, class Visit>
+template <class Wanted = without_neighbours, class C, class Visit>
 UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t row, Visit visit) {
   if constexpr (C::traits.pieces == 1 || C::traits.packed) {
     for_each_segment(column, row, Wanted{}, visit);
@@ -27,7 +27,7 @@ UNJAG_INLINE constexpr void for_each_filled_segment(const C& column, std::size_t
 
 /// Visits a row as *stretches*: segments whose values are in memory for the length of the call. There are as many as
 /// the column's type says, if it says. Each item of a lazy range is one.
-template <class Wanted = briefly, class C, class Visit>
+template <class Wanted = without_neighbours, class C, class Visit>
 UNJAG_INLINE void for_each_stretch(const C& column, std::size_t row, Visit&& visit) {
   if constexpr (opaque_column<C> && !run_time_kind<typename C::kind>) {
     auto items = column[row];
@@ -52,7 +52,7 @@ UNJAG_INLINE void for_each_stretch(const C& column, std::size_t row, Visit&& vis
 template <std::size_t Lines, class C>
 UNJAG_INLINE void prefetch_row([[maybe_unused]] const C& column, [[maybe_unused]] std::size_t row) {
   if constexpr (for_speed && C::traits.pieces != 0 && !C::traits.opaque && !C::traits.calls_user) {
-    for_each_segment(column, row, briefly{}, [](const segment_of<C>& part) UNJAG_INLINE_LAMBDA {
+    for_each_segment(column, row, without_neighbours{}, [](const segment_of<C>& part) UNJAG_INLINE_LAMBDA {
       if (!part.special) kernel::prefetch<Lines>(part.data);
     });
   }
@@ -119,7 +119,7 @@ struct place {
 
 /// Calls `on_segment(segment, place)` and `on_padding(cell, count)` for every cell of some lines, which follow `start`.
 /// A line that has outgrown the layout since it was measured is cut.
-template <class Wanted = briefly, form Form, class C, class OnSegment, class OnPadding>
+template <class Wanted = without_neighbours, form Form, class C, class OnSegment, class OnPadding>
 UNJAG_FLATTEN constexpr void walk(const layout<Form>& shape, const C& column, consecutive lines, axis_cursor start,
                                   OnSegment on_segment, OnPadding on_padding) {
   constexpr bool flat = Form == form::flat;

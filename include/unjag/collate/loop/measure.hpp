@@ -160,7 +160,7 @@ class measure_loop {
   UNJAG_INLINE static piece first_piece(const C& column, std::size_t line) {
     piece first;
     bool any = false;
-    for_each_segment(column, line, briefly{}, [&](const piece& part) UNJAG_INLINE_LAMBDA {
+    for_each_segment(column, line, without_neighbours{}, [&](const piece& part) UNJAG_INLINE_LAMBDA {
       if (!std::exchange(any, true)) first = part;
     });
     return first;
