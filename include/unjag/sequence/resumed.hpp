@@ -1,4 +1,4 @@
-// A range of each row that stays part of the longer sequence, as a chunk of a prompt does.
+// A column that keeps a range of each row as a chunk: its tokens keep their positions in the longer sequence.
 #pragma once
 
 #include <cstddef>
@@ -8,11 +8,12 @@
 
 namespace unjag::detail {
 
-/// `cuts.start(row)` is added to the positions, and `cuts.sources(row, visit)` lists the columns that the cuts read.
-/// If `start_is_cached`, the tokens before the start exist, though the row doesn't hold them.
+/// It describes the pieces differently from `clipped`, and so needs no `cuts.mark`. Instead, `cuts.start(row)` is added
+/// to the positions, and `cuts.sources(row, visit)` lists the columns that the cuts read. `Cuts::start_is_cached` says
+/// that the positions before that start hold earlier tokens of this sequence, which the row doesn't have.
 template <class C, class Cuts>
-struct resumed : ranged<C, Cuts> {
-  static constexpr column_traits traits = ranged<C, Cuts>::traits.reading(Cuts::traits);
+struct resumed : clipped<C, Cuts> {
+  static constexpr column_traits traits = clipped<C, Cuts>::traits.reading(Cuts::traits);
 
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
@@ -20,7 +21,7 @@ struct resumed : ranged<C, Cuts> {
     const bool ends = range.end() == row_length(this->base, row);
     neighbour before;
     neighbour after;
-    if constexpr (!std::same_as<Wanted, briefly> || C::traits.packed) {
+    if constexpr (!std::same_as<Wanted, without_neighbours> || C::traits.packed) {
       if (range.first != 0) before = neighbour_at(row, range.first - 1);
       if (!ends) after = neighbour_at(row, range.end());
     }
@@ -63,7 +64,7 @@ struct resumed : ranged<C, Cuts> {
     return found;
   }
 
-  /// The token on either side is read too.
+  /// The range is widened by a token at each end, because `segments` reads those neighbours.
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void sources(std::size_t row, Wanted /*wanted*/, Visit& visit) const {
     if constexpr (requires { requires Visit::rough && C::traits.pieces != 0; }) {

@@ -1,3 +1,4 @@
+// `truncate` and `drop_longer`: two ways to bring rows within a maximum length.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +14,8 @@ struct truncate_options {
   unjag::side side = side::right;    ///< the end that is cut
 };
 
-/// Tokens at either end that survive a cut, for rows that came with their special tokens. No others are spared.
+/// How many tokens at the start and at the end of a row survive `truncate`, for rows that already contain their special
+/// tokens. No other tokens are protected.
 struct keep_ends {
   detail::size_option first = 0;
   detail::size_option last = 0;
@@ -38,15 +40,11 @@ struct end_cuts {
   static constexpr void mark(std::size_t /*row*/, piece& /*part*/) {}
 };
 
-/// Rows that may hold special tokens, which stay.
+/// The column of `truncate` for joined rows, which keeps their special tokens.
 template <class C>
 struct spared {
   using kind = typename C::kind;
-  static constexpr column_traits traits = [] {
-    column_traits own = C::traits;
-    own.gapped = true;
-    return own;
-  }();
+  static constexpr column_traits traits = C::traits.with_gaps();
 
   C base;
   truncate_options options;
@@ -83,15 +81,11 @@ struct spared {
   }
 };
 
-/// A head and a tail of each row.
+/// The column of `truncate` with `keep_ends`: a head and a tail of each row, with the middle cut out.
 template <class C>
-struct hollowed {
+struct head_and_tail {
   using kind = typename C::kind;
-  static constexpr column_traits traits = [] {
-    column_traits own = C::traits.with_pieces(2 * C::traits.pieces);
-    own.gapped = true;
-    return own;
-  }();
+  static constexpr column_traits traits = C::traits.with_pieces(2 * C::traits.pieces).with_gaps();
 
   C base;
   truncate_options options;
@@ -146,16 +140,17 @@ constexpr auto truncate(const D& rows, F field, truncate_options options) {
     if constexpr (C::traits.joined) {
       return detail::spared<C>{column, options};
     } else {
-      return detail::clipped<C, detail::end_cuts>{{{column}, {options}}};
+      return detail::clipped<C, detail::end_cuts>{{column}, {options}};
     }
   };
   return detail::fitted(detail::change_group<F>(rows, cut), field);
 }
 
-/// The same, but exactly the tokens that `ends` counts are spared.
+/// Cuts `field` to `max_length`, keeping the first and last tokens that `ends` counts instead of a `join`'s special
+/// ones.
 template <detail::any_dataset D, detail::any_field F>
 constexpr auto truncate(const D& rows, F field, truncate_options options, keep_ends ends) {
-  const auto gapped = [&]<class C>(const C& column) { return detail::hollowed<C>{column, options, ends}; };
+  const auto gapped = [&]<class C>(const C& column) { return detail::head_and_tail<C>{column, options, ends}; };
   return detail::fitted(detail::change_group<F>(rows, gapped), field);
 }
 

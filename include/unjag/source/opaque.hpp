@@ -1,4 +1,6 @@
-// Borrowed rows whose items have no address at a fixed stride: lazy ranges, and extents known only at run time.
+// *Opaque* columns: borrowed rows whose items can't be reached by a pointer and a compile-time stride. These are lazy
+// ranges, lists of padded structs, and rows with an extent that is known only at run time. They can be collated, but
+// not cut or joined.
 #pragma once
 
 #include <array>
@@ -10,6 +12,7 @@
 
 #include "../schema/traits.hpp"
 #include "column.hpp"
+#include "ring.hpp"
 
 namespace unjag::detail {
 
@@ -19,6 +22,11 @@ concept contiguous_of = std::ranges::contiguous_range<const V> && std::same_as<i
 template <class V, class T>
 concept dense_tensor_of =
     tensor_like<V> && std::same_as<decltype(tensor_traits<V>::elements(std::declval<const V&>())), const T*>;
+
+/// A ring, a span or a container of structs that are larger than the elements that they hold.
+template <class V, class K>
+concept padded_list = token_kind<K> && list_like<V> && padded_as<item_of<V>, typename K::item> &&
+                      (std::ranges::contiguous_range<const V> || !std::ranges::view<V>);
 
 /// Whether a `V` can be a row of an opaque column of kind `K`.
 template <class V, class K>
@@ -76,10 +84,22 @@ struct opaque_rows {
     return {};
   }
 
-  /// What a lazy range reads can't be known.
+  UNJAG_INLINE constexpr status validate(std::size_t row) const
+    requires is_ring<value>
+  {
+    return read(row).validate();
+  }
+
+  /// The memory behind a lazy range is unknown, so the overlap check can't cover it.
   template <class Wanted, class Visit>
   UNJAG_INLINE void sources([[maybe_unused]] std::size_t row, Wanted /*wanted*/, [[maybe_unused]] Visit& visit) const {
-    if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(address_of(read(row))));
+    if constexpr (padded_list<value, Kind>) {
+      const value& given = read(row);
+      if constexpr (std::is_lvalue_reference_v<reference>) visit(memory_of(address_of(given)));
+      visit_items(given, visit);
+    } else if constexpr (std::is_lvalue_reference_v<reference>) {
+      visit(memory_of(address_of(read(row))));
+    }
     if constexpr (run_time_kind<Kind>) {
       auto own = (*this)[row];
       if constexpr (tensor_like<decltype(own)>) {
@@ -89,15 +109,28 @@ struct opaque_rows {
       }
     }
   }
+
+ private:
+  template <class Items, class Visit>
+  UNJAG_INLINE static void visit_items([[maybe_unused]] const Items& items, [[maybe_unused]] Visit& visit) {
+    if constexpr (is_ring<Items>) {
+      visit_items(items.older(), visit);
+      visit_items(items.newer(), visit);
+    } else if constexpr (std::ranges::contiguous_range<const Items>) {
+      visit(memory_of(std::ranges::data(items), static_cast<std::size_t>(std::ranges::size(items))));
+    } else if constexpr (std::is_lvalue_reference_v<std::ranges::range_reference_t<const Items>>) {
+      for (const auto& item : items) visit(memory_of(address_of(item)));
+    }
+  }
 };
 
-/// A range of items, or none for a row that only grows a batch.
+/// A row's range of items, or nothing for a blank row that was added to fill the batch.
 template <class Row>
 struct items_or_none : std::optional<Row> {
   [[nodiscard]] constexpr std::size_t size() const { return this->has_value() ? list_length(**this) : 0; }
 };
 
-/// 1 for single values.
+/// The last extent of an item, or 1 if the items are scalars.
 template <class Kind>
 inline constexpr std::size_t channels_of = leaf_of<Kind>::extents.empty() ? 1 : leaf_of<Kind>::extents.back();
 
@@ -111,8 +144,8 @@ UNJAG_INLINE constexpr void store_item(typename Kind::element_type* out, const I
   }
 }
 
-/// Calls `visit(number of the first item, elements, items, their last extent)` on up to `most` items of an opaque row.
-/// The elements last only for the call.
+/// Calls `visit(index of the first item, elements, number of items, last extent of an item)` until up to `most` items
+/// of an opaque row are covered. The elements are valid only during the call.
 template <class Kind, class Row, class Visit>
 UNJAG_INLINE constexpr void for_each_item(Row row, std::size_t most, Visit visit) {
   if constexpr (requires { row.has_value(); }) {
