@@ -16,11 +16,11 @@ std::size_t count_rows(Stream stream) {
   return rows;
 }
 
-auto six_rows() { return uj::stream(std::vector<line>(6, {{1, 2, 3}}), {.chunk_rows = 4}, col::ids = &line::tokens); }
+auto six_rows() { return uj::stream(std::vector<line>(6, {{1, 2, 3}}), {.portion_rows = 4}, col::ids = &line::tokens); }
 
 void sources() {
   uj::workspace memory;
-  const uj::stream_options options{.chunk_rows = 2, .memory = memory};
+  const uj::stream_options options{.portion_rows = 2, .memory = memory};
   const std::vector<line> lines(3, {{1}});
   const std::vector records(3, uj::record{col::ids = list{1}});
   const std::vector tables(3, uj::table{col::ids = {{1}, {2}}});

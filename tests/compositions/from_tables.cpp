@@ -21,7 +21,7 @@ struct streamed {
     run.model = plain::renumbered(data.model, count);
     op::read_chunk(
         run,
-        uj::stream(data.lines, {.chunk_rows = count}, col::ids = &sample::line::ids, col::tags = &sample::line::tags),
+        uj::stream(data.lines, {.portion_rows = count}, col::ids = &sample::line::ids, col::tags = &sample::line::tags),
         1, next);
   }
 };

@@ -349,7 +349,7 @@ struct stream_rows {
     const std::size_t count = run.roll.size(run.rows / 2, run.rows);
     const std::size_t number = count < rows.size() ? run.roll.size(0, 1) : 0;
     run.model = plain::slice(plain::renumbered(run.model), number * count, count);
-    read_chunk(run, uj::stream(rows, {.chunk_rows = count}), number, next);
+    read_chunk(run, uj::stream(rows, {.portion_rows = count}), number, next);
   }
 };
 
@@ -365,7 +365,7 @@ struct shards {
     run.ended = dealt.empty();
     if (run.ended) return;
     run.model = plain::take(plain::renumbered(run.model), dealt);
-    read_chunk(run, uj::stream(rows, {.chunk_rows = rows.size()}).shard(rank, ranks).shard(worker, 2), 0, next);
+    read_chunk(run, uj::stream(rows, {.portion_rows = rows.size()}).shard(rank, ranks).shard(worker, 2), 0, next);
   }
 };
 

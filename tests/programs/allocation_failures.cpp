@@ -95,7 +95,7 @@ outcome unpadded(const table& rows) {
 }
 
 outcome streamed(const table& rows) {
-  return drained(uj::stream(id_rows, {.chunk_rows = 2, .memory = rows.memory()}, col::ids = std::identity())
+  return drained(uj::stream(id_rows, {.portion_rows = 2, .memory = rows.memory()}, col::ids = std::identity())
                      .shuffle(3)
                      .batches(collate, uj::fixed_rows{.rows = 4}));
 }

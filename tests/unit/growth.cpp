@@ -52,7 +52,7 @@ std::size_t bytes_to_stream(const std::vector<int>& lengths, auto policy) {
   const auto line = [&](int length) { return std::span(tokens).first(static_cast<std::size_t>(length)); };
   counted_memory memory;
   std::size_t rows = 0;
-  auto lines = uj::stream(lengths, {.chunk_rows = 128, .memory = uj::allocator(memory)}, col::ids = line);
+  auto lines = uj::stream(lengths, {.portion_rows = 128, .memory = uj::allocator(memory)}, col::ids = line);
   for (const auto& batch : std::move(lines).batches(collate, policy)) rows += batch.size();
   CHECK(rows == lengths.size());
   return memory.ever;

@@ -27,7 +27,7 @@ void check_split(const auto& rows) {
 
 auto chunks_of(int rows, int length = 1) {
   const std::vector lengths(static_cast<std::size_t>(rows), length);
-  return uj::stream(rows_of_lengths(lengths), {.chunk_rows = 6});
+  return uj::stream(rows_of_lengths(lengths), {.portion_rows = 6});
 }
 
 list source_rows_read(auto stream) {

@@ -39,8 +39,8 @@ class lines {
   int next_ = 0;
 };
 
-auto stream_of(int count, int chunk_rows, uj::allocator memory = {}) {
-  return uj::stream(lines(count), {chunk_rows, memory}, col::ids = &line::ids);
+auto stream_of(int count, int portion_rows, uj::allocator memory = {}) {
+  return uj::stream(lines(count), {portion_rows, memory}, col::ids = &line::ids);
 }
 
 uj::table<col::ids> table_of(int count) { return *stream_of(count, count).try_next().value(); }
@@ -73,8 +73,8 @@ struct peak_meter {
 TEST_CASE("a stream gives the batches of a table, whatever its chunks") {
   const auto rows = table_of(50);
   const auto same = [&](const auto& policy) {
-    for (const int chunk_rows : {1, 7, 50, 99}) {
-      CHECK(outputs_of(stream_of(50, chunk_rows).batches(padded, policy), col::ids) ==
+    for (const int portion_rows : {1, 7, 50, 99}) {
+      CHECK(outputs_of(stream_of(50, portion_rows).batches(padded, policy), col::ids) ==
             outputs_of(uj::batches(rows, padded, policy), col::ids));
     }
     CHECK(outputs_of(stream_of(0, 3).batches(padded, policy), col::ids).empty());

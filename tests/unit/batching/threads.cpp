@@ -43,7 +43,7 @@ auto watched(int count, const std::function<void(int)>& on_row) {
     on_row(number);
     return std::vector<std::int32_t>(static_cast<std::size_t>(number));
   };
-  return uj::stream(std::move(numbers), {.chunk_rows = 1}, col::ids = read)
+  return uj::stream(std::move(numbers), {.portion_rows = 1}, col::ids = read)
       .batches(collate, uj::token_budget{.cells = 5, .max_rows = 1});
 }
 

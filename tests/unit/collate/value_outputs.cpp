@@ -219,3 +219,10 @@ TEST_CASE("a list that doesn't fit is named for what it holds, with advice that 
   CHECK(message_of(collate.try_collate(uj::borrow(seen, nearby = lazy))) ==
         "field 'nearby', row 0: 2 items don't fit a width of 1; give fewer in the projection");
 }
+
+TEST_CASE("a bad ring of frames with a run-time extent is an error, and not an empty row") {
+  constexpr uj::field<"past", uj::ragged<float, std::dynamic_extent>> past;
+  const std::vector<std::vector<std::vector<float>>> stored{{{1}, {2}}};
+  const auto rows = uj::borrow(stored, past = [](const auto& frames) { return uj::ring(frames, 0, 5); });
+  CHECK(code_of(uj::collator{uj::padded(past)}.try_collate(rows)) == uj::errc::out_of_range);
+}

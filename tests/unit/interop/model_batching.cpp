@@ -104,7 +104,7 @@ TEST_CASE("plans and streams keep to a model's sizes") {
   CHECK(code_of(uj::try_plan(rows, bound_to(uj::dtype::int32, {0, 4}), {.cells = 100})) == uj::errc::too_long);
 
   list bytes;
-  for (const auto& batch : uj::stream(rows, {.chunk_rows = 1}).batches(bound, {.cells = 100}))
+  for (const auto& batch : uj::stream(rows, {.portion_rows = 1}).batches(bound, {.cells = 100}))
     bytes.push_back(static_cast<std::int64_t>(batch.inputs()[0].bytes()));
   CHECK(bytes == list{32, 32});
 }

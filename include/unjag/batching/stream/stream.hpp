@@ -1,4 +1,5 @@
-// A stream reads a single-pass range a chunk at a time. Chunks are datasets, so every operation and collator applies.
+// A stream reads a single-pass range a portion at a time. Portions are datasets, so every operation and collator
+// applies.
 #pragma once
 
 #include <functional>
@@ -12,7 +13,7 @@ namespace unjag {
 
 /// How a stream reads its source.
 struct stream_options {
-  detail::size_option chunk_rows = 1024;  ///< how many rows are packed, bucketed or grouped together
+  detail::size_option portion_rows = 1024;  ///< how many rows are packed, bucketed or grouped together
   allocator memory{};
 };
 
@@ -21,8 +22,8 @@ namespace detail {
 template <class Schema, class Range, class Append>
 auto stream_elements(Range&& input, stream_options options, Append append) {
   return row_stream(
-      element_chunks<Schema, Range, Append>{
-          {std::forward<Range>(input), options.memory}, std::move(append), options.chunk_rows, options.memory},
+      element_portions<Schema, Range, Append>{
+          {std::forward<Range>(input), options.memory}, std::move(append), options.portion_rows, options.memory},
       options.memory);
 }
 
@@ -47,10 +48,10 @@ auto stream(Range&& input, stream_options options, Members&&... members) {
           return outcome;
         });
   } else if constexpr (any_dataset<value>) {
-    return row_stream(given_chunks<Range>{{std::forward<Range>(input), options.memory}}, options.memory);
+    return row_stream(given_portions<Range>{{std::forward<Range>(input), options.memory}}, options.memory);
   } else if constexpr (is_row<value>) {
     return row_stream(
-        row_chunks<Range>{{std::forward<Range>(input), options.memory}, options.chunk_rows, options.memory},
+        row_portions<Range>{{std::forward<Range>(input), options.memory}, options.portion_rows, options.memory},
         options.memory);
   } else {
     return stream_elements<record_schema_of<value>>(

@@ -1,4 +1,4 @@
-// The stages of a stream that have state. Each call gives the next chunk, nothing at the end, or an error.
+// The stages of a stream that have state. Each call gives the next portion, nothing at the end, or an error.
 #pragma once
 
 #include <algorithm>
@@ -15,22 +15,22 @@
 
 namespace unjag::detail {
 
-/// Makes chunks from a range of dataset rows. The copies keep their parts, documents and identities.
+/// Makes portions from a range of dataset rows. The copies keep their parts, documents and identities.
 template <class Range>
-struct row_chunks {
+struct row_portions {
   using source = decltype(std::declval<const std::ranges::range_value_t<Range>&>().as_dataset());
-  using chunk = copy_of<source>;
+  using portion = copy_of<source>;
 
   range_reader<Range> input;
-  size_option chunk_rows;
+  size_option portion_rows;
   allocator memory;
   std::size_t read = 0;
 
-  next_item<chunk> operator()() {
-    if (!positive(chunk_rows)) return bad_option("chunk_rows must be at least 1");
+  next_item<portion> operator()() {
+    if (!positive(portion_rows)) return bad_option("portion_rows must be at least 1");
     copier_for<source> rows(memory);
     context shared;
-    for (; rows.size() < *chunk_rows; ++read) {
+    for (; rows.size() < *portion_rows; ++read) {
       const auto at = input.next();
       UNJAG_TRY(at);
       if (*at == nullptr) break;
@@ -44,48 +44,48 @@ struct row_chunks {
         UNJAG_TRY(append((***at).as_dataset()));
       }
     }
-    return rows.size() == 0 ? std::optional<chunk>() : std::optional(rows.snapshot(shared));
+    return rows.size() == 0 ? std::optional<portion>() : std::optional(rows.snapshot(shared));
   }
 };
 
-/// Makes chunks from a range of structs or records. `append(builder, element)` adds one row.
+/// Makes portions from a range of structs or records. `append(builder, element)` adds one row.
 template <class Schema, class Range, class Append>
-struct element_chunks {
+struct element_portions {
   range_reader<Range> input;
   Append append;
-  size_option chunk_rows;
+  size_option portion_rows;
   allocator memory;
   std::size_t read = 0;
 
   next_item<table_of<Schema>> operator()() {
-    if (!positive(chunk_rows)) return bad_option("chunk_rows must be at least 1");
+    if (!positive(portion_rows)) return bad_option("portion_rows must be at least 1");
     table_builder<Schema> builder(memory);
     const std::size_t first = read;
-    for (; read - first < *chunk_rows; ++read) {
+    for (; read - first < *portion_rows; ++read) {
       const auto at = input.next();
       UNJAG_TRY(at);
       if (*at == nullptr) break;
       UNJAG_TRY(append(builder, ***at).at({}, read));
     }
     if (read == first) return std::optional<table_of<Schema>>();
-    auto chunk = placed(std::move(builder).finish(read - first), {first});
-    UNJAG_TRY(validate_alignment(chunk, Schema{}));
-    return std::optional(std::move(chunk));
+    auto portion = placed(std::move(builder).finish(read - first), {first});
+    UNJAG_TRY(validate_alignment(portion, Schema{}));
+    return std::optional(std::move(portion));
   }
 };
 
-/// Passes on a range of datasets as chunks, numbered as one source.
+/// Passes on a range of datasets as portions, numbered as one source.
 template <class Range>
-struct given_chunks {
-  using chunk = decltype(placed(std::declval<std::ranges::range_value_t<Range>>(), {}));
+struct given_portions {
+  using portion = decltype(placed(std::declval<std::ranges::range_value_t<Range>>(), {}));
 
   range_reader<Range> input;
   new_source place{};
 
-  next_item<chunk> operator()() {
+  next_item<portion> operator()() {
     const auto at = input.next();
     UNJAG_TRY(at);
-    if (*at == nullptr) return std::optional<chunk>();
+    if (*at == nullptr) return std::optional<portion>();
     const auto& rows = ***at;
     UNJAG_TRY(validate_size(rows));
     return std::optional(placed(rows, std::exchange(place, place.after(rows))));
@@ -98,9 +98,9 @@ struct stream_order {
   std::size_t shards = 1;  ///< the product of the `world`s of earlier `shard` stages
 };
 
-/// Keeps one rank's share of each chunk. It deals out the source rows that reach it in turn, not by their numbers, so
+/// Keeps one rank's share of each portion. It deals out the source rows that reach it in turn, not by their numbers, so
 /// that a filter's gaps can't starve a rank. After a shuffle it must use the numbers, since a shuffle spreads a source
-/// row over several chunks and may differ between ranks.
+/// row over several portions and may differ between ranks.
 struct source_row_dealer {
   size_option rank;
   size_option world;
@@ -108,13 +108,13 @@ struct source_row_dealer {
   std::uint64_t dealt = 0;
 
   template <class D>
-  result<taken_from<D>> operator()(const D& chunk) {
+  result<taken_from<D>> operator()(const D& portion) {
     UNJAG_TRY(validate_shard(rank, world));
-    buffer<std::size_t> seen(chunk.memory());
+    buffer<std::size_t> seen(portion.memory());
     if (!before.shuffled) {
-      UNJAG_TRY(validate_size(chunk));
-      UNJAG_TRY(seen.resize(chunk.size()));
-      for (std::size_t row = 0; row < chunk.size(); ++row) seen[row] = chunk.source_row(row);
+      UNJAG_TRY(validate_size(portion));
+      UNJAG_TRY(seen.resize(portion.size()));
+      for (std::size_t row = 0; row < portion.size(); ++row) seen[row] = portion.source_row(row);
       std::sort(seen.begin(), seen.end());
       seen.shrink_to(static_cast<std::size_t>(std::unique(seen.begin(), seen.end()) - seen.begin()));
     }
@@ -123,11 +123,11 @@ struct source_row_dealer {
       if (before.shuffled) return number / before.shards;
       return first + static_cast<std::size_t>(std::lower_bound(seen.begin(), seen.end(), number) - seen.begin());
     };
-    return chunk.try_filter([&](const auto& row) { return turn_of(row.source_row()) % *world == *rank; });
+    return portion.try_filter([&](const auto& row) { return turn_of(row.source_row()) % *world == *rank; });
   }
 };
 
-/// A buffer of rows left over from earlier chunks, topped up from upstream. The store is compacted only when at least
+/// A buffer of rows left over from earlier portions, topped up from upstream. The store is compacted only when at least
 /// half of it is no longer needed, so each row is copied a few times on average however long it waits.
 template <class Upstream>
 class row_pool {
@@ -138,19 +138,19 @@ class row_pool {
 
   row_pool(Upstream upstream, allocator memory) : upstream_(std::move(upstream)), store_(memory), waiting_(memory) {}
 
-  /// Returns the rows left over, followed by at least one more chunk, and by further ones until there are `wanted` rows
-  /// or the stream ends.
+  /// Returns the rows left over, followed by at least one more portion, and by further ones until there are `wanted`
+  /// rows or the stream ends.
   result<pool> fill(std::size_t wanted) {
     UNJAG_TRY(compact());
     while (!ended_) {
-      const auto chunk = upstream_();
-      UNJAG_TRY(chunk);
-      ++chunks_;
-      ended_ = !*chunk;
+      const auto portion = upstream_();
+      UNJAG_TRY(portion);
+      ++portions_;
+      ended_ = !*portion;
       if (ended_) break;
-      shared_ = context_of(**chunk);
+      shared_ = context_of(**portion);
       std::size_t next = store_.size();
-      UNJAG_TRY(store_.append(**chunk));
+      UNJAG_TRY(store_.append(**portion));
       for (; next < store_.size(); ++next) {
         UNJAG_TRY(waiting_.push_back(next));
       }
@@ -169,7 +169,7 @@ class row_pool {
   }
 
   [[nodiscard]] std::size_t held() const { return waiting_.size(); }
-  [[nodiscard]] std::uint64_t chunks() const { return chunks_; }
+  [[nodiscard]] std::uint64_t portions() const { return portions_; }
   [[nodiscard]] bool ended() const { return ended_; }
 
  private:
@@ -187,13 +187,13 @@ class row_pool {
   buffer<std::size_t> waiting_;  ///< indices into `store_`, as are those in `given_`
   shared_array<std::size_t> given_;
   context shared_;
-  std::uint64_t chunks_ = 0;
+  std::uint64_t portions_ = 0;
   bool ended_ = false;
 };
 
 /// Shuffles the buffered rows, keeps half a buffer of them to mix with the rows that follow, and passes on the rest.
 template <class Upstream>
-struct shuffled_chunks {
+struct shuffled_portions {
   using pool = typename row_pool<Upstream>::pool;
 
   row_pool<Upstream> waiting;
@@ -221,9 +221,9 @@ struct shuffled_chunks {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// Plans each chunk. Rows of batches that aren't full wait for the next, so only the stream's end makes short ones.
+/// Plans each portion. Rows of batches that aren't full wait for the next, so only the stream's end makes short ones.
 template <class Upstream, class Collator, class Policy>
-struct planned_chunks {
+struct planned_portions {
   using pool = typename row_pool<Upstream>::pool;
 
   row_pool<Upstream> waiting;
@@ -246,7 +246,7 @@ struct planned_chunks {
     constexpr std::size_t few = 1024;
     auto rows = waiting.fill(waiting.held() > few ? waiting.held() + waiting.held() / 4 : 1);
     UNJAG_TRY(rows);
-    auto parts = plan_batches(*rows, collate, policy, waiting.chunks() - 1);
+    auto parts = plan_batches(*rows, collate, policy, waiting.portions() - 1);
     UNJAG_TRY(parts);
     for (const planned_batch& one : parts->batches) {
       if (!one.open || waiting.ended()) continue;
