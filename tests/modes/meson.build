@@ -71,7 +71,8 @@ else
 endif
 
 bare = ['-fno-exceptions', '-fno-rtti']
-if not cpp.compiles('#include <xsimd/xsimd.hpp>', args: bare, dependencies: xsimd_dep)
+uses_xsimd = host_machine.cpu_family() != 'x86_64' or get_option('b_sanitize') != 'none'
+if uses_xsimd and not cpp.compiles('#include <xsimd/xsimd.hpp>', args: bare, dependencies: xsimd_dep)
   reason = 'this compiler cannot build this xsimd without exceptions; try --deps current'
   test('without_exceptions', python, args: [files('../setup/skip.py'), reason], suite: 'modes')
   subdir_done()
