@@ -110,6 +110,12 @@ struct field {
     return {std::forward<Value>(value)};
   }
 
+  template <class T>
+    requires std::same_as<Kind, detail::deduced>
+  auto operator=(std::initializer_list<T> rows) const {  // NOLINT(*-assign*)
+    return detail::binding<field, detail::braces<T>>{rows};
+  }
+
   template <class K = Kind>
   auto operator=(std::initializer_list<detail::literal_of<K>> rows) const {  // NOLINT(*-assign*)
     return detail::binding<field, detail::braces<detail::literal_of<K>>>{rows};

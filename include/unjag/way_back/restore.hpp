@@ -93,7 +93,8 @@ status validate_unshared(const Listing& listed) {
   const std::size_t shared = monotonic ? error::no_row : find_shared_row(listed, count, {least, end - least});
   if (shared == error::no_row) return {};
   return bad_option(
-             "several results have this source row; number the rows apart with renumbered() or concat, or "
+             "several results have this source row; take it only once, number the rows apart with renumbered() or "
+             "concat, or "
              "read the results in the batch's order")
       .at({}, shared);
 }

@@ -159,7 +159,10 @@ TEST_CASE("a line whose key is the same gets only its new entries") {
   running = {{1, {10, 11, 12}}, {3, {30}}};
   collate.into(kept, rows);
   CHECK(list_of(memory) == list{5, 5, 12, 5, 30, -1, 5, 5});
+  running[1].blocks = {31, 32};  // against the promise of its key
+  collate.into(kept, rows);
+  CHECK(list_of(memory) == list{5, 5, 12, 5, 31, 32, 5, 5});
   kept.forget();
   collate.into(kept, rows);
-  CHECK(list_of(memory) == list{10, 11, 12, -1, 30, -1, -1, -1});
+  CHECK(list_of(memory) == list{10, 11, 12, -1, 31, 32, -1, -1});
 }

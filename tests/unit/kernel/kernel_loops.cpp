@@ -25,8 +25,12 @@ struct forcing : uj::detail::no_constraints {
 template <auto Path, class... Outputs, class Destination, class D, class... Executor>
 auto write_by(const uj::collator<Outputs...>& collate, Destination&& out, const D& rows, Executor... run) {
   using namespace uj::detail;
-  return collate_into(destination_of(out), history_of(out),
-                      engine<forcing<Path>, D, Outputs...>(collator_access::plan_of(collate), rows), run...);
+  const auto& plan = collator_access::plan_of(collate);
+  if constexpr (requires { written_to(destination_of(out), plan); }) {
+    return collate_into<forcing<Path>>(destination_of(out), history_of(out), plan, rows, run...);
+  } else {
+    return collate_into(destination_of(out), history_of(out), engine<forcing<Path>, D, Outputs...>(plan, rows), run...);
+  }
 }
 
 void backwards(std::size_t count, uj::task work) {

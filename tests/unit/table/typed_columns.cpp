@@ -101,3 +101,9 @@ longest: int64 []
   12
 )");
 }
+
+TEST_CASE("braces give a column of scalars to a field that declares no kind") {
+  const uj::table rows{uj::named<"done"> = {4, 5}};
+  static_assert(std::same_as<decltype(rows[0][uj::named<"done">]), int>);
+  CHECK(rows[1][uj::named<"done">] == 5);
+}

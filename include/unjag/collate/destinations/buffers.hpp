@@ -60,7 +60,8 @@ struct buffer_constraints : stated_sizes<Design> {
 
 inline namespace UNJAG_DETAIL_BUILD {
 
-template <class Buffers, class D, class... Outputs>
+/// `Usual` are the engine's constraints where no buffer has a shape.
+template <class Usual, class Buffers, class D, class... Outputs>
 class buffer_writer {
   using design = blueprint<Outputs...>;
 
@@ -78,7 +79,7 @@ class buffer_writer {
       (has_shape<buffer_of<Outputs>> || ...),
       buffer_constraints<design, (std::uint64_t{0} | ... |
                                   (std::uint64_t{in_strides<Outputs>} << design::template section_of<Outputs> % 64))>,
-      no_constraints>;
+      Usual>;
 
  public:
   using written = decltype(written_to(std::declval<const Buffers&>(), std::declval<const prepared<Outputs...>&>()));
@@ -203,11 +204,11 @@ class buffer_writer {
   }
 };
 
-template <class... Entries, class History, class D, class... Outputs, class... Executor>
+template <class Usual = no_constraints, class... Entries, class History, class D, class... Outputs, class... Executor>
 UNJAG_INLINE auto collate_into(const buffers<Entries...>& given, History&& history, const prepared<Outputs...>& plan,
                                const D& rows, Executor&... run) {
   static_assert((require_field<typename blueprint<Outputs...>::tensors, field<Entries::field::key::letters>>() && ...));
-  return buffer_writer<buffers<Entries...>, D, Outputs...>::write(given, history, plan, rows, run...);
+  return buffer_writer<Usual, buffers<Entries...>, D, Outputs...>::write(given, history, plan, rows, run...);
 }
 
 }  // namespace UNJAG_DETAIL_BUILD

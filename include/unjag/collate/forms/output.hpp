@@ -70,7 +70,8 @@ struct counter {
 struct known_line {
   std::size_t length = overflowed;  ///< the cells after so many hold padding
   std::uint64_t key = 0;
-  bool keyed = false;  ///< those before are the first entries of the list with that key
+  std::uint64_t last = 0;  ///< its last entry
+  bool keyed = false;      ///< those before are the first entries of the list with that key
 };
 
 /// Says why `O` is no `output`, unless it is a collator that is being copied.

@@ -202,10 +202,15 @@ struct block_table_output {
     const std::uint64_t key = (std::uint64_t{0} | ... | static_cast<std::uint64_t>(argument(rows, Key{}, row)));
     const auto held = argument(rows, Blocks{}, row);
     if (held.size() > columns) return false;
-    const std::size_t kept = line.keyed && line.key == key && line.length <= held.size() ? line.length : 0;
+    const auto last_of = [&](std::size_t count) UNJAG_INLINE_LAMBDA {
+      return count == 0 ? 0 : static_cast<std::uint64_t>(held[count - 1]);
+    };
+    // Comparing one entry costs little, and catches most keys that are wrongly used again.
+    const bool grew = line.keyed && line.key == key && line.length <= held.size() && line.last == last_of(line.length);
+    const std::size_t kept = grew ? line.length : 0;
     if (kept != held.size()) kernel::copy(out + row * columns + kept, held.data() + kept, held.size() - kept);
     pad_from(out + row * columns, held.size(), smaller(line.length, columns));
-    line = {held.size(), key, sizeof...(Key) != 0};
+    line = {held.size(), key, last_of(held.size()), sizeof...(Key) != 0};
     return true;
   }
 
