@@ -6,7 +6,6 @@
 #include <string_view>
 
 #include "arithmetic.hpp"
-#include "decimal.hpp"
 
 namespace unjag {
 
@@ -64,8 +63,8 @@ struct error {
   static constexpr std::size_t no_row = detail::overflowed;
 
   errc code{};
-  const char* reason = "";    ///< static text, in which `%e` stands for `expected` and `%a` for `actual`
-  std::int64_t expected = 0;  ///< or the digits of a float that the reason shows as `%f`
+  const char* reason = "";  ///< static text, in which `%e` stands for `expected` and `%a` for `actual`
+  std::int64_t expected = 0;
   std::int64_t actual = 0;
   std::string_view field{};  ///< empty if no field is at fault
   std::size_t row = no_row;  ///< the index in the original source
@@ -86,10 +85,6 @@ struct error {
     for (const char* at = reason; *at != 0; ++at) {
       if (at[0] == '%' && (at[1] == 'e' || at[1] == 'a')) {
         text.append_number(*++at == 'e' ? expected : actual);
-      } else if (at[0] == '%' && at[1] == 'f') {
-        for (auto left = static_cast<std::uint64_t>(expected); left != 0; left >>= 4U)
-          text.append(detail::decimal_letters[left & 15U]);
-        ++at;
       } else {
         text.append(*at);
       }
@@ -129,8 +124,14 @@ constexpr error narrowing_fault(From value) {
     if (is_nan(value)) return fault(errc::narrowing, "NaN has no equal in the element type", 0, value);
     if (magnitude_bits(value) == infinite_bits<decltype(magnitude_bits(value))>)
       return fault(errc::narrowing, "infinity has no equal in the element type", 0, value);
-    return fault(errc::narrowing, "a value near %f has no equal in the element type",
-                 static_cast<std::int64_t>(pack_decimal(value)), value);
+    // Whole numbers place it. `std::to_chars` would bring 120 kB and the heap to a microcontroller.
+    const std::int64_t whole = clamp_to_int64(value);
+    if (whole == lowest<std::int64_t> || whole == highest<std::int64_t>)
+      return fault(errc::narrowing, "a value at or beyond %a has no equal in the element type", 0, whole);
+    if (static_cast<From>(whole) == value)
+      return fault(errc::narrowing, "a value near %a has no equal in the element type", 0, whole);
+    return fault(errc::narrowing, "a value between %a and %e has no equal in the element type",
+                 whole + (value < 0 ? -1 : 1), whole);
   } else {
     return fault(errc::narrowing, "a value has no equal in the element type");
   }

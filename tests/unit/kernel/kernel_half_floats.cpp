@@ -143,19 +143,18 @@ TEST_CASE("a double is rounded to 16 bits once") {
   CHECK(uj::float16(-1e300).bits == 0xfc00);
 }
 
-TEST_CASE("a value that doesn't fit is refused, and a float is shown as one") {
-  const auto near = [](const std::string& text) {
-    return "field 'rows', row 1: a value near " + text + " has no equal in the element type";
+TEST_CASE("a value that doesn't fit is refused, and a float is placed by whole numbers") {
+  const auto value = [](const std::string& text) {
+    return "field 'rows', row 1: a value " + text + " has no equal in the element type";
   };
   CHECK(refusal<uj::float16>(65519.F) == "no error");
   CHECK(refusal<uj::float16>(std::numeric_limits<float>::infinity()) == "no error");
-  CHECK(refusal<uj::float16>(65520.F) == near("65520"));
-  CHECK(refusal<engine_half>(-1e6F) == near("-1000000"));
-  CHECK(refusal<uj::bfloat16>(1e300) == near("1e300"));
+  CHECK(refusal<uj::float16>(65520.F) == value("near 65520"));
+  CHECK(refusal<engine_half>(-1e6F) == value("near -1000000"));
+  CHECK(refusal<uj::bfloat16>(1e300) == value("at or beyond 9223372036854775807"));
   CHECK(refusal<uj::float16>(2049) == "field 'rows', row 1: 2049 has no equal in the element type");
-  CHECK(refusal<int>(0.5F) == near("0.5"));
-  CHECK(refusal<int>(0.1F) == near("0.1"));
-  CHECK(refusal<int>(1.0000001F) == near("1.0000001"));
-  CHECK(refusal<int>(-2.5e-7) == near("-2.5e-7"));
+  CHECK(refusal<int>(0.5F) == value("between 0 and 1"));
+  CHECK(refusal<int>(1.0000001F) == value("between 1 and 2"));
+  CHECK(refusal<int>(-2.5e-7) == value("between 0 and -1"));
   CHECK(refusal<int>(std::nanf("")) == "field 'rows', row 1: NaN has no equal in the element type");
 }
