@@ -4,7 +4,6 @@
 #include <cstddef>
 #include <functional>
 #include <istream>
-#include <iterator>
 #include <stdexcept>
 #include <string>
 #include <string_view>
@@ -21,35 +20,25 @@ struct bad_input : std::runtime_error {
 
 class byte_source {
  public:
-  struct iterator {
-    using iterator_category = std::input_iterator_tag;
-    using value_type = char;
-    using difference_type = std::ptrdiff_t;
-    using pointer = void;
-    using reference = char;
-
-    byte_source* source = nullptr;
-
-    char operator*() const { return source->ahead_.front(); }
-    iterator& operator++() {
-      source->advance();
-      return *this;
-    }
-    bool operator==(const iterator& /*end*/) const { return source->ahead().empty(); }
-  };
-
   /// `on_block` is called whenever more is read.
   byte_source(std::istream& stream, std::size_t max_row_bytes, std::function<void()> on_block)
       : stream_(stream), max_row_bytes_(max_row_bytes), on_block_(std::move(on_block)) {}
-
-  iterator begin() { return {this}; }
-  iterator end() { return {this}; }
 
   /// The next bytes; none only at the end.
   std::string_view ahead() {
     if (ahead_.empty()) read_block();
     return ahead_;
   }
+
+  /// What `ahead` shows, with no count of lines or limit on rows.
+  std::string_view take_block() {
+    ahead();
+    return std::exchange(ahead_, {});
+  }
+
+  /// 0 at the end.
+  char peek() { return ahead().empty() ? '\0' : ahead_.front(); }
+  char take() { return ahead().empty() ? '\0' : advance(); }
 
   void skip_byte_order_mark() {
     if (ahead().starts_with("\xef\xbb\xbf")) ahead_.remove_prefix(3);
@@ -68,7 +57,6 @@ class byte_source {
   }
   void close_row() { row_line_ = row_bytes_ = 0; }
 
-  [[nodiscard]] char last_byte() const { return previous_; }
   [[nodiscard]] std::size_t column() const { return seen_.column; }
 
   /// A row that lacks its end fails only on a later line, so the line where it opens comes first.
@@ -91,7 +79,7 @@ class byte_source {
     on_block_();
   }
 
-  void advance() {
+  char advance() {
     const char byte = ahead_.front();
     ahead_.remove_prefix(1);
     ++here_.column;
@@ -102,6 +90,7 @@ class byte_source {
       seen_ = here_;
       fail("it is longer than the limit of " + counted(max_row_bytes_, "byte") + "; --max-row-bytes raises that");
     }
+    return byte;
   }
 
   std::istream& stream_;
@@ -111,7 +100,7 @@ class byte_source {
   std::string_view ahead_;
   char previous_ = 0;
   place here_;
-  place seen_;                 ///< of the last byte that wasn't space, since the parser looks past a number
+  place seen_;                 ///< of the last byte that wasn't space
   std::size_t row_line_ = 0;   ///< 0 between rows
   std::size_t row_bytes_ = 0;  ///< of this row, or of the gap since the last
 };

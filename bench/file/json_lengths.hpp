@@ -2,7 +2,7 @@
 #pragma once
 
 #include <cstddef>
-#include <string>
+#include <string_view>
 #include <utility>
 
 #include "json_events.hpp"
@@ -14,15 +14,13 @@ class json_lengths final : public json_events {
  public:
   json_lengths(length_column& column, byte_source& source) : json_events(source), column_(column) {}
 
+ private:
   bool null() override { return other_value("null"); }
   bool boolean(bool value) override { return other_value(value ? "true" : "false"); }
-  bool binary(binary_t& /*bytes*/) override { return other_value("binary"); }
-  bool string(string_t& text) override { return written_value("a string", text); }
-  bool number_integer(number_integer_t value) override { return written_value("a number", std::to_string(value)); }
-  bool number_unsigned(number_unsigned_t value) override { return written_value("a number", std::to_string(value)); }
-  bool number_float(number_float_t /*value*/, const string_t& text) override { return written_value("a number", text); }
+  bool string(std::string_view text) override { return written_value("a string", text); }
+  bool number(std::string_view written) override { return written_value("a number", written); }
 
-  bool start_object(std::size_t /*size*/) override {
+  bool start_object() override {
     if (depth_ == row_depth_) {
       source_.open_row();
       found_ = false;
@@ -33,7 +31,7 @@ class json_lengths final : public json_events {
     return descend();
   }
 
-  bool start_array(std::size_t /*size*/) override {
+  bool start_array() override {
     if (depth_ == 0) {
       row_depth_ = 1;
     } else {
@@ -42,7 +40,7 @@ class json_lengths final : public json_events {
     return descend();
   }
 
-  bool key(string_t& name) override {
+  bool key(std::string_view name) override {
     if (depth_ != row_depth_ + 1) return true;
     wanted_ = column_.is_named(name);
     if (wanted_ && std::exchange(found_, true)) source_.fail("field " + column_.quoted_name() + " appears twice");
@@ -62,8 +60,7 @@ class json_lengths final : public json_events {
     return true;
   }
 
- private:
-  bool written_value(const char* what, const std::string& text) {
+  bool written_value(const char* what, std::string_view text) {
     if (!std::exchange(wanted_, false)) return other_value(what);
     column_.add(text);
     return true;

@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -13,6 +12,7 @@
 #include <vector>
 
 #include "byte_source.hpp"
+#include "number_in.hpp"
 #include "printable.hpp"
 #include "settings.hpp"
 
@@ -42,11 +42,8 @@ class length_column {
     const auto refuse_text = [&](const std::string& why) {
       refuse(concat('\'', printable(std::string(text)), "', ", why));
     };
-    double value = 0;
-    const auto [end, failure] =
-        std::from_chars(text.data() + (text[0] == '+' ? 1 : 0), text.data() + text.size(), value);
-    if (end != text.data() + text.size() || failure != std::errc() || !std::isfinite(value) || value < 0 ||
-        value != std::trunc(value) || may_have_thousands(text)) {
+    const double value = number_in(text);
+    if (!std::isfinite(value) || value < 0 || value != std::trunc(value) || may_have_thousands(text)) {
       refuse_text("not a length; write a whole number from 0 up, with no separator of thousands");
     }
     if (value > max_stated_length) refuse_text("over the limit of " + counted(max_stated_length, "token"));
@@ -57,8 +54,6 @@ class length_column {
                    "; give fewer rows");
     }
   }
-
-  [[nodiscard]] bool last_is_sum_of_rest() const { return lengths_.size() > 1 && 2 * lengths_.back() == total_; }
 
   [[noreturn]] void refuse(const std::string& what) const { source_.fail(quoted_name() + " is " + what); }
 

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <fstream>
 #include <functional>
 #include <istream>
-#include <string>
-#include <string_view>
+#include <limits>
 #include <vector>
 
 #include "csv_lengths.hpp"
@@ -14,26 +14,26 @@
 
 namespace bench {
 
-/// Objects behind a comment count too, so that the message is about the comment and not about a missing column.
-inline bool looks_like_json(std::string_view start, const length_column& column) {
-  const std::size_t first = start.find_first_not_of("[ \t\r\n");
-  if (first == start.npos || start[first] == '{') return true;
-  const auto is_named = [&](const std::string& name) { return column.is_named(name); };
-  return start.find("\n{\"") != start.npos && std::ranges::none_of(find_header(start, column).names, is_named);
-}
-
 /// Reads a column of CSV, TSV or JSON Lines, in memory proportional to the rows. Throws `bad_input`.
 inline std::vector<std::size_t> read_lengths(std::istream& stream, const read_settings& given,
                                              const std::function<void(std::size_t rows)>& on_progress) {
   std::vector<std::size_t> lengths;
-  byte_source source(stream, given.max_row_bytes, [&] { on_progress(lengths.size()); });
+  const auto tell = [&] {
+    if (!lengths.empty()) on_progress(lengths.size());
+  };
+  const auto read_json = [&](byte_source& json) {
+    length_column column(given.column(), json, lengths);
+    json_lengths(column, json).read_all();
+  };
+  byte_source source(stream, given.max_row_bytes, tell);
   refuse_other_formats(source.ahead());
   source.skip_byte_order_mark();
-  length_column column(given.lengths.value(), source, lengths);
-  if (looks_like_json(source.ahead(), column)) {
-    json_lengths(column, source).read_all();
+  if (has_json_objects(source.ahead())) {
+    read_json(source);
   } else {
-    csv_lengths(column, source).read_all();
+    std::ifstream converted = csv_as_json(source, given);
+    byte_source json(converted, std::numeric_limits<std::size_t>::max(), tell);
+    read_json(json);
   }
   if (lengths.empty()) throw bad_input("it has no rows");
   if (std::ranges::max(lengths) == 0) throw bad_input("it has no tokens");

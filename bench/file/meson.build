@@ -1,8 +1,7 @@
-# libcsv has no pkg-config file, and `has_header` would remember its absence after bench/run has installed it.
-has_csv = run_command(cpp.cmd_array(), '-E', files('csv_parser.hpp'), check: false).returncode() == 0
+rapidjson_dep = dependency('RapidJSON', include_type: 'system', required: false)
 
-if not (benchmark_dep.found() and cli_dep.found() and bench_json_dep.found() and has_csv)
-  reason = 'bench/file needs Google Benchmark, CLI11, nlohmann_json and libcsv, which bench/run installs'
+if not (benchmark_dep.found() and cli_dep.found() and bench_json_dep.found() and rapidjson_dep.found())
+  reason = 'bench/file needs Google Benchmark, CLI11, nlohmann_json and RapidJSON, which bench/run installs'
   test('file', python, args: [files('../../tests/setup/skip.py'), reason], suite: 'bench')
   subdir_done()
 endif
@@ -19,12 +18,12 @@ collate_file = executable(
   'collate_file',
   ['main.cpp', 'strategies.cpp'],
   link_with: command_line,
-  link_args: '-lcsv',
-  dependencies: [unjag_dep, benchmark_dep, bench_json_dep],
+  cpp_args: '-DBENCH_CSV_SCRIPT="@0@"'.format(meson.current_source_dir() / 'csv_lengths.py'),
+  dependencies: [unjag_dep, benchmark_dep, bench_json_dep, rapidjson_dep],
   build_by_default: false,
 )
 
-foreach name : ['reading', 'lengths', 'reports', 'recipes']
+foreach name : ['reading', 'lengths', 'reports', 'recipes', 'scripts']
   test(
     'file_' + name,
     python,

@@ -6,9 +6,11 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <string_view>
 #include <utility>
 
 #include "json_events.hpp"
+#include "number_in.hpp"
 #include "row_mask.hpp"
 
 namespace bench {
@@ -18,6 +20,7 @@ class row_collector final : public json_events {
   row_collector(unmasked_rows& rows, byte_source& source, const read_settings& given)
       : json_events(source), rows_(rows), field_(given.field), mask_(given) {}
 
+ private:
   bool null() override {
     if (expected_ == expect::mask_list) expected_ = expect::key;
     return other_value("null");
@@ -26,13 +29,25 @@ class row_collector final : public json_events {
     if (expected_ == expect::mask_item) return mask_.add(value ? 1 : 0);
     return other_value(value ? "true" : "false");
   }
-  bool string(string_t& /*text*/) override { return other_value("a string"); }
-  bool binary(binary_t& /*bytes*/) override { return other_value("binary"); }
-  bool number_integer(number_integer_t value) override { return number(value, value); }
-  bool number_unsigned(number_unsigned_t value) override { return number(value, value); }
-  bool number_float(number_float_t value, const string_t& written) override { return number(value, written); }
+  bool string(std::string_view /*text*/) override { return other_value("a string"); }
 
-  bool start_object(std::size_t /*size*/) override {
+  bool number(std::string_view written) override {
+    if (expected_ == expect::token_list) {
+      source_.fail(quoted_field() + " is a number, not a list of token ids; if it is a length, give --lengths " +
+                   printable(field_));
+    }
+    if (expected_ != expect::token && expected_ != expect::mask_item) return other_value("a number");
+    const double value = number_in(written);
+    if (expected_ == expect::mask_item) return mask_.add(value);
+    if (value < 0 || value > highest_id) {
+      fail_token(printable(std::string(written)), concat("out of range: ids run from 0 to ", highest_id));
+    }
+    if (value != std::trunc(value)) fail_token(printable(std::string(written)), "not a whole number");
+    rows_.values.push_back(static_cast<std::int32_t>(value));
+    return true;
+  }
+
+  bool start_object() override {
     if (starts_row()) {
       open_row(expect::key);
     } else {
@@ -41,7 +56,7 @@ class row_collector final : public json_events {
     return descend();
   }
 
-  bool start_array(std::size_t /*size*/) override {
+  bool start_array() override {
     if (starts_row()) {
       open_row(expect::token);
     } else if (expected_ == expect::token_list) {
@@ -55,7 +70,7 @@ class row_collector final : public json_events {
     return descend();
   }
 
-  bool key(string_t& name) override {
+  bool key(std::string_view name) override {
     if (depth_ != row_depth_ + 1) return true;
     if (name == field_) {
       if (std::exchange(has_field_, true)) source_.fail(quoted_field() + " appears twice");
@@ -82,7 +97,6 @@ class row_collector final : public json_events {
     return depth_ != row_depth_ || close_row();
   }
 
- private:
   /// `key` lasts through the values of other keys. `nothing` follows the array of all rows.
   enum class expect : std::uint8_t { row, key, token_list, token, mask_list, mask_item, nothing };
 
@@ -110,20 +124,6 @@ class row_collector final : public json_events {
     rows_.offsets.push_back(std::ssize(rows_.values));
     source_.close_row();
     expected_ = expect::row;
-    return true;
-  }
-
-  template <class Number>
-  bool number(Number value, const auto& written) {
-    if (expected_ == expect::mask_item) return mask_.add(static_cast<double>(value));
-    if (expected_ != expect::token) return other_value("a number");
-    // Exact for every id, and monotonic beyond.
-    const auto id = static_cast<double>(value);
-    if (id < 0 || id > highest_id) {
-      fail_token(printable(concat(written)), concat("out of range: ids run from 0 to ", highest_id));
-    }
-    if (id != std::trunc(id)) fail_token(printable(concat(written)), "not a whole number");
-    rows_.values.push_back(static_cast<std::int32_t>(value));
     return true;
   }
 

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "byte_source.hpp"
@@ -25,7 +26,7 @@ class row_mask {
   void reset() { given_ = spoilt_ = of_other_ids_ = false; }
 
   /// Is shown each key but that of the ids.
-  bool claims(const std::string& key) {
+  bool claims(std::string_view key) {
     if (key == "input_ids" && name_ == "attention_mask") of_other_ids_ = true;
     return !ignored_ && key == name_;
   }

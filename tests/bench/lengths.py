@@ -7,13 +7,14 @@ from command import CommandTest, json_lines, main
 
 LENGTHS = [374, 0, 1020, 2]
 PLAIN = "time,Tokens,note\n" + "".join(f"0.{i},{length},fine\n" for i, length in enumerate(LENGTHS))
-OBJECTS = [{"meta": {"Tokens": [1]}, "Tokens": length, "note": None} for length in LENGTHS]
+OBJECTS = [{"meta": {"Tokens": [1]}, "Tokens": length, "note": float("nan")} for length in LENGTHS]
 
 SAME = {
     "semicolons, with decimal commas": PLAIN.replace(",", ";").replace(".", ","),
     "tabs, with empty cells": PLAIN.replace(",", "\t\t").replace("fine", ""),
     "quotes": "".join('"' + line.replace(",", '","') + '"\n' for line in PLAIN.splitlines()),
     "a cell of several lines": PLAIN.replace("fine", '"a, ""b"";\nc"'),
+    "JSON in a cell": PLAIN.replace("fine", '"\n{""a"": 1}"'),
     "byte-order mark": "\ufeffTokens\n" + "\n".join(map(str, LENGTHS)),
     "CRLF": PLAIN.replace("\n", "\r\n"),
     "CR": PLAIN.replace("\n", "\r"),
@@ -25,7 +26,8 @@ SAME = {
     "empty last columns": PLAIN.replace("\n", ",,\n"),
     "whole numbers as floats": PLAIN.replace("374", "374.0").replace("1020", "1.02E+03"),
     "JSON Lines": "\n".join(map(json.dumps, OBJECTS)),
-    "JSON in another letter case": "\ufeff" + "\r\n".join(map(json.dumps, OBJECTS)).lower().replace("374", '"374"'),
+    "JSON in another letter case": "\ufeff"
+    + "\r\n".join(map(json.dumps, OBJECTS)).replace("T", "t").replace("374", '"374"'),
     "a JSON array": json.dumps(OBJECTS, indent=2),
 }
 
@@ -96,6 +98,13 @@ class Lengths(CommandTest):
         for rows, message in ((32, "134,217,728 cells, over the limit"), (2000, "line 1026: the lengths add up to")):
             name = self.save("Tokens\n" + "4194304\n" * rows)
             self.assert_refused(message, name, "--lengths", "Tokens", preexec_fn=cap_memory if capped else None)
+
+    def test_an_early_fault_in_a_long_file(self) -> None:
+        self.refused("line 2: it has 2 cells", "Tokens\n1,2\n" + "3\n" * 1_000_000)
+
+    def test_a_name_is_taken_as_it_is(self) -> None:
+        name = "-n $HOME `é` 'x\\"
+        self.assertEqual(self.results(self.save(f"a,{name}\n1,2\n"), f"--lengths={name}")["tokens"], 2)
 
     def test_a_quote_that_never_closes_meets_the_limit_on_a_row(self) -> None:
         name = self.save('Tokens\n1\n"2\n' + "3\n" * 1000)

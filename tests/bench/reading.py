@@ -3,6 +3,7 @@
 import gzip
 import json
 import os
+from math import inf, nan
 
 from command import CommandTest, json_lines, main, make_rows
 
@@ -20,6 +21,8 @@ SAME = {
     "no final newline": PLAIN.rstrip(),
     "keys before": "\n".join(json.dumps(EXTRAS | row, ensure_ascii=False) for row in OBJECTS),
     "keys after": "\n".join(json.dumps(row | EXTRAS) for row in OBJECTS),
+    "NaN and Infinity": "\n".join(json.dumps(row | {"scores": [nan, inf, -inf], "loss": nan}) for row in OBJECTS),
+    "a whole surrogate pair": "\n".join(json.dumps(row | {"text": "\U0001f600"}) for row in OBJECTS),
     "bare arrays": "\n".join(map(json.dumps, ROWS)),
     "both kinds of row": "\n".join(map(json.dumps, [*ROWS[:2], *OBJECTS[2:]])),
     "array of objects on a line": json.dumps([row | EXTRAS for row in OBJECTS]),
@@ -44,18 +47,23 @@ FAULTS = {
     "[-1]": "item 1 of the row is -1, out of range",
     "[2147483648]": "item 1 of the row is 2147483648, out of range",
     "[18446744073709551617]": "item 1 of the row is 18446744073709551617, out of range",
-    "[1e999]": "malformed JSON at column 7: number overflow",
+    "[1e999]": "malformed JSON at column 7: Number too big",
+    "[NaN]": "item 1 of the row is NaN, not a whole number",
+    "[-Infinity]": "item 1 of the row is -Infinity, out of range",
+    '{"text": "\\ud83d", "input_ids": [1]}': "malformed JSON at column 16: a text has half a surrogate pair",
+    '{"input_ids": 12}': "field 'input_ids' is a number, not a list of token ids; if it is a length, give --lengths",
     "[12.5]": "item 1 of the row is 12.5, not a whole number",
     '{"input_ids": [1], "input_ids": [2]}': "field 'input_ids' appears twice",
     '{"text": "a", "ids": {"x": 1}}': "there is no field 'input_ids'; choose with --field among 'text', 'ids'\n",
     '{"\\u001b[2J": 1}': "there is no field 'input_ids'; choose with --field among '?[2J'",
     "{}": "there is no field 'input_ids'; the row has no fields",
-    '{"input_ids": [1, 2,]}': "malformed JSON at column 21: unexpected ']'",
+    '{"input_ids": [1, 2,]}': "malformed JSON at column 21: unexpected ']'; JSON allows no comma before it",
+    '{"input_ids": [1],}': "malformed JSON at column 19: unexpected '}'; JSON allows no comma before it",
     '{"input_ids": [1, 2]': "malformed JSON",
     '{"text": "open': "malformed JSON",
     "{'input_ids': [1]}": "malformed JSON at column 2",
     "[1] x": "malformed JSON at column 5: unexpected 'x'",
-    "# a comment": "malformed JSON at column 1: unexpected '#'",
+    "# a comment": "malformed JSON at column 1: unexpected '#'; JSON has no comments",
     "\0": "malformed JSON",
     '{"a": ' + "[" * 100000: "it nests deeper than the limit of 64 levels",
 }
@@ -98,7 +106,10 @@ class Reading(CommandTest):
         self.assert_refused("it has no rows", self.save("\ufeff\r\n"))
         self.assert_refused("it has no tokens", self.save("[]\n[]\n"))
         self.assert_refused("it is UTF-16", self.save(PLAIN.encode("utf-16")))
+        self.assert_refused("it is in a Markdown fence", self.save(f"```json\n{PLAIN}```\n"))
         self.assert_refused("it is compressed", self.save(gzip.compress(PLAIN.encode())))
+        for table in ("time,n\n1,2\n", '\ufeff"time";"n"\r\n1;2\r\n', "12\n7\n"):
+            self.assert_refused("in CSV or TSV, give --lengths NAME", self.save(table))
         self.assert_refused("absent.jsonl: No such file", "absent.jsonl")
         self.assert_refused("it is a folder", ".")
 
@@ -137,7 +148,9 @@ class Reading(CommandTest):
         self.assertEqual(self.results(self.save('{"input_ids": [1, 0], "attention_mask": null}'))["tokens"], 2)
 
     def test_a_faulty_mask_names_its_line(self) -> None:
-        masks = dict.fromkeys(("[[1, 1]]", '"11"', "[1, null]", "[1, -1]", "{}", "1"), "is not a list of 0s and 1s")
+        masks = dict.fromkeys(
+            ("[[1, 1]]", '"11"', "[1, null]", "[1, -1]", "[1, NaN]", "{}", "1"), "is not a list of 0s and 1s"
+        )
         for mask, message in (masks | {"[1]": "has 1 item for 2 ids"}).items():
             name = self.save(f'[1]\n{{"attention_mask": {mask}, "input_ids": [1, 2]}}')
             self.assert_refused(f"line 2: field 'attention_mask' {message}; --ignore-mask", name)
