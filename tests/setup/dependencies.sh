@@ -5,7 +5,7 @@
 #
 # NAME is a row of the table below; a compiler ($CXX), Meson, Ninja and pkg-config are implied. SET is one of:
 #
-#   auto       what is installed; if anything is missing, `current`; for what that lacks, Debian's packages
+#   auto       what is installed; if anything is missing, `current`; failing that, Debian's packages
 #   installed  what is installed, or a list of what is missing
 #   current    the pinned versions, in .deps/, whatever is installed
 #   xsimd14    the same with xsimd 14
@@ -14,8 +14,9 @@
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$root/tests/setup/apt.sh"
+own_python=$(command -v python3 || echo python3) # the one that comes with Meson in .deps/ is too new for pinned wheels
 
-# name, a header that shows it is installed, Debian's package, conda-forge's packages (if it has any)
+# name, a header that shows it is installed, Debian's package, conda-forge's packages
 dependency_table='
 meson          -                      meson               meson=1.12.0
 ninja          -                      ninja-build         ninja=1.13.2
@@ -26,7 +27,7 @@ doctest        doctest/doctest.h      doctest-dev         doctest=2.5.2
 nlohmann_json  nlohmann/json.hpp      nlohmann-json3-dev  nlohmann_json=3.12.0
 benchmark      benchmark/benchmark.h  libbenchmark-dev    benchmark=1.9.5
 CLI11          CLI/CLI.hpp            libcli11-dev        cli11=2.7.2
-libcsv         csv.h                  libcsv-dev
+RapidJSON      rapidjson/reader.h     rapidjson-dev       rapidjson=1.1.0.post20250205
 '
 
 # dependency_column FIELDS NAME...   Print those fields of the table, as `cut` numbers them, one word a line.
@@ -38,6 +39,11 @@ dependency_column() {
   done
 }
 
+# cxx ARGUMENT...   $CXX can be several words, such as `ccache g++`.
+cxx() {
+  ${CXX:-c++} "$@"
+}
+
 is_installed() {
   case $1 in
     meson) [[ $(meson --version 2>/dev/null) == [1-9]* ]] ;;
@@ -45,7 +51,7 @@ is_installed() {
     *)
       pkg-config --exists "$1" 2>/dev/null ||
         printf '#if !__has_include(<%s>)\n#error\n#endif\n' "$(dependency_column 2 "$1")" |
-        "${CXX:-c++}" -E -x c++ - &>/dev/null
+        cxx -E -x c++ - &>/dev/null
       ;;
   esac
 }
@@ -55,17 +61,40 @@ missing_dependencies() {
   for name; do is_installed "$name" || echo "$name"; done
 }
 
-unpinned() {
-  local name
-  for name; do [[ -n $(dependency_column 4- "$name") ]] || echo "$name"; done
+# conda_install FOLDER PIN...   Into .deps/FOLDER, unless those pins are there already.
+conda_install() {
+  local prefix=$root/.deps/$1 conda
+  [[ $(cat "$prefix/pins" 2>/dev/null) != "${*:2}" ]] || return 0
+  if ! conda=$(command -v micromamba || command -v conda); then
+    echo "Pinned dependencies need micromamba or conda, and neither is on PATH." >&2
+    return 1
+  fi
+  echo "Installing into .deps/$1 with ${conda##*/}: ${*:2}"
+  rm -rf "$prefix"
+  "$conda" create --yes --quiet --prefix "$prefix" --override-channels --channel conda-forge "${@:2}" &&
+    echo "${*:2}" >"$prefix/pins"
+}
+
+# pip_install FOLDER PIN...   The same, with a virtual environment.
+pip_install() {
+  local prefix=$root/.deps/$1
+  [[ $(cat "$prefix/pins" 2>/dev/null) != "${*:2}" ]] || return 0
+  "$own_python" -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
+  echo "Installing into .deps/$1 with pip: ${*:2}"
+  "$own_python" -m venv --clear "$prefix"
+  "$prefix/bin/pip" install --quiet --disable-pip-version-check --no-compile --prefer-binary "${@:2}"
+  echo "${*:2}" >"$prefix/pins"
 }
 
 use_compiler() {
-  local compiler=${CXX:-c++}
+  local compiler
+  read -r compiler _ <<<"${CXX:-c++}"
   command -v "$compiler" >/dev/null && return
-  echo "The compiler $compiler is missing."
+  [[ $compiler == c++ && -f $root/.deps/compiler/pins ]] || echo "The compiler $compiler is missing."
   case $compiler in
-    c++) apt_install g++ ;;
+    c++)
+      if conda_install compiler cxx-compiler=1.11.0; then PATH=$root/.deps/compiler/bin:$PATH; else apt_install g++; fi
+      ;;
     g++ | g++-[0-9]*) apt_install "$compiler" ;;
     clang++ | clang++-[0-9]*) apt_install "${compiler/++/}" "libclang-rt${compiler#clang++}-dev" ;;
     *) return 1 ;;
@@ -74,28 +103,15 @@ use_compiler() {
 
 # use_pinned SET   Each set holds the whole table, so that the tests and the benchmark share one download.
 use_pinned() {
-  local prefix=$root/.deps/$1 conda pins overrides=()
+  local prefix=$root/.deps/$1 pins
   # shellcheck disable=SC2046 # one argument per name
   pins=$(dependency_column 4- $(cut -d ' ' -f 1 <<<"$dependency_table"))
-  [[ $1 == xsimd14 ]] && overrides=(xsimd=14.2.0)
-
-  if [[ $(cat "$prefix/pins" 2>/dev/null) != "$pins ${overrides[*]}" ]]; then
-    if ! conda=$(command -v micromamba || command -v conda); then
-      echo "Pinned dependencies need micromamba or conda, and neither is on PATH." >&2
-      return 1
-    fi
-    local options=(--yes --quiet --prefix "$prefix" --override-channels --channel conda-forge)
-    echo "Installing into .deps/$1 with ${conda##*/}: ${pins//$'\n'/ }${overrides[*]:+, then ${overrides[*]}}"
-    rm -rf "$prefix"
-    # shellcheck disable=SC2086 # one argument per pin
-    "$conda" create "${options[@]}" $pins || return
-    if ((${#overrides[@]})); then
-      # xtensor's package refuses xsimd 14, but xtensor includes xsimd only under XTENSOR_USE_XSIMD.
-      "$conda" remove --yes --quiet --prefix "$prefix" --force xsimd >/dev/null || return
-      "$conda" create --yes --quiet --prefix "$prefix/overrides" --override-channels --channel conda-forge \
-        --no-deps "${overrides[@]}" || return
-    fi
-    echo "$pins ${overrides[*]}" >"$prefix/pins"
+  # shellcheck disable=SC2086 # one argument per pin
+  conda_install "$1" $pins || return
+  if [[ $1 == xsimd14 ]]; then
+    # xtensor's package refuses xsimd 14, but xtensor includes xsimd only under XTENSOR_USE_XSIMD.
+    rm -rf "$prefix/include/xsimd"
+    conda_install "$1/overrides" --no-deps xsimd=14.2.0 || return
   fi
 
   deps_prefix=$prefix
@@ -115,19 +131,16 @@ use_dependencies() {
     *) echo "Unknown dependency set: $set" >&2; return 2 ;;
   esac
 
-  mapfile -t missing < <(missing_dependencies "${names[@]}")
-  if ((${#missing[@]})) && [[ $set == auto ]]; then
-    echo "Not installed: ${missing[*]}"
-    if [[ -n $(dependency_column 4- "${missing[@]}") ]] && use_pinned current; then
-      mapfile -t names < <(unpinned "${names[@]}")
-      mapfile -t missing < <(missing_dependencies "${names[@]}")
-    fi
-    # shellcheck disable=SC2046 # one argument per package
-    apt_install $(dependency_column 3 "${missing[@]}") || true
-    mapfile -t missing < <(missing_dependencies "${names[@]}")
+  missing=$(missing_dependencies "${names[@]}" | xargs)
+  if [[ -n $missing && $set == auto ]]; then
+    echo "Not installed: $missing"
+    use_pinned current && return
+    # shellcheck disable=SC2046,SC2086 # one argument per package
+    apt_install $(dependency_column 3 $missing) || true
+    missing=$(missing_dependencies "${names[@]}" | xargs)
   fi
-  if ((${#missing[@]})); then
-    echo "Missing: ${missing[*]}. Install them (Meson 1.0 or later), or put micromamba or conda on PATH." >&2
+  if [[ -n $missing ]]; then
+    echo "Missing: $missing. Install them (Meson 1.0 or later), or put micromamba or conda on PATH." >&2
     return 1
   fi
 }

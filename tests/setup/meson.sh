@@ -4,15 +4,15 @@
 
 # configure_build FOLDER MESON_SETUP_ARGUMENT...   Always configures, since that is when test files are found.
 configure_build() {
-  local build=$1 log settings again=()
+  local build=$1 log settings again=
   shift
   # Meson keeps the compiler, the dependencies and the machine files that it first saw.
   settings="$(meson --version) ${CXX:-} $deps_prefix $*"
   if [[ -f $build/settings && $(<"$build/settings") != "$settings" ]]; then
     rm -rf "$build/meson-private"
   fi
-  [[ -f $build/meson-private/coredata.dat ]] && again=(--reconfigure)
-  if ! log=$(meson setup "${again[@]}" "$@" "$build" "$root" 2>&1); then
+  [[ -f $build/meson-private/coredata.dat ]] && again=--reconfigure
+  if ! log=$(meson setup ${again:+"$again"} "$@" "$build" "$root" 2>&1); then
     echo "$log"
     return 1
   fi

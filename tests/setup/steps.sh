@@ -5,13 +5,13 @@ passed=0 failed=0 skipped=0 report=
 
 # step NAME COMMAND...   Counts as the command's closing `N passed, N failed` line, or else as one test.
 step() {
-  local name=$1 start=$SECONDS log status verdict=ok ok=1 bad=0
+  local name=$1 start=$SECONDS log line status verdict=ok ok=1 bad=0
   shift
   log=$(mktemp)
   echo "== $name"
   # Not `|| status=$?`, which would turn errexit off inside a command that is a shell function.
   set +e
-  (set -e; "$@") 2>&1 | tee "$log" | sed -u 's/^/ | /'
+  (set -e; "$@") 2>&1 | tee "$log" | while IFS= read -r line || [[ -n $line ]]; do printf ' | %s\n' "$line"; done
   status=${PIPESTATUS[0]}
   set -e
   if [[ $(tail -n 1 "$log") =~ ^([0-9]+)\ passed,\ ([0-9]+)\ failed(,\ ([0-9]+)\ skipped)?$ ]]; then
