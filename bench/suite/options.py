@@ -65,4 +65,5 @@ def parse() -> argparse.Namespace:
 
 
 if __name__ == "__main__":
-    print("peers" if parse().peers else "suite")
+    asked = parse()
+    print("peers" if asked.peers else "suite", *["plot"] * bool(asked.plot))
