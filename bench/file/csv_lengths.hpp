@@ -28,6 +28,7 @@ inline std::ifstream csv_as_json(byte_source& source, const read_settings& given
   setenv("BENCH_COLUMN", given.column().c_str(), 1);
   const std::string command =
       concat(R"(python3 -I -X utf8 "$BENCH_SCRIPT" "$BENCH_COLUMN" )", given.max_row_bytes, " >", path);
+  // NOLINTNEXTLINE(bugprone-command-processor): the command holds no text of the user's
   std::unique_ptr<std::FILE, int (*)(std::FILE*)> python(popen(command.c_str(), "w"), pclose);
   if (!python) throw std::runtime_error("can't start python3, which reads CSV");
 

@@ -1,8 +1,15 @@
 // What the readers of JSON share: the limit on nesting, and the messages for malformed text and a missing field.
 #pragma once
 
+// RapidJSON 1.1.0 adds to a null pointer to learn that its stack is empty.
+#ifdef __clang__
+#pragma clang attribute push(__attribute__((no_sanitize("pointer-overflow"))), apply_to = function)
+#endif
 #include <rapidjson/error/en.h>
 #include <rapidjson/reader.h>
+#ifdef __clang__
+#pragma clang attribute pop
+#endif
 
 #include <cstddef>
 #include <string>

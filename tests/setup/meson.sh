@@ -20,6 +20,11 @@ configure_build() {
   grep -E '^(C\+\+ compiler for the host|(Run-time d|D)ependency x.* YES|Message)' <<<"$log" || true
 }
 
+# A newer compiler's warning must not stop someone who only wants figures.
+configure_bench() {
+  configure_build "$root/build-bench" -Doptimization=2 -Dwerror=false
+}
+
 # run_tests FOLDER MESON_TEST_ARGUMENT...   Builds what the selected tests need, and ends with the totals.
 run_tests() {
   local log status=0
