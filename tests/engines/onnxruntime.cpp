@@ -107,8 +107,8 @@ TEST_CASE("a recurrent model gives each agent the state that it would have alone
     network.inputs.bind(std::array{input("seen", seen, rows, 3, 3), input("seen_mask", mask, rows, 3),
                                    input("legal", legal, rows, 5), input("state", state, 2, rows, 8)});
     const std::array names{"action", "next_state"};
-    const auto out =
-        network.session.Run({}, network.inputs.names(), network.inputs.values(), network.inputs.size(), names.data(), 2);
+    const auto out = network.session.Run({}, network.inputs.names(), network.inputs.values(), network.inputs.size(),
+                                         names.data(), 2);
     std::copy_n(out[0].GetTensorData<std::int64_t>(), rows, action);
     std::copy_n(out[1].GetTensorData<float>(), 2 * rows * 8, next_state);
   };
@@ -131,8 +131,8 @@ TEST_CASE("a recurrent model gives each agent the state that it would have alone
   std::array<std::array<float, 16>, 3> alone{};
   for (const auto& awake : std::vector<std::vector<std::uint16_t>>{{0, 1, 2}, {2, 0}, {1}, {1, 2, 0}}) {
     REQUIRE(policy::think(all, awake, [&](const policy::inputs& in, policy::outputs& out) {
-              run(policy::rows, in.seen.data(), in.seen_mask.data(), in.legal.data(), in.state.data(), out.action.data(),
-                  out.state.data());
+              run(policy::rows, in.seen.data(), in.seen_mask.data(), in.legal.data(), in.state.data(),
+                  out.action.data(), out.state.data());
             }).ok());
     for (const std::size_t one : awake) {
       CHECK(all[one].action == think_alone(all[one], alone[one]));

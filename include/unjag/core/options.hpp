@@ -78,7 +78,7 @@ class list_option {
   }
 
   T items_[Capacity] = {};
-  std::size_t size_ = 0;
+  std::uint32_t size_ = 0;
   bool valid_ = true;
 };
 

@@ -184,7 +184,7 @@ concept pages_cache = requires { O::paged; };
 template <class O>
 concept updates_lines = requires { O::updates_lines; };
 
-/// It writes into the padding of empty lines, which must then have a cell.
+/// It is a mask with one cell on in every line, which must therefore have a cell.
 template <class O>
 concept keeps_cell_live = requires { O::keeps_cell_live; };
 

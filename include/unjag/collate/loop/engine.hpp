@@ -90,7 +90,7 @@ class engine {
     batch_access::copy_layouts(shape, placed);
     const target<Outputs...> to{
         {plan_, sections}, placed, history.begin(plan_.outputs, shape, sections), history.lines()};
-    // First, so that an output's own `write` finds all of its tensor filled in.
+    // First, so that an output's own `write` finds the added rows filled in too.
     if constexpr (adds_rows || design::grows_flat_axes) write_loop<mode, D, Outputs...>::finish(rows(), to, end_);
     token_counts unmeasured{};
     if (!write_shares<mode>(to, shape.bytes(), unmeasured, run...)) [[unlikely]]

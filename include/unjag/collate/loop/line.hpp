@@ -223,6 +223,7 @@ class line_writer {
       if (!left) pad(cell, end - cell);
       sound = sound && (!left || cell == end);
       note_margins(line, {whole.column, end - cell});
+      write_live_cells(line, token_outputs{});
     }
     return sound;
   }
@@ -238,6 +239,7 @@ class line_writer {
     for (std::size_t line = lines.first; line < lines.end(); ++line) {
       if (!flat && (margins_out() != nullptr || design::has_planes)) pad_exact({line * width_, width_});
       note_margins(line, {0, width_});
+      write_live_cells(line, token_outputs{});
       note_line(line, flat ? at_.cell : 0);
       if constexpr (traces_pieces) {
         way_back_.records()[at_.piece] = {
@@ -321,6 +323,18 @@ class line_writer {
       return outputs_.template get<O>();
     } else {
       return outputs_.template get<O>().given(argument(rows_, Fields{}, row)...);
+    }
+  }
+
+  /// A line that has any token has one in this cell, so it needn't matter whether the line is empty.
+  template <class... O>
+  UNJAG_INLINE void write_live_cells([[maybe_unused]] std::size_t line, type_list<O...> /*outputs*/) const {
+    static_assert(about<!(flat && design::live_cells[axis]), typename F::key>,
+                  "unjag: an empty row of a flat batch has no cell to keep live");
+    if constexpr ((keeps_cell_live<O> || ...)) {
+      if (width_ == 0) return;
+      const std::size_t cell = line * width_ + (left_ ? width_ - 1 : 0);
+      ((keeps_cell_live<O> ? outputs_.template get<O>().write_constant(cell) : void()), ...);
     }
   }
 

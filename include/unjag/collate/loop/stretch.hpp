@@ -154,6 +154,12 @@ struct token_writer {
     }
   }
 
+  UNJAG_INLINE void write_constant([[maybe_unused]] std::size_t cell) const {
+    if constexpr (keeps_cell_live<O>) {
+      if (Always || out != nullptr) out[cell] = formula();
+    }
+  }
+
   static constexpr std::size_t item_bytes = copies_in_bulk<O> ? O::per_cell * sizeof(T) : 0;
 
   UNJAG_INLINE void copy_item([[maybe_unused]] std::size_t cell, [[maybe_unused]] const auto& part,

@@ -79,19 +79,6 @@ template <class To, class T, class Along>
 struct live_mask_output : mask_output<To, T, Along> {
   static constexpr bool needs_padding = true;
   static constexpr bool keeps_cell_live = true;
-
-  static status validate(const auto& job) {
-    return job.layout.width != 0 ? status() : bad_option("a width of 0 has no cell to keep live");
-  }
-
-  /// A line that has any token has one in this cell, so there is no need to know which lines are empty.
-  void write(const auto& job, auto out) const {
-    static_assert(about<!decltype(job.layout)::flat, typename To::key>,
-                  "unjag: an empty row of a flat batch has no cell to keep live");
-    const std::size_t column = job.layout.side == side::left ? job.layout.width - 1 : 0;
-    for (std::size_t line = job.lines().first; line != job.lines().end(); ++line)
-      out[line * job.layout.width + column] = this->values.attend;
-  }
 };
 
 template <class To, class T, class Along, bool Causal>
