@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -36,7 +37,7 @@ struct packed {
   UNJAG_INLINE void segments(std::size_t row, Wanted wanted, Visit& visit) const {
     for_each_document(row, wanted, [&](std::size_t i, consecutive range) UNJAG_INLINE_LAMBDA {
       bool any = false;
-      for_each_segment(documents, i, range, [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
+      for_each_piece(i, range, [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
         if (part.length == 0 && (range.count != 0 || std::exchange(any, true))) return;
         part.detach(source_rows[i], source_rows.lineage_of(i));
         part.member = i - starts[row];
@@ -60,6 +61,25 @@ struct packed {
   }
 
  private:
+  /// Inlining the pieces of a join into every reader of a pack would multiply the time to compile, so they are listed
+  /// first. What a user's function returned must be read before the next is called, so those can't be.
+  template <class Visit>
+  UNJAG_INLINE void for_each_piece(std::size_t document, consecutive range, Visit visit) const {
+    if constexpr (C::traits.pieces > 2 && !C::traits.calls_user) {
+      for (const segment_of<C>& part : pieces_of(document, range)) visit(part);
+    } else {
+      for_each_segment(documents, document, range, visit);
+    }
+  }
+
+  [[nodiscard]] UNJAG_NOINLINE auto pieces_of(std::size_t document, consecutive range) const {
+    std::array<segment_of<C>, C::traits.pieces> all;
+    std::size_t next = 0;
+    for_each_segment(documents, document, range,
+                     [&](const segment_of<C>& part) UNJAG_INLINE_LAMBDA { all[next++] = part; });
+    return all;
+  }
+
   [[nodiscard]] std::size_t between(std::size_t first, std::size_t last) const {
     return static_cast<std::size_t>(token_starts[last] - token_starts[first]);
   }
