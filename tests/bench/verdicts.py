@@ -21,7 +21,7 @@ def missed(results: Results, earlier: Results | None = None) -> dict[str, float]
 
 class Verdicts(unittest.TestCase):
     def test_a_fast_run_misses_nothing(self) -> None:
-        self.assertEqual(len(targets_of(run_of({}), {})[AUTOMATIC]), 3)
+        self.assertEqual(len(targets_of(run_of({}), {})[AUTOMATIC]), 7)
         self.assertEqual(missed(run_of({})), {})
 
     def test_the_worst_job_is_named(self) -> None:

@@ -1,6 +1,7 @@
 // Copies and fills of any length. They neither read nor write outside their cells.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstddef>
 #include <cstdint>
@@ -150,15 +151,17 @@ void fill_band(strided_pointer<T> out, const banded_lines<T>& band) {
   }
 }
 
-/// For a few elements, such as those of the rows that are added, where a kernel wouldn't pay for its code.
 template <class T>
-UNJAG_INLINE void fill_few(auto out, T value, std::size_t count) {
-  if constexpr (is_strided_pointer<decltype(out)>) {
-    fill(out, value, count);
-  } else {
-    std::fill_n(out, count, value);
-  }
+void fill_few(strided_pointer<T> out, T value, std::size_t count) {
+  fill(out, value, count);
 }
 
 }  // namespace UNJAG_DETAIL_BUILD
+
+/// For a few elements, such as those of the rows that are added, where a kernel wouldn't pay for its code.
+template <class T>
+UNJAG_INLINE void fill_few(T* out, T value, std::size_t count) {
+  std::fill_n(out, count, value);
+}
+
 }  // namespace unjag::detail::kernel

@@ -162,7 +162,10 @@ TEST_CASE("a line whose key is the same gets only its new entries") {
   running[1].blocks = {31, 32};  // against the promise of its key
   collate.into(kept, rows);
   CHECK(list_of(memory) == list{5, 5, 12, 5, 31, 32, 5, 5});
+  running[1] = {4, {40, 32}};  // another request, whose list happens to end alike
+  collate.into(kept, rows);
+  CHECK(memory[4] == 40);
   kept.forget();
   collate.into(kept, rows);
-  CHECK(list_of(memory) == list{10, 11, 12, -1, 31, 32, -1, -1});
+  CHECK(list_of(memory) == list{10, 11, 12, -1, 40, 32, -1, -1});
 }

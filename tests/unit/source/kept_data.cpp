@@ -70,7 +70,7 @@ TEST_CASE("a lazy range is written straight into its cells") {
   CHECK(message_of(uj::collator{uj::padded<bool>(col::ids)}.try_collate(rows)) ==
         "field 'input_ids', row 0: 2 doesn't fit the element type, which ends at 1");
   CHECK(message_of(uj::collator{uj::padded(path, uj::width<1>)}.try_collate(rows))
-            .starts_with("field 'path', row 0: 2 tokens"));
+            .starts_with("field 'path', row 0: 2 items"));
 }
 
 TEST_CASE("a retained batch holds no stale token of a lazy range") {
