@@ -165,7 +165,7 @@ struct portable : scalar {
     if constexpr (sizeof(T) == sizeof(Out)) {
       return narrow;
     } else {
-      const vector128<T> pairs = zip_low(narrow, Signed ? narrow >> int{8 * sizeof(T) - 1} : vector128<T>(T{}));
+      const vector128<T> pairs = zip_low(narrow, Signed ? narrow >> int{8 * sizeof(T) - 1} : narrow & T{});
       return extend<Out, Signed, signed_bits<T[2]>>(read<signed_bits<T[2]>>(&pairs));
     }
   }
