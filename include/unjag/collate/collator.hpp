@@ -204,7 +204,7 @@ class collator {
   static constexpr bool accepts = design::template require_inputs<typename std::remove_cvref_t<D>::schema>();
 
   template <class Result, class Destination, class D, class... Executor, class = detail::this_build>
-  Result fill(Destination& out, const D& rows, Executor&... run) const {
+  UNJAG_FLATTEN Result fill(Destination& out, const D& rows, Executor&... run) const {
     if constexpr (!accepts<D>) {
       return error{};
     } else if constexpr (requires { detail::written_to(detail::destination_of(out), plan_); }) {

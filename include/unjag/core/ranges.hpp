@@ -60,6 +60,10 @@ struct address_range {
   }
 };
 
+/// Memory that an object has to itself: the elements of a `std::vector`, or the tensors of a batch. Two such ranges
+/// can't overlap, so they needn't be compared.
+struct exclusive_range : address_range {};
+
 /// The least range that holds them all.
 template <class Ranges>
 address_range enclosing(const Ranges& ranges) {
@@ -95,6 +99,16 @@ UNJAG_INLINE constexpr T* address_of(T& object) {
 template <class T>
 UNJAG_INLINE address_range memory_of(const T* first, std::size_t count = 1) {
   return {first, count * sizeof(T)};
+}
+
+/// `memory` holds elements of a `Container`. One that has an allocator got that memory for itself.
+template <class Container>
+UNJAG_INLINE auto stored_in(address_range memory) {
+  if constexpr (requires { typename Container::allocator_type; }) {
+    return exclusive_range{memory};
+  } else {
+    return memory;
+  }
 }
 
 }  // namespace unjag::detail

@@ -142,6 +142,24 @@ struct portable : scalar {
     }
   }
 
+  template <lane In>
+  UNJAG_INLINE static void load_first(In (&to)[lanes], const In* from, int count, [[maybe_unused]] In last) {
+    if constexpr (sizeof(In) == 1) {
+      scalar::load_first(to, from, count, last);
+    } else {
+      // Whole vectors are put together in registers, since loading what was just stored in parts stalls.
+      constexpr std::size_t step = bytes / sizeof(In);
+      UNJAG_UNROLL
+      for (std::size_t i = 0; i < lanes; i += step) {
+        const auto values = [&]<std::size_t... Lane>(std::index_sequence<Lane...>) UNJAG_INLINE_LAMBDA {
+          return vector128<signed_bits<In>>{
+              std::bit_cast<signed_bits<In>>(from[smaller(i + Lane, static_cast<std::size_t>(count - 1))])...};
+        }(std::make_index_sequence<step>{});
+        std::memcpy(static_cast<void*>(to + i), static_cast<const void*>(&values), bytes);
+      }
+    }
+  }
+
  private:
   // memcpy instead of xsimd's loads, stores and casts: it aliases any element type, and is spelt alike in every
   // version.

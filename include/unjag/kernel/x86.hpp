@@ -142,7 +142,7 @@ struct avx2 : wide<avx2, 32> {
         std::memcpy(static_cast<void*>(to + i), &read, sizeof read);
       }
     } else {
-      scalar::load_first(to, from, count, last);
+      portable::load_first(to, from, count, last);
     }
   }
 };

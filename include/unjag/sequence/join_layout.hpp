@@ -99,8 +99,8 @@ class join_layout {
       });
       UNJAG_TRY(outcome);
     }
-    if (options_.cut == longest_first) return validate_parts(row);
-    const lengths given = whole(row);
+    if (limit() == overflowed || options_.cut == longest_first) return validate_parts(row);
+    lengths given = whole(row);
     if (uncut(given) < limit() || specials_ + sum(given) <= limit()) return validate_parts(row);
     return fault(errc::too_long,
                  options_.cut == part_set{}
@@ -113,8 +113,8 @@ class join_layout {
   /// `on_part(number, column, range, offset)`, where `offset` is the range's place in the joined row.
   template <class Wanted, class OnLiteral, class OnPart>
   UNJAG_INLINE constexpr void walk(std::size_t row, Wanted wanted, OnLiteral on_literal, OnPart on_part) const {
-    const lengths given = whole(row);
-    const lengths kept = fit(given);
+    lengths given = whole(row);
+    lengths kept = fit(given);
     std::size_t passed = 0;
     const auto literals_before = [&](std::size_t number) UNJAG_INLINE_LAMBDA {
       UNJAG_UNROLL
@@ -131,35 +131,31 @@ class join_layout {
       if constexpr (std::remove_cvref_t<decltype(part)>::traits.joined) {
         on_part(number, part, subrange(cut_sparing(part, row, options_.side, kept[number]), own), passed + own.first);
       } else {
-        on_part(number, part, subrange(keep_from(options_.side, given[number], kept[number]), own), passed + own.first);
+        const std::size_t first = keep_from(options_.side, given[number], kept[number]).first + own.first;
+        on_part(number, part, consecutive{first, own.count}, passed + own.first);
       }
       passed += kept[number];
     });
     literals_before(count);
   }
 
-  /// The members that all pieces of a joined row share, and the total uncut length of the parts before each part.
-  struct document {
-    piece shared;
-    lengths before{};
-  };
-
-  [[nodiscard]] UNJAG_INLINE constexpr document describe(std::size_t row) const {
-    document made{{.parts = parts_named_, .joined = true}};
+  /// The members that all pieces of a joined row share. `before` gets the uncut length of the parts before each part.
+  [[nodiscard]] UNJAG_INLINE constexpr piece describe(std::size_t row, lengths& before) const {
+    piece shared{.parts = parts_named_, .joined = true};
     for_each_part([&](auto number, const auto& part) UNJAG_INLINE_LAMBDA {
-      const piece head = segment_at(part, row);
-      made.before[number] = std::exchange(made.shared.extent, made.shared.extent + head.extent);
-      made.shared.since = smaller(made.shared.since, head.since);
-      made.shared.sequence.add_fragment(head.sequence.fragment);
-      made.shared.position = larger(made.shared.position, head.position);
-      made.shared.resumes |= head.resumes;
-      made.shared.continues |= head.continues;
+      piece head = segment_at(part, row);
+      before[number] = std::exchange(shared.extent, shared.extent + head.extent);
+      shared.since = smaller(shared.since, head.since);
+      shared.sequence.add_fragment(head.sequence.fragment);
+      shared.position = larger(shared.position, head.position);
+      shared.resumes |= head.resumes;
+      shared.continues |= head.continues;
       if constexpr (std::remove_cvref_t<decltype(part)>::traits.packed) {  // only a pack's last document can continue
         const std::size_t length = row_length(part, row);
-        if (length != 0) made.shared.continues |= segment_at(part, row, {length - 1, 1}).continues;
+        if (length != 0) shared.continues |= segment_at(part, row, {length - 1, 1}).continues;
       }
     });
-    return made;
+    return shared;
   }
 
   constexpr void count_losses(std::size_t row, fit_report& report) const {
@@ -184,7 +180,7 @@ class join_layout {
   UNJAG_INLINE constexpr status validate_parts([[maybe_unused]] std::size_t row) const {
     status outcome;
     if constexpr ((structured_column<Parts> || ...)) {
-      const lengths kept = fit(whole(row));
+      lengths kept = fit(whole(row));
       for_each_part([&]<class C>(auto number, [[maybe_unused]] const C& part) UNJAG_INLINE_LAMBDA {
         if constexpr (C::traits.joined) {
           if (outcome) outcome = validate_sparing(part, row, options_.side, kept[number], kept[number]);
@@ -230,9 +226,10 @@ class join_layout {
   [[nodiscard]] UNJAG_INLINE constexpr lengths fit(const lengths& given) const {
     // The array is built element by element, because a block copy would stall on the stores that have just filled it.
     return [&]<std::size_t... Part>(std::index_sequence<Part...>) UNJAG_INLINE_LAMBDA -> lengths {
+      if (limit() == overflowed) return {given[Part]...};
       const std::size_t room = limit() - uncut(given);
       if (count > 1 && specials_ + sum(given) > limit() && shared_cut_) {
-        const lengths shares = share_out(room, given[Part]...);
+        lengths shares = share_out(room, given[Part]...);
         return {shares[Part]...};
       }
       return {smaller(given[Part], room | stays_[Part])...};

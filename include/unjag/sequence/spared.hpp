@@ -63,7 +63,7 @@ UNJAG_NOINLINE constexpr spared_cut cut_long_row(const C& column, std::size_t ro
                                                  Readable readable) {
   const bool left = from == side::left;
   const std::size_t length = row_length(column, row);
-  const consecutive plain = keep_from(from, length, most);
+  consecutive plain = keep_from(from, length, most);
   if (most == 0) return {.body = plain, .loses_tokens = true};
   const consecutive document = document_around(column, row, left ? plain.first : most - 1, readable);
   if (!readable(document)) return {};
@@ -97,7 +97,7 @@ template <class C>
 constexpr status validate_sparing(const C& column, std::size_t row, side from, std::size_t most, std::size_t least) {
   if (row_length(column, row) <= most) return {};
   status outcome;
-  const spared_cut cut = cut_long_row(column, row, from, most, [&](consecutive tokens) {
+  spared_cut cut = cut_long_row(column, row, from, most, [&](consecutive tokens) {
     return outcome && succeeds(outcome, validate_row(column, row, tokens));
   });
   if (!outcome || cut.length >= least) return outcome;

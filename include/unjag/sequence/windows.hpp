@@ -44,7 +44,7 @@ result<cut_plan> plan_windows(const D& rows, Fields read, window_options options
     UNJAG_TRY(validate_room(options, others).at(F::name, rows.source_row(row)));
     const std::size_t room = *options.max_length - others;
     const std::size_t length = row_length(column, row);
-    const consecutive target = target_of(column, row);
+    consecutive target = target_of(column, row);
     if (length > room) ++plan.report.rows_split;
     for (std::size_t passed = 0;; passed += room - *options.overlap) {
       const std::size_t count = smaller(room, length - passed);

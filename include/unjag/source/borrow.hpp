@@ -135,7 +135,7 @@ struct member_reader {
     return projection.pointee(rows(index));
   }
 
-  [[nodiscard]] UNJAG_INLINE address_range container() const
+  [[nodiscard]] UNJAG_INLINE auto container() const
     requires std::is_member_object_pointer_v<Projection> && requires {
       rows.container();
       rows(0).*projection;

@@ -62,7 +62,7 @@ result<shared_array<lineage>> descend(const N& from, std::span<const std::size_t
     UNJAG_TRY(made.resize(parents.size()));
   }
   for (std::size_t i = 0; i < made.size(); ++i) {
-    const lineage parent = from.lineage_of(parents[i]);
+    lineage parent = from.lineage_of(parents[i]);
     made[i] = order.size() == 0 ? parent : parent.child(order[i].number, order[i].siblings, how);
   }
   return std::move(made).share();

@@ -126,7 +126,7 @@ UNJAG_INLINE constexpr void for_each_segment(const C& column, std::size_t row, W
     part.narrow(within(wanted, 0, part.extent));
     visit(part);
   } else {
-    const auto whole = column[row];
+    auto whole = column[row];
     const consecutive kept = within(wanted, 0, list_length(whole));
     segment_of<C> part;
     part.extent = list_length(whole);
@@ -219,6 +219,7 @@ struct overlap_finder {
 
 /// A branch-free `overlap_finder` that may report an overlap where there is none. A column may therefore list more than
 /// it reads, such as its whole container, which then needs testing only once instead of for each row.
+template <class Target>
 struct rough_overlap_finder {
   static constexpr bool rough = true;
 
@@ -230,6 +231,10 @@ struct rough_overlap_finder {
   UNJAG_INLINE explicit rough_overlap_finder(address_range target) : first(target.first), end(first + target.bytes) {}
 
   [[nodiscard]] bool found() const { return signs >> 63U != 0; }
+
+  UNJAG_INLINE void operator()(std::same_as<exclusive_range> auto /*memory*/)
+    requires std::same_as<Target, exclusive_range>
+  {}
 
   UNJAG_INLINE void operator()(address_range memory) {
     signs |= (memory.first - end) & (first - memory.first - memory.bytes);

@@ -36,10 +36,10 @@ class range_ref {
     return *(std::ranges::begin(get()) + static_cast<std::ranges::range_difference_t<const Range>>(index));
   }
   /// The memory of the whole container, for the overlap check.
-  [[nodiscard]] UNJAG_INLINE address_range container() const
+  [[nodiscard]] UNJAG_INLINE auto container() const
     requires std::ranges::contiguous_range<const Range>
   {
-    return memory_of(std::ranges::data(get()), size());
+    return stored_in<Range>(memory_of(std::ranges::data(get()), size()));
   }
   [[nodiscard]] UNJAG_INLINE constexpr const Range& get() const {
     if constexpr (by_value) {
@@ -247,7 +247,7 @@ struct projected {
     if constexpr (computed) {
       return;
     } else if constexpr (flat_list_kind<Kind>) {
-      visit(memory_of_row<Kind>((*this)[row], wanted));
+      visit(stored_in<value>(memory_of_row<Kind>((*this)[row], wanted)));
     } else if constexpr (list_kind<Kind>) {
       const value& given = read(row);
       if constexpr (std::ranges::contiguous_range<const value>)

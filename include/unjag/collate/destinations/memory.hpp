@@ -91,7 +91,7 @@ UNJAG_INLINE status collate_into(batch<Outputs...>& out, History&& history, engi
                                  Executor&... run) {
   batch_shape<Outputs...> shape;
   auto& [block, memory] = batch_access::storage(out);
-  UNJAG_TRY(work.measure(shape, {block.data(), block.bytes()}));
+  UNJAG_TRY(work.measure(shape, exclusive_range{{block.data(), block.bytes()}}));
   UNJAG_TRY(work.validate_apart({block.data(), block.bytes()}));
   UNJAG_TRY(history.reserve(shape));
   const auto& spacing = history.spacing(shape);
@@ -109,7 +109,7 @@ template <class Constraints, class D, class... Outputs, class... Executor>
 UNJAG_INLINE result<batch_view<Outputs...>> collate_into(std::span<std::byte> arena, no_history history,
                                                          engine<Constraints, D, Outputs...>&& work, Executor&... run) {
   batch_shape<Outputs...> shape;
-  UNJAG_TRY(work.measure(shape, {arena.data(), arena.size()}));
+  UNJAG_TRY(work.measure(shape, memory_of(arena.data(), arena.size())));
   UNJAG_TRY(validate_bytes(arena.size(), shape.bytes()));
   UNJAG_TRY(
       validate_address(arena.data(), (std::max)({alignof(std::size_t), alignof(typename Outputs::element_type)...})));

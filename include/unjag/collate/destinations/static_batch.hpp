@@ -205,15 +205,15 @@ UNJAG_INLINE status write_static(static_memory<Rows, Outputs...>& out, History& 
 }
 
 template <std::size_t Rows, class History, class D, class... Outputs>
-status push_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
-                   const D& rows) {
+UNJAG_FLATTEN status push_static(static_memory<Rows, Outputs...>& out, History&& history,
+                                 const prepared<Outputs...>& plan, const D& rows) {
   static_assert(!static_memory<Rows, Outputs...>::whole,
                 "unjag: a static batch with flat outputs takes all its rows at once, with into");
   UNJAG_TRY(validate_room(rows.size(), Rows - out.size));
   const auto& numbered = numbered_from(out.size, rows);
   engine<no_constraints, D, Outputs...> work(plan, numbered);
   batch_shape<Outputs...> shape;
-  UNJAG_TRY(work.measure(shape, memory_of(&out)));
+  UNJAG_TRY(work.measure(shape, exclusive_range{memory_of(&out)}));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
   UNJAG_TRY(write_static(out, history, work, shape));
   out.add(numbered, shape);
@@ -235,13 +235,13 @@ status finish_static(static_memory<Rows, Outputs...>& out, History&& history, co
 
 /// Writes `rows` and the unused ones at once, which takes one engine where pushing and finishing take two.
 template <std::size_t Rows, class History, class D, class... Outputs>
-status write_whole_static(static_memory<Rows, Outputs...>& out, History&& history, const prepared<Outputs...>& plan,
-                          const D& rows) {
+UNJAG_FLATTEN status write_whole_static(static_memory<Rows, Outputs...>& out, History&& history,
+                                        const prepared<Outputs...>& plan, const D& rows) {
   using memory = static_memory<Rows, Outputs...>;
   UNJAG_TRY(validate_room(rows.size(), Rows));
   engine<fixed_batch_size, D, Outputs...> work(plan, rows, {{}, Rows});
   batch_shape<Outputs...> shape;
-  UNJAG_TRY(work.measure(shape, memory_of(&out)));
+  UNJAG_TRY(work.measure(shape, exclusive_range{memory_of(&out)}));
   UNJAG_TRY(work.validate_apart(memory_of(&out)));
   if (memory::whole && ((shape.shape(field_of<Outputs>{}) != memory::template cells<Outputs>::shape) || ...)) {
     return fault(errc::no_room, "a static batch has room for one document in each row");

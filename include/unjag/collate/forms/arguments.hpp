@@ -27,11 +27,16 @@ UNJAG_INLINE constexpr auto viewed(const Row& row) {
   }
 }
 
-/// Whether reading any of these fields calls a user's function. Its result may point into a buffer that the next such
-/// call reuses.
+/// Whether reading any of these fields calls a user's function.
 template <class D, class... Fields>
 constexpr bool reads_through_user(field_list<Fields...> /*fields*/) {
   return (column_in<D, Fields>::traits.calls_user || ...);
+}
+
+/// The same where the result isn't a single value, and so may point into the function's own buffer.
+template <class D, class... Fields>
+constexpr bool reads_users_list(field_list<Fields...> /*fields*/) {
+  return ((column_in<D, Fields>::traits.calls_user && !scalar_kind<typename Fields::kind>) || ...);
 }
 
 /// A copy of a small value, or else a reference. The compiler knows that stores to a tensor can't change a local copy.

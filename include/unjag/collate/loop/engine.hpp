@@ -47,8 +47,8 @@ class engine {
   [[nodiscard]] UNJAG_INLINE const D& rows() const { return work_.rows; }
 
   /// Fills in a new `shape`. The destination will be within `destination`. See `measure_loop` for `Exact`.
-  template <bool Exact = false>
-  UNJAG_INLINE status measure(batch_shape<Outputs...>& shape, address_range destination = {}) {
+  template <bool Exact = false, class Memory = exclusive_range>
+  UNJAG_INLINE status measure(batch_shape<Outputs...>& shape, Memory destination = {}) {
     UNJAG_TRY(work_.sizes.problem());
     UNJAG_TRY(validate_size(rows()));
     const std::size_t given = rows().size();
@@ -58,7 +58,8 @@ class engine {
     }
 
     status outcome;
-    measure_loop<Exact, Constraints, D, Outputs...> loop(plan_.outputs, work_, constraints_, destination, outcome);
+    measure_loop<Exact, Constraints, Memory, D, Outputs...> loop(plan_.outputs, work_, constraints_, destination,
+                                                                 outcome);
     UNJAG_TRY(loop.add({0, given}));
     auto& shapes = batch_access::layouts(shape);
     loop.report(shapes);
@@ -255,7 +256,8 @@ class engine {
 
     std::array<progress<design>, most_shares + 1> starts{};
     status failure;
-    measure_loop<false, Constraints, D, Outputs...> again(plan_.outputs, work_, constraints_, {}, failure);
+    measure_loop<false, Constraints, exclusive_range, D, Outputs...> again(plan_.outputs, work_, constraints_, {},
+                                                                           failure);
     for (std::size_t share = 1; share <= shares; ++share) {
       const std::size_t row = end_.row / shares * share + smaller(share, end_.row % shares);
       if (!again.add({starts[share - 1].row, row - starts[share - 1].row})) return false;

@@ -23,6 +23,11 @@ constexpr bool all_fit_lanes(type_list<O...> /*outputs*/) {
   return sizeof...(O) != 0 && (fits_lanes<O> && ...);
 }
 
+template <class D, bool Reads, class... O>
+constexpr auto those_reading_users_lists(type_list<O...> /*outputs*/) {
+  return (type_list<>{} + ... + type_if < reads_users_list<D>(reads_of<O>{}) == Reads, O > {});
+}
+
 /// Writes the lines of one field into the outputs that follow it.
 template <class Vectors, write_mode Mode, class F, class D, class... Outputs>
 class line_writer {
@@ -30,6 +35,10 @@ class line_writer {
   using token_outputs = typename design::template written_along<F, per::token>;
   using sequence_outputs = typename design::template written_along<F, per::sequence>;
   using document_outputs = typename design::template written_along<F, per::document>;
+  // A list from a projection may be in a buffer that the next call reuses, or that the tokens are in. So a formula that
+  // reads one runs by itself, after the others.
+  using fused_outputs = decltype(those_reading_users_lists<D, false>(token_outputs{}));
+  using separate_outputs = decltype(those_reading_users_lists<D, true>(token_outputs{}));
   static constexpr std::size_t axis = design::template axis_along<F>();
   static constexpr bool flat = design::forms[axis] == form::flat;
   static constexpr bool nested = design::nested[axis];
@@ -41,7 +50,8 @@ class line_writer {
                                    leaf_list<typename column_in<D, F>::kind>>;
 
   static constexpr bool plain = Vectors::lanes > 1 && !nested && !design::grows_flat_axes && !traits.structured &&
-                                !traits.opaque && !traits.calls_user && all_fit_lanes(token_outputs{});
+                                !traits.opaque && !traits.calls_user && separate_outputs::size == 0 &&
+                                all_fit_lanes(token_outputs{});
   static constexpr bool may_pad_ahead =
       !flat && !design::has_planes && token_outputs::size != 0 &&
       (Vectors::lanes == 1 || traits.opaque || (traits.pieces > 1 && !traits.joined && !stretches::writes_lines) ||
@@ -186,6 +196,8 @@ class line_writer {
               (!flat || write_sequence(document, row, sequence_outputs{}));
     };
 
+    auto write_tokens = token_writers(row, fused_outputs{});
+
     if (pads_ahead()) pad_ahead(start);
     if ((traits.structured || traits.opaque) && left) lead_in(row_length(column, index));
     for_each_stretch(column, index, [&](const auto& part) UNJAG_INLINE_LAMBDA {
@@ -205,8 +217,9 @@ class line_writer {
       opens = false;
       if (!sound || part.length == 0) return;
       const std::size_t number = !flat ? documents : traits.packed ? at_.document : line;
-      write_tokens(part, {cell, part.position + part.offset, part.offset, number, part.part, part.special}, row,
-                   token_outputs{});
+      const stretch_place at{cell, part.position + part.offset, part.offset, number, part.part, part.special};
+      write_tokens(part, at);
+      write_one_by_one(part, at, row, separate_outputs{});
       cell += part.length;
     });
 
@@ -281,24 +294,21 @@ class line_writer {
 
   // Tokens and padding
 
+  /// A function that writes a stretch of this row into those outputs. It has read their arguments already.
   template <class... O>
-  UNJAG_INLINE void write_tokens([[maybe_unused]] const auto& part, [[maybe_unused]] const stretch_place& at,
-                                 [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) const {
-    if constexpr (sizeof...(O) != 0) {
-      constexpr bool may_repeat = traits.pieces == 0;
-      if constexpr (traits.calls_user && (reads_through_user<D>(reads_of<O>{}) || ...)) {
-        // A formula's arguments come from other projections, which may reuse the buffer that these tokens are in. So
-        // the tokens are copied first.
-        ((copies_tokens<O> ? stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))
-                           : void()),
-         ...);
-        ((copies_tokens<O> ? void()
-                           : stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{}))),
-         ...);
-      } else {
-        stretches::template write<may_repeat>(part, at, limit_, writer<O>(row, reads_of<O>{})...);
-      }
+  [[nodiscard]] UNJAG_INLINE auto token_writers([[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) const {
+    if constexpr (sizeof...(O) == 0) {
+      return ignore_all{};
+    } else {
+      return [this, ... writers = writer<O>(row, reads_of<O>{})](const auto& part, const stretch_place& at)
+                 UNJAG_INLINE_LAMBDA { stretches::template write<traits.pieces == 0>(part, at, limit_, writers...); };
     }
+  }
+
+  template <class... O>
+  UNJAG_INLINE void write_one_by_one([[maybe_unused]] const auto& part, [[maybe_unused]] const stretch_place& at,
+                                     [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) const {
+    (token_writers(row, type_list<O>{})(part, at), ...);
   }
 
   template <bool Steps, class... O>

@@ -20,15 +20,15 @@ inline constexpr bool may_skip_measuring =
 inline namespace UNJAG_DETAIL_BUILD {
 
 /// With `Exact`, it measures even what a destination wouldn't need. `Constraints::wants(section)` says which outputs
-/// count.
-template <bool Exact, class Constraints, class D, class... Outputs>
+/// count, and `Memory` is the type of the destination's addresses.
+template <bool Exact, class Constraints, class Memory, class D, class... Outputs>
 class measure_loop {
   using design = blueprint<Outputs...>;
   using layouts = std::array<extents, design::no_axis + 1>;
 
  public:
   UNJAG_INLINE measure_loop(const typename design::stored_outputs& outputs, const measurer<D, Outputs...>& work,
-                            Constraints constraints, address_range destination, status& failure)
+                            Constraints constraints, Memory destination, status& failure)
       : outputs_(outputs), work_(work), constraints_(constraints), overlap_(destination), failure_(failure) {}
 
   /// Measures more rows. They must follow those that were added before.
@@ -137,7 +137,13 @@ class measure_loop {
     if constexpr (C::traits.pieces != 0) {
       document.length = length = row_length(column, line);
       if constexpr (design::gains_from_wide_vectors) prefetch_row<2>(column, line);
-      if constexpr (structured_column<C>) describe(all, document, first_piece(column, line));
+      if constexpr (structured_column<C>) {
+        // Only the first piece is used, so the compiler drops the code that makes the others.
+        bool first = true;
+        for_each_segment(column, line, without_neighbours{}, [&](const piece& part) UNJAG_INLINE_LAMBDA {
+          if (std::exchange(first, false)) describe(all, document, part);
+        });
+      }
     } else {
       for_each_filled_segment(column, line, [&](const piece& part) UNJAG_INLINE_LAMBDA {
         if (C::traits.packed && part.offset == 0 && length != 0) {
@@ -153,17 +159,6 @@ class measure_loop {
     all.tokens += length;
     all.longest = larger(all.longest, length);
     return sound && add_document<F>(all, document, row);
-  }
-
-  /// Only the first piece is used, so the compiler drops the code that makes the others.
-  template <class C>
-  UNJAG_INLINE static piece first_piece(const C& column, std::size_t line) {
-    piece first;
-    bool any = false;
-    for_each_segment(column, line, without_neighbours{}, [&](const piece& part) UNJAG_INLINE_LAMBDA {
-      if (!std::exchange(any, true)) first = part;
-    });
-    return first;
   }
 
   UNJAG_INLINE static void describe(tally& all, sequence_place& document, const piece& part) {
@@ -216,7 +211,7 @@ class measure_loop {
   const typename design::stored_outputs& outputs_;
   const measurer<D, Outputs...>& work_;
   Constraints constraints_;
-  rough_overlap_finder overlap_;
+  rough_overlap_finder<Memory> overlap_;
   std::array<tally, design::no_axis> tallies_{};
   typename design::counts counts_{};
   std::size_t unused_count_ = 0;

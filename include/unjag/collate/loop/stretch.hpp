@@ -74,10 +74,12 @@ struct token_writer {
 
   /// The same writer, with the formula bound to one row of each of the other fields that it reads.
   template <class... Rows>
-  [[nodiscard]] UNJAG_INLINE auto given(Rows... rows) const {
-    const auto bound = [&own = formula, rows...](const auto& token)
-                           UNJAG_INLINE_LAMBDA { return own(token, viewed(rows)...); };
-    return token_writer<O, Always, Pointer, decltype(bound)>{out, bound, pad, width};
+  [[nodiscard]] UNJAG_INLINE auto given(const Rows&... rows) const {
+    // Made in place: copying it would stall on the stores that have just filled it.
+    const auto bind = [&]() UNJAG_INLINE_LAMBDA {
+      return [&own = formula, rows...](const auto& token) UNJAG_INLINE_LAMBDA { return own(token, viewed(rows)...); };
+    };
+    return token_writer<O, Always, Pointer, decltype(bind())>{out, bind(), pad, width};
   }
 
   template <class Vectors>
@@ -144,8 +146,8 @@ struct token_writer {
     [[maybe_unused]] const std::size_t cell = at.cell + token;
     if constexpr (copies_tokens<O>) {
       if constexpr (fits_lanes<O>) out[cell] = cast_to<T>(value);
-    } else if constexpr (const auto made = formula(at.token<typename O::index>(cast_to<Value>(value), token, 0));
-                         array_size<std::remove_const_t<decltype(made)>> == unknown_size) {
+    } else if constexpr (auto made = formula(at.token<typename O::index>(cast_to<Value>(value), token, 0));
+                         array_size<decltype(made)> == unknown_size) {
       out[cell] = cast_to<T>(made);
     } else {
       UNJAG_UNROLL

@@ -260,7 +260,7 @@ struct corrupting : Base {
                                        const auto& visit) const {
     if (units.special || units.repeats) return;
     const std::uint64_t choice = job.layout.list_of(at.line);
-    const sequence_id sequence = job.sequence_of(units, at.line);
+    sequence_id sequence = job.sequence_of(units, at.line);
     random_key key = field_key.with(sequence.source_row).with(choice * 256 + units.part);
     if (!sequence.identity.at_root()) key = key.with(sequence.identity.bits);
     std::size_t passed = 0;

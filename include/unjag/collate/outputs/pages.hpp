@@ -179,7 +179,7 @@ struct block_table_output {
 
   template <class = this_build>
   UNJAG_INLINE status measure_row(const auto& rows, std::size_t row, std::size_t& longest) const {
-    const auto held = argument(rows, Blocks{}, row);
+    auto held = argument(rows, Blocks{}, row);
     if (held.size() > longest) {
       longest = held.size();
       if (own_rule(longest) < longest)
@@ -200,7 +200,7 @@ struct block_table_output {
   UNJAG_INLINE bool write_row(const auto& rows, std::size_t row, std::size_t columns, auto out,
                               Line&& line = {}) const {
     const std::uint64_t key = (std::uint64_t{0} | ... | static_cast<std::uint64_t>(argument(rows, Key{}, row)));
-    const auto held = argument(rows, Blocks{}, row);
+    auto held = argument(rows, Blocks{}, row);
     if (held.size() > columns) return false;
     const auto last_of = [&](std::size_t count) UNJAG_INLINE_LAMBDA {
       return count == 0 ? 0 : static_cast<std::uint64_t>(held[count - 1]);

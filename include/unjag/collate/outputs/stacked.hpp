@@ -59,7 +59,7 @@ struct stacked_output : row_output<To, T, leaf_of<typename From::kind>::stride> 
 
   template <class = this_build>
   UNJAG_INLINE static bool write_row(const auto& rows, std::size_t row, std::size_t /*own*/, auto out) {
-    const auto value = column_of(rows, From{})[row];
+    auto value = column_of(rows, From{})[row];
     if constexpr (scalar_kind<item>) {
       out[row] = cast_to<T>(value);
     } else {

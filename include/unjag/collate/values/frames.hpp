@@ -47,7 +47,7 @@ template <class Kind, class Row>
 auto frames_of(const Row& row, std::size_t count, std::size_t channels, [[maybe_unused]] std::size_t line = 0) {
   using In = typename Kind::element_type;
   if constexpr (has_strides<Row>) {
-    const auto view = row.strided();
+    auto view = row.strided();
     const auto strides = view.strides();
     const In* const first = view.data() + static_cast<std::ptrdiff_t>(line) * strides[0];
     return kernel::strided_frames<In>{first, count, channels, strides[image_kind<Kind> ? 1 : 0], strides.back()};
@@ -64,7 +64,7 @@ void for_each_pixel(const Job& job, frame_layout to, bool centered, OnFrames on_
   const auto column = job.column(F{});
   const auto lead = [&](std::size_t spare) { return centered ? spare / 2 : job.layout.side == side::left ? spare : 0; };
   for (std::size_t row = job.rows.first; row < job.rows.end(); ++row) {
-    const auto image = column[row];
+    auto image = column[row];
     const auto shape = image.shape();
     const std::size_t width = smaller(shape[1], to.breadth);
     const std::size_t height = shape[2] == to.channels && width != 0 ? smaller(shape[0], job.layout.width) : 0;
@@ -92,7 +92,7 @@ void for_each_frame(const Job& job, frame_layout to, OnFrames on_frames, OnPaddi
   const auto column = job.column(F{});
   if constexpr (fixed_kind<kind>) {
     for (std::size_t row = job.rows.first; row < job.rows.end(); ++row) {
-      const auto value = column[row];
+      auto value = column[row];
       const frame_place at{job.source_row(row), row, 0, row * to.plane};
       if constexpr (scalar_kind<kind>) {
         at.source_row != error::no_row ? on_frames(at, frames{&value, 1, 1}) : on_padding(at.first, 1);
