@@ -63,7 +63,12 @@ struct narrowing_loop {
     };
     bits all = 0;
     if (count >= lanes) {
-      in_blocks<lanes>(count, [&](std::size_t first) UNJAG_INLINE_LAMBDA { sift_step(values + first); });
+      // Several steps at a time, which repeat the last one if need be, so that most rows take one turn of the loop.
+      std::size_t done = 0;
+      do {
+        UNJAG_UNROLL
+        for (std::size_t i = 0; i < 64; i += lanes) sift_step(values + smaller(done + i, count - lanes));
+      } while ((done += 64) < count);
     } else {
       bool loaded = false;
       if constexpr (lanes == Vectors::lanes) {
@@ -78,6 +83,7 @@ struct narrowing_loop {
     }
     bits each[lanes_in<vector, bits>];
     std::memcpy(each, &seen, sizeof seen);
+    UNJAG_UNROLL
     for (const bits one : each) all |= one;
     if ((all & rule.alarm) != 0) return false;
     if constexpr (std::floating_point<From> && std::integral<To>) return all_whole(values, count);

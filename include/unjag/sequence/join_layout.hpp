@@ -183,10 +183,10 @@ class join_layout {
       lengths kept = fit(whole(row));
       for_each_part([&]<class C>(auto number, [[maybe_unused]] const C& part) UNJAG_INLINE_LAMBDA {
         if constexpr (C::traits.joined) {
-          if (outcome) outcome = validate_sparing(part, row, options_.side, kept[number], kept[number]);
+          if (outcome) succeeds(outcome, validate_sparing(part, row, options_.side, kept[number], kept[number]));
         }
         if constexpr (structured_column<C>) {
-          if (outcome) outcome = validate_step(part, row, number, kept);
+          if (outcome) succeeds(outcome, validate_step(part, row, number, kept));
         }
       });
     }

@@ -36,10 +36,12 @@ struct packed {
   template <class Wanted, class Visit>
   UNJAG_INLINE void segments(std::size_t row, Wanted wanted, Visit& visit) const {
     for_each_document(row, wanted, [&](std::size_t i, consecutive range) UNJAG_INLINE_LAMBDA {
+      const std::size_t source_row = source_rows[i];
+      lineage ancestry = source_rows.lineage_of(i);
       bool any = false;
       for_each_piece(i, range, [&](segment_of<C> part) UNJAG_INLINE_LAMBDA {
         if (part.length == 0 && (range.count != 0 || std::exchange(any, true))) return;
-        part.detach(source_rows[i], source_rows.lineage_of(i));
+        part.detach(source_row, ancestry);
         part.member = i - starts[row];
         visit(part);
       });
@@ -55,7 +57,7 @@ struct packed {
   status validate_documents(std::size_t row, Wanted wanted) const {
     status outcome;
     for_each_document(row, wanted, [&](std::size_t i, consecutive range) {
-      if (outcome) outcome = validate_row(documents, i, range).at({}, source_rows[i]);
+      if (outcome) succeeds(outcome, validate_row(documents, i, range).at({}, source_rows[i]));
     });
     return outcome;
   }

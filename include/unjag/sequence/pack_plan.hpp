@@ -67,7 +67,8 @@ result<pack_plan> cut_documents(const D& rows, pack_options options) {
       if (options.too_long == too_long::drop) report.tokens_dropped += std::exchange(length, 0);
     }
     if (length == 0) ++report.rows_dropped;
-    consecutive target = target_of(column, row);
+    // Only a row that is cut or split can lose its target.
+    consecutive target = wraps || row_length(column, row) > capacity ? target_of(column, row) : consecutive{};
     const std::size_t before = plan.documents.size();
     for (std::size_t first = 0; first < length;) {
       if (ordered && (left.items == 0 || left.capacity < (wraps ? 1 : length - first))) {

@@ -182,7 +182,7 @@ struct document_checker {
   template <class C, class Wanted>
   constexpr void operator()(const C& column, std::size_t row, Wanted wanted) {
     if constexpr (requires { column.validate_documents(row, wanted); }) {
-      if (outcome) outcome = column.validate_documents(row, wanted);
+      if (outcome) succeeds(outcome, column.validate_documents(row, wanted));
     } else if constexpr (C::traits.defers) {
       column.sources(row, wanted, *this);
     }

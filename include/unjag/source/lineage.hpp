@@ -110,6 +110,10 @@ class lineage {
     return kept;
   }
 
+  [[nodiscard]] UNJAG_NOINLINE constexpr path appended_to(path start, unsigned since, bool of_document) const {
+    return start.then(identity(since, of_document));
+  }
+
  private:
   constexpr lineage(path steps, std::uint64_t cuts, unsigned floor, unsigned last)
       : steps_(steps), cuts_(cuts), floor_(floor), last_(last) {}

@@ -89,15 +89,7 @@ struct piece {
 
   /// Its complete `sequence_id`, given the source row and the lineage of the row that it is in.
   [[nodiscard]] UNJAG_INLINE constexpr sequence_id resolved(std::size_t own_row, const lineage& own_lineage) const {
-    if (!own_lineage.at_root()) return resolve(sequence, since, own_row, own_lineage);
     sequence_id made = sequence;
-    made.stand_alone();
-    made.source_row = made.packed() ? made.source_row : own_row;
-    return made;
-  }
-
-  UNJAG_NOINLINE static constexpr sequence_id resolve(sequence_id made, std::uint8_t depth, std::size_t own_row,
-                                                      lineage own_lineage) {
     const bool packed = made.packed();
     if (!packed) {
       if (!own_lineage.has_siblings()) made.stand_alone();
@@ -105,7 +97,7 @@ struct piece {
       if (made.fragment == 0 && own_lineage.is_cut()) made.fragment = 1;
       made.source_row = own_row;
     }
-    made.identity = made.identity.then(own_lineage.identity(depth, packed));
+    if (!own_lineage.at_root()) made.identity = own_lineage.appended_to(made.identity, since, packed);
     return made;
   }
 

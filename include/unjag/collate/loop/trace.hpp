@@ -77,7 +77,11 @@ class trace {
   // If the axis is `identified`. An arena need only be aligned for `size_t`, which may be less than an id needs.
 
   UNJAG_INLINE void set_id(std::size_t index, const sequence_id& id) const {
-    std::memcpy(id_bytes(index), &id, sizeof id);
+    // Member by member, since a wide load would stall on the stores that have just made the id.
+    std::byte* const to = id_bytes(index);
+    std::memcpy(to + offsetof(sequence_id, source_row), &id.source_row, sizeof id.source_row);
+    std::memcpy(to + offsetof(sequence_id, identity), &id.identity, sizeof id.identity);
+    std::memcpy(to + offsetof(sequence_id, fragment), &id.fragment, sizeof id.fragment);
   }
 
   [[nodiscard]] sequence_id id(std::size_t index) const {

@@ -8,6 +8,7 @@
 
 #include "../../kernel/copy.hpp"
 #include "../../source/aligned.hpp"
+#include "../forms/arguments.hpp"
 #include "../forms/checks.hpp"
 #include "frames.hpp"
 #include "graphs.hpp"
@@ -223,9 +224,9 @@ struct value_output : Plain {
                     !requires { given.frame_stride; }) {
         kernel::copy(out + at.first * to.channels, given.first, given.count * to.channels);
       } else if constexpr (is_strided_pointer<Pointer>) {
-        write_in_strides<Order, Steps::by_channel>(out, to, at.first, given, converter<decltype(graph)>{&steps, graph});
+        write_in_strides<Order, Steps::by_channel>(out, to, at.first, given, converter<decltype(graph)>{steps, graph});
       } else {
-        Order::template write<Steps::by_channel>(out, to, at.first, given, converter<decltype(graph)>{&steps, graph});
+        Order::template write<Steps::by_channel>(out, to, at.first, given, converter<decltype(graph)>{steps, graph});
       }
     };
     visit(job, on_frames, [&](std::size_t first, std::size_t count) {
@@ -257,11 +258,11 @@ struct value_output : Plain {
   struct converter {
     static constexpr bool takes_floats = Steps::starts_with_floats && widens_to<input, float>;
 
-    const Steps* steps;
+    local_copy<Steps> steps;
     Graph graph;
 
     UNJAG_INLINE T operator()(auto value, std::size_t channel) const {
-      return cast_to<T>((*steps)(value, {channel, graph_at(graph, channel)}));
+      return cast_to<T>(steps(value, {channel, graph_at(graph, channel)}));
     }
   };
 
