@@ -9,6 +9,7 @@
 #include <string>
 #include <vector>
 
+#undef UNJAG_DETAIL_PREFER_XSIMD
 #undef __GNUC__
 #define _MSC_VER 1940  // NOLINT(*-reserved-identifier, cert-dcl*)
 #include <unjag/unjag.hpp>

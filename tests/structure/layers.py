@@ -121,7 +121,10 @@ def light_faults(graph: Graph) -> Iterator[str]:
 
 def main() -> int:
     graph = read_includes(Path(sys.argv[1]))
-    results = [list(rule(graph)) for rule in (layer_faults, room_faults, xsimd_faults, umbrella_faults, entry_faults, light_faults)]
+    results = [
+        list(rule(graph))
+        for rule in (layer_faults, room_faults, xsimd_faults, umbrella_faults, entry_faults, light_faults)
+    ]
     for faults in filter(None, results):
         print(*faults, sep="\n")
     failed = sum(map(bool, results))

@@ -101,10 +101,10 @@ UNJAG_INLINE address_range memory_of(const T* first, std::size_t count = 1) {
   return {first, count * sizeof(T)};
 }
 
-/// `memory` holds elements of a `Container`. One that has an allocator got that memory for itself.
+/// `memory` holds elements of a `Container`. One that can shrink its own allocation is no view.
 template <class Container>
 UNJAG_INLINE auto stored_in(address_range memory) {
-  if constexpr (requires { typename Container::allocator_type; }) {
+  if constexpr (requires(Container& own) { own.get_allocator(), own.shrink_to_fit(); }) {
     return exclusive_range{memory};
   } else {
     return memory;

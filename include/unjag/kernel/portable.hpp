@@ -101,9 +101,14 @@ using vector128 = lanes_of<T, 16 / sizeof(T)>;
 /// The first halves of both, lane by lane in turn.
 template <class Vector>
 UNJAG_INLINE Vector zip_low(Vector even, Vector odd) {
-  return [&]<std::size_t... Lane>(std::index_sequence<Lane...>) UNJAG_INLINE_LAMBDA {
-    return __builtin_shufflevector(even, odd, (Lane / 2 + Lane % 2 * sizeof...(Lane))...);
-  }(std::make_index_sequence<sizeof even / sizeof even[0]>{});
+  // Spelt out, since nvcc can't expand a pack in this built-in.
+  if constexpr (sizeof even[0] == 1) {
+    return __builtin_shufflevector(even, odd, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23);
+  } else if constexpr (sizeof even[0] == 2) {
+    return __builtin_shufflevector(even, odd, 0, 8, 1, 9, 2, 10, 3, 11);
+  } else {
+    return __builtin_shufflevector(even, odd, 0, 4, 1, 5);
+  }
 }
 #elif defined(UNJAG_DETAIL_XSIMD_ARCH)
 template <class T>

@@ -43,9 +43,10 @@ UNJAG_INLINE void convert_lanes(To& to, const From& from, std::index_sequence<La
     } else {
       convert_lanes<Out, std::int32_t>(to, between, each);
     }
-  } else if constexpr (std::integral<Out> && std::integral<In> && sizeof(Out) == 4 && sizeof(In) == 8) {
-    const auto halves = lanes_of<Out, sizeof from / 4>(from);  // or GCC would move the lanes one by one
-    to = __builtin_shufflevector(halves, halves, 2 * Lane...);
+  } else if constexpr (std::integral<Out> && std::integral<In> && sizeof(Out) == 4 && sizeof(In) == 8 &&
+                       sizeof from == 32) {
+    const auto halves = lanes_of<Out, 8>(from);  // or GCC would move the lanes one by one
+    to = __builtin_shufflevector(halves, halves, 0, 2, 4, 6);
   } else {
     to = To{static_cast<Out>(from[Lane])...};
   }

@@ -174,7 +174,7 @@ constexpr void require_plain() {
 template <class V>
 concept bit_set = requires(const V& bits) {
   bits.to_ullong();
-  { bits[std::size_t{0}] } -> std::same_as<bool>;
+  { bits.test(0) } -> std::same_as<bool>;
   std::integral_constant<std::size_t, V{}.size()>{};
 };
 

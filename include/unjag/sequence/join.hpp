@@ -31,15 +31,14 @@ struct joined {
 
   template <class Wanted, class Visit>
   UNJAG_INLINE constexpr void segments(std::size_t row, Wanted wanted, Visit& visit) const {
-    typename Layout::lengths before{};
-    piece shared = layout.describe(row, before);
+    auto whole = layout.describe(row);
     const auto pass_on = [&](segment<T> part, const piece& own) UNJAG_INLINE_LAMBDA {
       static_cast<piece&>(part) = own;
       part.knows_neighbours = !own.resumes && !own.continues;
       visit(part);
     };
     const auto on_literal = [&](const auto& given, consecutive range, std::size_t offset) UNJAG_INLINE_LAMBDA {
-      piece own = shared;
+      piece own = whole.shared();
       own.length = range.count;
       own.offset = offset;
       own.part = given.part;
@@ -49,11 +48,11 @@ struct joined {
     const auto on_part = [&](auto number, const auto& column, auto range, std::size_t offset) UNJAG_INLINE_LAMBDA {
       values.part(number, column, row, range, [&](const segment<T>& inner) UNJAG_INLINE_LAMBDA {
         // A part that was itself joined counts as one part, whose tokens are numbered straight through.
-        piece own = shared;
+        piece own = whole.shared();
         own.length = inner.length;
         own.offset = std::exchange(offset, offset + inner.length);
         own.start = inner.before + inner.start;
-        own.before = before[number];
+        own.before = whole.before[number];
         own.sequence = {inner.sequence.source_row, inner.sequence.identity,
                         inner.sequence.packed() ? inner.sequence.fragment : own.sequence.fragment};
         own.member = inner.member;

@@ -139,23 +139,46 @@ class join_layout {
     literals_before(count);
   }
 
-  /// The members that all pieces of a joined row share. `before` gets the uncut length of the parts before each part.
-  [[nodiscard]] UNJAG_INLINE constexpr piece describe(std::size_t row, lengths& before) const {
-    piece shared{.parts = parts_named_, .joined = true};
+  /// What all pieces of a joined row share, and the total uncut length of the parts before each part.
+  struct document {
+    std::size_t extent = 0;
+    std::size_t position = 0;
+    sequence_id sequence;
+    std::uint8_t since = lineage::all_steps;
+    std::uint8_t parts;
+    bool resumes = false;
+    bool continues = false;
+    lengths before;
+
+    [[nodiscard]] UNJAG_INLINE constexpr piece shared() const {
+      return {.extent = extent,
+              .sequence = sequence,
+              .since = since,
+              .parts = parts,
+              .joined = true,
+              .resumes = resumes,
+              .continues = continues,
+              .position = position};
+    }
+  };
+
+  [[nodiscard]] UNJAG_INLINE constexpr document describe(std::size_t row) const {
+    document made;
+    made.parts = parts_named_;
     for_each_part([&](auto number, const auto& part) UNJAG_INLINE_LAMBDA {
       piece head = segment_at(part, row);
-      before[number] = std::exchange(shared.extent, shared.extent + head.extent);
-      shared.since = smaller(shared.since, head.since);
-      shared.sequence.add_fragment(head.sequence.fragment);
-      shared.position = larger(shared.position, head.position);
-      shared.resumes |= head.resumes;
-      shared.continues |= head.continues;
+      made.before[number] = std::exchange(made.extent, made.extent + head.extent);
+      made.since = smaller(made.since, head.since);
+      made.sequence.add_fragment(head.sequence.fragment);
+      made.position = larger(made.position, head.position);
+      made.resumes |= head.resumes;
+      made.continues |= head.continues;
       if constexpr (std::remove_cvref_t<decltype(part)>::traits.packed) {  // only a pack's last document can continue
         const std::size_t length = row_length(part, row);
-        if (length != 0) shared.continues |= segment_at(part, row, {length - 1, 1}).continues;
+        if (length != 0) made.continues |= segment_at(part, row, {length - 1, 1}).continues;
       }
     });
-    return shared;
+    return made;
   }
 
   constexpr void count_losses(std::size_t row, fit_report& report) const {

@@ -220,3 +220,23 @@ TEST_CASE("raised indices point at their own graph, across gaps and within packs
   const auto apart = spaced(packs);
   CHECK(list_of(apart[own]) == list{0, 5, 11});
 }
+
+TEST_CASE("two formulas may each read a list from the same reused buffer") {
+  struct request {
+    std::vector<std::int32_t> ids;
+  };
+  const std::vector<request> requests{{{1, 2}}, {{3}}};
+  std::array<std::int32_t, 2> shared{};
+  const auto times = [&shared](std::int32_t factor) {
+    return [&shared, factor](const request& row) {
+      std::ranges::transform(row.ids, shared.begin(), [factor](std::int32_t value) { return value * factor; });
+      return std::span<const std::int32_t>(shared).first(row.ids.size());
+    };
+  };
+  const auto beside = [](auto token, auto items) { return items[static_cast<std::size_t>(token.offset)]; };
+  const auto batch = uj::collator{uj::flat(col::ids), uj::per_token(named<"tens">, col::ids, beside, nearby),
+                                  uj::per_token(named<"hundreds">, col::ids, beside, farther)}(
+      uj::borrow(requests, col::ids = &request::ids, nearby = times(10), farther = times(100)));
+  CHECK(std::ranges::equal(batch[named<"tens">], std::array{10, 20, 30}));
+  CHECK(std::ranges::equal(batch[named<"hundreds">], std::array{100, 200, 300}));
+}

@@ -82,3 +82,17 @@ TEST_CASE("the overlap check reaches a span of special tokens") {
         uj::errc::bad_destination);
   CHECK(collate.try_into(uj::buffers{values = std::span(memory).subspan(2)}, rows).ok());
 }
+
+TEST_CASE("a batch refuses views of its own tensor, whatever holds them, and a buffer refuses the vector that it is") {
+  /// Like xtensor's adaptors, it has an allocator but owns nothing.
+  struct adaptor : std::span<const std::int64_t> {
+    static std::allocator<std::int64_t> get_allocator() { return {}; }
+  };
+  const uj::collator collate{uj::flat(values)};
+  std::vector<list> owned{{1, 2}, {3}};
+  auto batch = collate(uj::borrow(values = owned));
+  const std::vector<adaptor> views{{std::span(batch[values].data() + 1, 2)}};
+  CHECK(code_of(collate.try_into(batch, uj::borrow(values = views))) == uj::errc::bad_destination);
+  CHECK(code_of(collate.try_into(uj::buffers{values = std::span(owned[0])}, uj::borrow(values = owned).slice(0, 1))) ==
+        uj::errc::bad_destination);
+}

@@ -152,6 +152,16 @@ class sizer {
     return !stated ? 2 : ignores<O, laid_out, &extents::documents> ? 0 : 1;
   }
 
+  /// The axes that have the width of this one, itself included.
+  template <std::size_t Axis>
+  static constexpr auto sharing_width = [] {
+    constexpr auto shares = [](std::size_t axis) { return share_width(axis, Axis); };
+    constexpr auto all = std::views::iota(std::size_t{0}, design::no_axis);
+    std::array<std::size_t, static_cast<std::size_t>(std::ranges::count_if(all, shares))> found{};
+    std::ranges::copy_if(all, found.begin(), shares);
+    return found;
+  }();
+
   template <std::size_t... Axis>
   UNJAG_INLINE constexpr bool choose_widths([[maybe_unused]] layouts& shapes,
                                             std::index_sequence<Axis...> /*axes*/) const {
@@ -182,8 +192,7 @@ class sizer {
       std::size_t longest = 0;
       std::size_t widest = 0;
       UNJAG_UNROLL
-      for (std::size_t axis = 0; axis != design::no_axis; ++axis) {
-        if (Groups[axis] != Groups[Axis] || design::forms[axis] == form::flat) continue;
+      for (const std::size_t axis : sharing_width<Axis>) {
         longest = larger(longest, larger<std::size_t>(shapes[axis].longest, design::live_cells[axis] ? 1 : 0));
         widest = larger(widest, shapes[axis].widest);
       }

@@ -10,6 +10,10 @@
 namespace unjag::detail {
 inline namespace UNJAG_DETAIL_BUILD {
 
+/// Beyond this, each ragged field gets a loop of its own, since the time to optimise one loop grows faster than its
+/// size.
+inline constexpr std::size_t most_fused_fields = 8;
+
 template <write_mode Mode, class D, class... Outputs>
 struct write_loop {
   using design = blueprint<Outputs...>;
@@ -20,7 +24,14 @@ struct write_loop {
   template <class Vectors>
   UNJAG_INLINE static bool run(const D& rows, const target<Outputs...>& to, const progress<design>& first,
                                const progress<design>& last, std::uint64_t* unmeasured) {
-    return run<Vectors>(rows, to, first, last, unmeasured, typename design::passes{}, row_outputs{});
+    if constexpr (design::passes::size <= most_fused_fields) {
+      return run<Vectors>(rows, to, first, last, unmeasured, typename design::passes{}, row_outputs{});
+    } else {
+      return design::passes::apply([&]<class... F>(F... /*fields*/) {
+        return (run_apart<Vectors>(rows, to, first, last, unmeasured, field_list<F>{}, type_list<>{}) && ... &&
+                run_apart<Vectors>(rows, to, first, last, unmeasured, field_list<>{}, row_outputs{}));
+      });
+    }
   }
 
   /// The rows that only grow the batch, and the ends of flat axes.
@@ -57,6 +68,11 @@ struct write_loop {
        ...);
       return ((lines.write_by_list() && lines.complete()) && ...);
     }(line_writer<vectors_along<F, Vectors>, Mode, F, D, Outputs...>(rows, to, first, last)...);
+  }
+
+  template <class Vectors>
+  UNJAG_FLATTEN UNJAG_NOINLINE static bool run_apart(const auto&... arguments) {
+    return run<Vectors>(arguments...);
   }
 
   template <class O>
