@@ -69,7 +69,7 @@ void labels(const table& rows) {
       uj::decoder_inputs(c, col::ids, uj::decoder_options<std::int64_t>{.start = 7, .value = 8}),
       uj::word_labels(d, col::words, col::other),
       uj::word_labels(e, col::words, col::other,
-                      uj::word_label_options<std::int64_t>{.every_token = true, .ignore = -1})}(rows);
+                      uj::word_label_options<std::int64_t>{.every_token = true, .ignore = -1, .once = true})}(rows);
   EXPECT(equals(batch[a], {-100, 12, 13, -100, -100, -100}) && equals(batch[b], {12, 13, -1, -1, -1, -1}));
   EXPECT(equals(batch[c], {7, 11, 12, 7, 8, 8}));
   EXPECT(equals(batch[d], {5, -100, 6, -100, -100, -100}) && equals(batch[e], {5, 5, 6, -1, -1, -1}));

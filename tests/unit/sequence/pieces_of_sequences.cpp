@@ -65,6 +65,19 @@ TEST_CASE("a cursor isn't done with a prompt that took the place of those it has
   CHECK(code_of(cursor.try_chunk()) == uj::errc::source_changed);
 }
 
+TEST_CASE("a word that overlapping windows share is labelled in one of them") {
+  const uj::table rows{col::ids = {{10, 11, 12, 13, 14}}, word_ids = {{0, 1, 1, 2, 3}}, word_tags = {{4, 5, 6, 7}}};
+  const auto windows = uj::windows(rows, col::ids, {.max_length = 4, .overlap = 3});
+  const auto labels = [](const auto& cut, bool once) {
+    const auto batch = uj::collator{uj::word_labels(col::labels, word_ids, word_tags, {.once = once})}(cut);
+    return list_of(batch[col::labels]);
+  };
+  CHECK(labels(windows, true) == list{4, 5, -100, 6, -100, -100, -100, 7});
+  CHECK(labels(windows, false) == list{4, 5, -100, 6, 5, -100, 6, 7});
+  CHECK(labels(uj::join(windows, col::ids, uj::pattern{101, col::ids}), true) ==
+        list{-100, 4, 5, -100, 6, -100, -100, -100, -100, 7});
+}
+
 TEST_CASE("a word is labelled only on its first token, wherever the row is cut") {
   const uj::table rows{col::ids = {{10, 11, 12, 13, 14, 15}}, word_ids = {{0, 1, 1, 1, 2, 3}},
                        word_tags = {{0, 5, 6, 0}}};

@@ -34,6 +34,7 @@ template <element T>
 struct word_label_options {
   bool every_token = false;  ///< label all of a word's tokens, not only its first
   detail::option<T> ignore = -100;
+  bool once = true;  ///< a token that several windows hold has a label in only one of them
 };
 
 namespace detail {
@@ -43,6 +44,28 @@ template <class T, class In>
 constexpr status validate_neighbour(const segment<In>& part, const In& token) {
   if (part.knows_neighbours) return validate_each<T>(&token, 1);
   return fault(errc::missing_value, "this chunk was changed, so the tokens around it are unknown; change its prompt");
+}
+
+/// Leaves each token that several windows hold with one label. An overlap is scored in the window that ends with it,
+/// where it has more context. Of what is joined to every window, the part before is scored in the first window, and the
+/// part after in the last.
+template <class Along, class T>
+UNJAG_NOINLINE void ignore_repeats(const auto& job, auto out, T ignored) {
+  bool met_window = false;
+  bool more_windows = false;
+  job.for_each_segment(Along{}, [&](const piece& part, const place& at) {
+    const auto ignore = [&](std::size_t first, std::size_t count) {
+      kernel::fill_few(out + first, ignored, at.cell + count - first);
+    };
+    if (at.offset == 0) met_window = more_windows = false;
+    if (part.follows_window || part.precedes_window) {
+      const bool repeats_opening = !std::exchange(met_window, true) && part.follows_window;
+      ignore(at.cell - (repeats_opening ? at.offset : 0), smaller(part.overlap, part.length));
+      more_windows = part.precedes_window;
+    } else if (more_windows) {
+      ignore(at.cell, part.length);
+    }
+  });
 }
 
 template <class T>
@@ -106,32 +129,12 @@ struct causal_label_output : token_formula<To, T, From, label_formula<T>> {
 
   UNJAG_INLINE void write(const auto& job, auto out) const {
     if constexpr (structured_column<decltype(job.column(From{}))>) {
-      if (options.once && job.layout.own != 0) ignore_repeats(job, out);
+      if (options.once && job.layout.own != 0) ignore_repeats<From>(job, out, *options.ignore);
     }
     if (options.shift || (job.layout.flat && !options.ignore_first)) amend_documents(job, out);
   }
 
  private:
-  /// An overlap is scored in the window that ends with it, where it has more context. Of what is joined to every
-  /// window, the part before is scored in the first window, and the part after in the last.
-  UNJAG_NOINLINE void ignore_repeats(const auto& job, auto out) const {
-    bool met_window = false;
-    bool more_windows = false;
-    job.for_each_segment(From{}, [&](const piece& part, const place& at) {
-      const auto ignore = [&](std::size_t first, std::size_t count) {
-        kernel::fill_few(out + first, *options.ignore, at.cell + count - first);
-      };
-      if (at.offset == 0) met_window = more_windows = false;
-      if (part.follows_window || part.precedes_window) {
-        const bool repeats_opening = !std::exchange(met_window, true) && part.follows_window;
-        ignore(at.cell - (repeats_opening ? at.offset : 0), smaller(part.overlap, part.length));
-        more_windows = part.precedes_window;
-      } else if (more_windows) {
-        ignore(at.cell, part.length);
-      }
-    });
-  }
-
   /// Shifts each document, or else treats the first of a flat batch like the others.
   UNJAG_NOINLINE void amend_documents(const auto& job, auto out) const {
     job.template for_each_document<everything>(From{}, [&](const auto& head, const place& at, std::size_t length) {
@@ -239,6 +242,9 @@ struct word_label_output : token_shaped<To, T, WordIds> {
           out[at.cell] = scored ? cast_to<T>(row[static_cast<std::size_t>(word)]) : *options.ignore;
         },
         [&](std::size_t cell, std::size_t count) { kernel::fill(out + cell, *options.ignore, count); });
+    if constexpr (structured_column<decltype(job.column(WordIds{}))>) {
+      if (options.once) ignore_repeats<WordIds>(job, out, *options.ignore);
+    }
   }
 
  private:

@@ -258,7 +258,8 @@ struct value_output : Plain {
   struct converter {
     static constexpr bool takes_floats = Steps::starts_with_floats && widens_to<input, float>;
 
-    local_copy<Steps> steps;
+    // Given a copy of a short array of channels, GCC warns of loops that only more channels would reach.
+    std::conditional_t<Steps::by_channel, const Steps&, local_copy<Steps>> steps;
     Graph graph;
 
     UNJAG_INLINE T operator()(auto value, std::size_t channel) const {
