@@ -228,7 +228,7 @@ struct rough_overlap_finder {
   std::uint64_t signs = 0;
   bool knows_containers = false;  ///< it has visited a row of each column, and so their containers
 
-  UNJAG_INLINE explicit rough_overlap_finder(address_range target) : first(target.first), end(first + target.bytes) {}
+  UNJAG_INLINE explicit rough_overlap_finder(address_range sought) : first(sought.first), end(first + sought.bytes) {}
 
   [[nodiscard]] bool found() const { return signs >> 63U != 0; }
 

@@ -2,6 +2,7 @@
 #include <array>
 #include <memory>
 #include <span>
+#include <vector>
 
 #include "support/check.hpp"
 
@@ -13,8 +14,13 @@ constexpr uj::field<"square", uj::ragged<float>> square;
 void check_agreement(const auto& collate, const auto& rows) {
   using frame = uj::static_batch<std::remove_cvref_t<decltype(collate)>, 6>;
   const auto contents = [](const frame& written) {
-    lists all{list_of(written.used())};
-    written.for_each([&](auto /*field*/, auto tensor) { all.push_back(list_of(tensor)); });
+    std::vector<std::vector<double>> all;
+    const auto add = [&](const auto& values) {
+      auto& copy = all.emplace_back();
+      for (const auto value : values) copy.push_back(static_cast<double>(value));
+    };
+    add(written.used());
+    written.for_each([&](auto /*field*/, auto tensor) { add(tensor); });
     return all;
   };
   const auto at_once = std::make_unique<frame>();
