@@ -22,6 +22,7 @@ struct take {
   static constexpr const char* name = "take";
   static void apply(trial& run, const auto& rows, auto next) {
     const plain::numbers chosen = draw_rows(run, true);
+    run.may_be_copied = true;
     run.model = plain::take(run.model, chosen);
     next(run, rows.take(chosen));
   }
@@ -90,8 +91,8 @@ struct split {
   static void apply(trial& run, const auto& rows, auto next) {
     const uj::split_options options{.seed = run.roll(0, 99)};
     const auto sides = uj::try_split(rows, options);
-    run.ended = !sides;  // all rows may be linked
-    if (run.ended) return run.expect(run.may_be_split, message_of(sides));
+    run.ended = !sides;  // all rows may be linked, or `concat` may have numbered linked ones apart
+    if (run.ended) return run.expect(run.may_be_split || run.may_be_copied, message_of(sides));
     run.model = run.may_be_split ? train_side(run, source_rows_of(sides->train))
                                  : plain::take(run.model, labels_of(uj::split(numbered(rows.size()), options).train));
     next(run, sides->train);
@@ -271,6 +272,7 @@ struct flat_map {
   static constexpr const char* name = "flat_map";
   static void apply(trial& run, const auto& rows, auto next) {
     const int how = run.roll(0, 3);
+    run.may_be_copied = true;
     const bool unknown = how > 1 && has_unknown_origins(run.model);
     const auto made = rows.try_flat_map(uj::schema<col::ids, col::tags>{}, [&](const auto& row, auto add) {
       const auto ids = variants(values_of(row[col::ids]), how);
@@ -287,6 +289,7 @@ struct flat_map_datasets {
   static constexpr const char* name = "flat_map(datasets)";
   static void apply(trial& run, const auto& rows, auto next) {
     const plain::numbers twice{0, 0};
+    run.may_be_copied = true;
     plain::rows made;
     for (const plain::row& one : run.model) {
       for (std::size_t i = 0; i < twice.size(); ++i) made.push_back(plain::copy(plain::detached(one), i));

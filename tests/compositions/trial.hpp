@@ -25,7 +25,8 @@ struct trial {
   copied_rows copy;    ///< what the last step made
   bool ended = false;  ///< an operation didn't apply to the rows or rightly refused them, or the model can't go on
   bool refused = false;
-  bool may_be_split = false;  ///< into windows, or among packs
+  bool may_be_split = false;   ///< into windows, or among packs
+  bool may_be_copied = false;  ///< by `take` or `flat_map`
 
   std::string history;
   std::string fault;  ///< the first

@@ -25,6 +25,10 @@ struct context {
   allocator memory;
   std::uint64_t epoch = 0;
   bool has_epoch = false;  ///< the epoch was set explicitly, even if to 0
+  /// `concat` has numbered apart rows that came from one source row, so `split` can't keep them together.
+  bool lost_siblings = false;
+
+  [[nodiscard]] constexpr context in_epoch(std::uint64_t number) const { return {memory, number, true, lost_siblings}; }
 };
 
 template <class Numbering, class... Entries>
@@ -244,7 +248,7 @@ UNJAG_INLINE constexpr auto take_lent(const D& rows, const Indices& indices) {
     // The result takes a shuffled plan's epoch, unless the dataset was given a new epoch after it was planned.
     const plan_facts plan = facts_of(indices);
     const bool moved_on = shared.has_epoch && shared.epoch != plan.epoch_of_rows;
-    if (plan.epoch && !moved_on) shared = {shared.memory, *plan.epoch, true};
+    if (plan.epoch && !moved_on) shared = shared.in_epoch(*plan.epoch);
   }
   return take_view(rows, lent_numbers<typename Indices::value_type>{indices.data(), indices.size()}, shared);
 }

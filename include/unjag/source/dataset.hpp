@@ -162,7 +162,9 @@ class dataset
 
   /// The same rows as a source of their own, so that `source_row(i)` is `i`.
   [[nodiscard]] constexpr auto renumbered() const {
-    return detail::with_rows(*this, detail::renumbering<Numbering>{parts_.numbering}, parts_.shared,
+    detail::context shared = parts_.shared;
+    shared.lost_siblings = false;
+    return detail::with_rows(*this, detail::renumbering<Numbering>{parts_.numbering}, shared,
                              [](const auto& column) { return column; });
   }
 
@@ -271,13 +273,15 @@ class dataset
 
   [[nodiscard]] constexpr allocator memory() const { return parts_.shared.memory; }
   [[nodiscard]] constexpr dataset with_memory(allocator from) const {
-    return dataset({parts_.numbering, {from, epoch(), parts_.shared.has_epoch}, parts_.columns});
+    dataset same = *this;
+    same.parts_.shared.memory = from;
+    return same;
   }
 
   /// Random outputs differ from epoch to epoch. A shuffle or a plan's group sets it too.
   [[nodiscard]] constexpr std::uint64_t epoch() const { return parts_.shared.epoch; }
   [[nodiscard]] constexpr dataset with_epoch(std::uint64_t number) const {
-    return dataset({parts_.numbering, {memory(), number, true}, parts_.columns});
+    return dataset({parts_.numbering, parts_.shared.in_epoch(number), parts_.columns});
   }
 
  private:

@@ -9,6 +9,16 @@
 namespace unjag {
 namespace detail {
 
+/// Whether numbering the rows anew forgets that some share a source row. Packed documents remember their own.
+template <class D>
+bool loses_siblings(const D& rows) {
+  const auto& numbers = numbering_of(rows);
+  for (std::size_t row = 0; numbers.branches() && row < rows.size(); ++row) {
+    if (numbers.lineage_of(row).has_siblings() && !holds_documents(rows, row)) return true;
+  }
+  return context_of(rows).lost_siblings;
+}
+
 template <class First, class... Rest>
 result<copy_of<First, Rest...>> concat_datasets(const First& first, const Rest&... rest) {
   static_assert((require_same_names(typename First::schema{}, typename Rest::schema{}) && ...));
@@ -22,7 +32,9 @@ result<copy_of<First, Rest...>> concat_datasets(const First& first, const Rest&.
   status outcome = add(first);
   (void)(outcome && (succeeds(outcome, add(rest)) && ...));
   UNJAG_TRY(outcome);
-  auto made = all.snapshot(context_of(first));
+  context shared = context_of(first);
+  shared.lost_siblings = (loses_siblings(first) || ... || loses_siblings(rest));
+  auto made = all.snapshot(shared);
   UNJAG_TRY(validate_alignment(made, typename First::schema{}));
   return made;
 }
@@ -46,6 +58,7 @@ auto try_concat(Range&& parts, allocator memory = {}) -> result<detail::copy_of<
   for (const auto& part : parts) {
     if (place.datasets_before == 0) shared = detail::context_of(part);
     UNJAG_TRY(all.append(part, place));
+    shared.lost_siblings |= detail::loses_siblings(part);
     place = place.after(part);
   }
   return all.snapshot(shared);

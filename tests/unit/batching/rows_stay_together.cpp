@@ -62,6 +62,22 @@ TEST_CASE("split takes the documents of different sources for different rows") {
         source_rows_of(uj::split(rows_of_lengths(std::vector(12, 1)), {.test = 0.4, .seed = 3}).test));
 }
 
+TEST_CASE("split refuses windows and copies that concat has numbered apart") {
+  const auto rows = rows_of_lengths({12, 3, 9, 5});
+  const auto windows = uj::windows(rows, col::ids, {.max_length = 4, .overlap = 2});
+  const auto owned = uj::concat(windows);
+  CHECK(code_of(uj::try_split(owned)) == uj::errc::invalid_option);
+  CHECK(code_of(uj::try_split(uj::concat(rows, owned))) == uj::errc::invalid_option);
+  CHECK(code_of(uj::try_split(uj::concat(std::vector{rows.take({1}), rows.take({0, 0})}))) == uj::errc::invalid_option);
+  CHECK(code_of(uj::try_split(uj::pack(uj::shuffle(owned), col::ids, {.capacity = 8}))) == uj::errc::invalid_option);
+  CHECK(code_of(uj::try_split(owned.map([](auto) { return uj::record{col::label = 1}; }))) == uj::errc::invalid_option);
+  CHECK(uj::try_split(owned.renumbered()));
+  CHECK(uj::try_split(uj::concat(uj::shuffle(rows), windows.renumbered())));
+  CHECK(uj::try_split(uj::concat(uj::windows(rows, col::ids, {.max_length = 12}))));
+  const auto packs = uj::pack(rows_of_lengths(std::vector(24, 2)), col::ids, {.capacity = 6});
+  check_split(uj::concat(uj::windows(packs, col::ids, {.max_length = 4, .overlap = 2})));
+}
+
 TEST_CASE("split leaves rows to train on, or is refused") {
   const auto windows = uj::windows(rows_of_lengths({1, 9}), col::ids, {.max_length = 1});
   for (int seed = 0; seed < 8; ++seed) CHECK(!uj::split(windows, {.test = 0.5, .seed = seed}).train.empty());

@@ -181,6 +181,10 @@ template <detail::any_dataset D>
 result<train_test<detail::taken_from<D>>> try_split(const D& rows, split_options options = {}) {
   if (!detail::is_share(options.test)) return detail::bad_option("the test share must be from 0 to 1");
   UNJAG_TRY(detail::validate_seed(options.seed));
+  if (detail::context_of(rows).lost_siblings) {
+    return detail::bad_option(
+        "concat has numbered apart windows or copies of one row; split before making them, or split renumbered() rows");
+  }
   const auto groups = detail::first_of_groups(rows);
   UNJAG_TRY(groups);
   // In millionths, so that 0.1 of 30 rows is 3 however the product would round.
