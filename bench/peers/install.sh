@@ -3,16 +3,12 @@
 # shellcheck disable=SC2154 # root comes from there
 
 install_peers() {
-  local venv=$root/.deps/peers pins=$root/bench/peers/requirements.txt
-  if ! cmp -s "$pins" "$venv/pins"; then
-    python3 -c 'import ensurepip' 2>/dev/null || apt_install python3-venv
-    echo "Installing into .deps/peers with pip: $(grep '==' "$pins" | xargs)"
+  local pin pins=()
+  while read -r pin; do pins+=("$pin"); done < <(grep '==' "$root/bench/peers/requirements.txt")
+  [[ -f $root/.deps/peers/pins ]] ||
     echo "On Linux, torch brings gigabytes of CUDA libraries, unless pip is set up to find PyTorch's CPU builds."
-    python3 -m venv --clear "$venv"
-    "$venv/bin/pip" install --quiet --disable-pip-version-check --no-compile --requirement "$pins"
-    cp "$pins" "$venv/pins"
-  fi
-  UNJAG_PYTHON=$venv/bin/python
+  pip_install peers "${pins[@]}"
+  UNJAG_PYTHON=$root/.deps/peers/bin/python
 }
 
 # installed_file PACKAGE PATH
