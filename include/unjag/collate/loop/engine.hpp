@@ -248,9 +248,9 @@ class engine {
                                token_counts& unmeasured) const {
     if constexpr (staging<D, Outputs...>::template applies<Mode>) {
       if (bytes >= least_streamed_bytes) [[unlikely]] {
-        return staging<D, Outputs...>::write(to, first, last, [&all = rows(), &unmeasured](const auto&... share) {
-          return run_loop<Mode>(all, share..., unmeasured);
-        });
+        return staging<D, Outputs...>::write(
+            rows(), to, first, last,
+            [&all = rows(), &unmeasured](const auto&... share) { return run_loop<Mode>(all, share..., unmeasured); });
       }
     }
     return run_loop<Mode>(rows(), to, first, last, unmeasured);

@@ -38,8 +38,8 @@ class staging {
 
   /// Calls `loop(target, first, last)` until it has written those rows, or has failed.
   template <class Loop>
-  UNJAG_NOINLINE static bool write(const target<Outputs...>& to, progress<design> first, const progress<design>& last,
-                                   Loop loop) {
+  UNJAG_NOINLINE static bool write(const D& rows, const target<Outputs...>& to, progress<design> first,
+                                   const progress<design>& last, Loop loop) {
     // The last row holds the stage, and the one before it what a stream keeps before the stage.
     const auto has_room = [&] { return first.row + 2 < last.row; };
     const std::size_t row_bytes = (bytes_in_row<Outputs>(to) + ...);
@@ -57,6 +57,7 @@ class staging {
     bool sound = true;
     for (progress<design> next = first; sound && has_room(); first = next) {
       ++next.row;
+      prefetch(rows, first.row + 2, typename design::passes{});
       for (std::size_t axis = 0; axis != pieces.size(); ++axis) next.axes[axis].piece += pieces[axis];
       // The loop finds a row by its number, so these pointers send `first.row` to the stage.
       for (std::size_t i = 0; i < streams.size(); ++i) {
@@ -72,6 +73,15 @@ class staging {
   }
 
  private:
+  /// The loop is given one row at a time, so it can't look ahead itself. GCC would drop a call that only prefetches.
+  template <class... F>
+  UNJAG_INLINE static void prefetch(const D& rows, std::size_t row, field_list<F...> /*passes*/) {
+    [[maybe_unused]] const auto fetch = [&]<class C>([[maybe_unused]] const C& column) UNJAG_INLINE_LAMBDA {
+      if constexpr (!nested_token_kind<typename C::kind>) prefetch_row<16>(column, row);
+    };
+    (fetch(column_of(rows, F{})), ...);
+  }
+
   /// Zero for a tensor that has no value for each token, or is left out.
   template <class O>
   static std::size_t bytes_in_row([[maybe_unused]] const target<Outputs...>& to) {
