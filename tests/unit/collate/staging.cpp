@@ -1,5 +1,5 @@
 // A batch that is too large for the cache is staged and streamed. A retained destination never is, so it is the model.
-#include <cstring>
+#include <algorithm>
 #include <unjag/features.hpp>
 
 #include "support/fenced.hpp"
@@ -21,10 +21,7 @@ void check_like_retained(const Collator& collate, const auto& rows, auto... exec
   collate.into(model, rows);
   typename Collator::batch_type made;
   collate.into(made, rows, executor...);
-  made.for_each([&](auto field, auto tensor) {
-    REQUIRE(tensor.size() == model[field].size());
-    CHECK(std::memcmp(tensor.data(), model[field].data(), tensor.size() * sizeof *tensor.data()) == 0);
-  });
+  made.for_each([&](auto field, auto tensor) { CHECK(std::ranges::equal(tensor, model[field])); });
   CHECK(made.tokens() == model->tokens());
   CHECK(std::ranges::equal(made.source_rows(), model->source_rows()));
 }
