@@ -1,4 +1,5 @@
 // The built-in formulas are constexpr functions of plain data, so a device kernel can call them.
+#include <array>
 #include <cstdint>
 #include <cstdio>
 #include <span>
@@ -11,6 +12,7 @@ constexpr uj::field<"blocks", uj::ragged<std::int32_t>> blocks;
 
 struct cell {
   std::int64_t mask, position, label, slot;
+  bool operator==(const cell&) const = default;
 };
 
 template <class Mask, class Position, class Label, class Slot>
@@ -25,17 +27,22 @@ __global__ void write_cells(cell* out, Formulas... formulas) {
   out[threadIdx.x] = cell_at(static_cast<int>(threadIdx.x), formulas...);
 }
 
-bool is_second(const cell& one) { return one.mask == 1 && one.position == 4 && one.label == 101 && one.slot == 8; }
-
 int main() {
   const auto mask = uj::mask(uj::named<"a">, ids).formula;
   const auto position = uj::positions(uj::named<"b">, ids).formula;
   const auto label = uj::causal_labels(uj::named<"c">, ids).formula;
   const auto slot = uj::slot_mapping(uj::named<"d">, ids, blocks, {.block_size = 4}).formula;
-  if (!is_second(cell_at(1, mask, position, label, slot))) return 1;
+  if (cell_at(1, mask, position, label, slot) != cell{1, 4, 101, 8}) return 1;
 
-  cell* cells = nullptr;
-  if (cudaMallocManaged(&cells, 2 * sizeof(cell)) != cudaSuccess) return std::puts("skipped: there is no GPU") < 0;
-  write_cells<<<1, 2>>>(cells, mask, position, label, slot);
-  return cudaDeviceSynchronize() == cudaSuccess && is_second(cells[1]) ? 0 : 1;
+  if (int devices = 0; cudaGetDeviceCount(&devices) != cudaSuccess || devices == 0)
+    return std::puts("skipped: there is no GPU") < 0;
+  std::array<cell, 5> cells{};  // the tokens cross from one block to the next
+  cell* on_device = nullptr;
+  if (cudaMalloc(&on_device, sizeof cells) != cudaSuccess) return 1;
+  write_cells<<<1, cells.size()>>>(on_device, mask, position, label, slot);
+  bool right = cudaMemcpy(cells.data(), on_device, sizeof cells, cudaMemcpyDeviceToHost) == cudaSuccess;
+  for (int offset = 0; const cell& made : cells) right &= made == cell_at(offset++, mask, position, label, slot);
+  cudaFree(on_device);
+  std::puts(right ? "the device's cells equal the host's" : "the device's cells are wrong");
+  return right ? 0 : 1;
 }
