@@ -8,7 +8,6 @@
 
 #include "../../core/executor.hpp"
 #include "overlap.hpp"
-#include "staging.hpp"
 #include "write.hpp"
 
 namespace unjag::detail {
@@ -229,8 +228,8 @@ class engine {
   // Writing
 
   template <write_mode Mode>
-  UNJAG_INLINE static bool run_loop(const D& rows, const target<Outputs...>& to, const progress<design>& first,
-                                    const progress<design>& last, token_counts& unmeasured) {
+  UNJAG_INLINE bool run_loop(const target<Outputs...>& to, const progress<design>& first, const progress<design>& last,
+                             token_counts& unmeasured) const {
     using kernel::path;
     constexpr path forced = Constraints::path == path::automatic ? path::UNJAG_KERNEL : Constraints::path;
     constexpr bool users = (calls_user<Outputs> || ...) || reads_through_user<D>(typename design::inputs{});
@@ -238,35 +237,21 @@ class engine {
                             : !design::gains_from_wide_vectors                      ? path::portable
                             : users                                                 ? kernel::widest_for_users
                                                                                     : path::avx512;
-    return kernel::dispatch<forced, write_loop<Mode, D, Outputs...>, widest>(rows, to, first, last, unmeasured.data());
-  }
-
-  /// `bytes` is the size of the whole batch.
-  template <write_mode Mode>
-  UNJAG_INLINE bool write_rows(const target<Outputs...>& to, [[maybe_unused]] std::size_t bytes,
-                               const progress<design>& first, const progress<design>& last,
-                               token_counts& unmeasured) const {
-    if constexpr (staging<D, Outputs...>::template applies<Mode>) {
-      if (bytes >= least_streamed_bytes) [[unlikely]] {
-        return staging<D, Outputs...>::write(
-            rows(), to, first, last,
-            [&all = rows(), &unmeasured](const auto&... share) { return run_loop<Mode>(all, share..., unmeasured); });
-      }
-    }
-    return run_loop<Mode>(rows(), to, first, last, unmeasured);
+    return kernel::dispatch<forced, write_loop<Mode, D, Outputs...>, widest>(rows(), to, first, last,
+                                                                             unmeasured.data());
   }
 
   template <write_mode Mode>
-  UNJAG_INLINE bool write_share(const target<Outputs...>& to, std::size_t bytes, const progress<design>& first,
+  UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first,
                                 const progress<design>& last, token_counts& unmeasured) const {
-    if (!write_rows<Mode>(to, bytes, first, last, unmeasured)) return false;
+    if (!run_loop<Mode>(to, first, last, unmeasured)) return false;
     write_wholes<Mode, true>(to, first, last.row == end_.row ? to.shape.size() : last.row);
     return true;
   }
 
   template <write_mode Mode>
-  UNJAG_INLINE bool write_shares(const target<Outputs...>& to, std::size_t bytes, token_counts& unmeasured) const {
-    return write_share<Mode>(to, bytes, {}, end_, unmeasured);
+  UNJAG_INLINE bool write_shares(const target<Outputs...>& to, std::size_t /*bytes*/, token_counts& unmeasured) const {
+    return write_share<Mode>(to, {}, end_, unmeasured);
   }
 
   /// Where each share starts is found by measuring the rows again.
@@ -294,8 +279,7 @@ class engine {
     };
     std::array<outcome, most_shares> outcomes{};
     const auto work = [&](std::size_t share) {
-      outcomes[share].sound =
-          write_share<Mode>(to, bytes, starts[share], starts[share + 1], outcomes[share].unmeasured);
+      outcomes[share].sound = write_share<Mode>(to, starts[share], starts[share + 1], outcomes[share].unmeasured);
     };
     run(shares, task(work));
     for (std::size_t share = 0; share < shares; ++share) {

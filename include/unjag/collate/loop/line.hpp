@@ -10,13 +10,11 @@
 #include <type_traits>
 #include <utility>
 
+#include "streamer.hpp"
 #include "target.hpp"
 
 namespace unjag::detail {
 inline namespace UNJAG_DETAIL_BUILD {
-
-template <class Kind>
-using leaf_list = std::conditional_t<nested_token_kind<Kind>, typename Kind::item, Kind>;
 
 template <class... O>
 constexpr bool all_fit_lanes(type_list<O...> /*outputs*/) {
@@ -48,6 +46,7 @@ class line_writer {
 
   using stretches = stretch_writer<std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>,
                                    leaf_list<typename column_in<D, F>::kind>>;
+  using stream = streamer<Mode, F, D, design, token_outputs>;
 
   static constexpr bool plain = Vectors::lanes > 1 && !nested && !design::grows_flat_axes && !traits.structured &&
                                 !traits.opaque && !traits.calls_user && separate_outputs::size == 0 &&
@@ -72,12 +71,19 @@ class line_writer {
         end_(last.axes[axis]),
         counts_(first.counts),
         all_counts_(last.counts),
-        limit_(flat ? end_.cell : last.row * lines_per_row() * width_) {
-    // Forbid stores past the end of a stretch where they would overwrite the padding that a retained destination keeps,
-    // or where each row is a single token.
-    if (margins_out() != nullptr || (flat && to.axis(axis).longest <= 1)) limit_ = 0;
+        limit_(flat ? end_.cell : last.row * lines_per_row() * width_),
+        streams_(stream::applies && stream::pays(to.axis(axis))) {
+    // Forbid stores past the end of a stretch among streaming stores, where they would overwrite the padding that a
+    // retained destination keeps, or where each row is a single token.
+    if (streams() || margins_out() != nullptr || (flat && to.axis(axis).longest <= 1)) limit_ = 0;
     if (limit_ != 0 && may_pad_ahead && width_ * design::token_bytes[axis] <= 512)
       unpadded_ = {first.row * lines_per_row() * width_, std::exchange(limit_, 0)};
+  }
+
+  line_writer(const line_writer&) = delete;
+  line_writer& operator=(const line_writer&) = delete;
+  UNJAG_INLINE ~line_writer() {
+    if (streams()) kernel::end_streaming();
   }
 
   UNJAG_INLINE bool write_row(std::size_t row) {
@@ -93,6 +99,10 @@ class line_writer {
       if (inner.size() != lists) write_added({row * lists + inner.size(), lists - inner.size()});
       return true;
     } else {
+      if constexpr (stream::applies) {
+        if (streams_ && row + 2 < last_row_) [[unlikely]]
+          stream::prefetch(rows_, row + 2);
+      }
       if (design::gains_from_wide_vectors && !traits.structured && row + 1 < last_row_)
         prefetch_row<6>(column_, row + 1);
       return write_line(column_, row, row, row);
@@ -159,6 +169,7 @@ class line_writer {
   }
 
  private:
+  [[nodiscard]] UNJAG_INLINE bool streams() const { return stream::applies && streams_; }
   [[nodiscard]] UNJAG_INLINE std::size_t lines_per_row() const { return nested ? to_.axis(axis).lists : 1; }
   [[nodiscard]] UNJAG_INLINE margins* margins_out() const {
     return flat || !Mode.remembers ? nullptr : to_.history[axis].next.lines;
@@ -218,7 +229,7 @@ class line_writer {
       if (!sound || part.length == 0) return;
       const std::size_t number = !flat ? documents : traits.packed ? at_.document : line;
       const stretch_place at{cell, part.position + part.offset, part.offset, number, part.part, part.special};
-      write_tokens(part, at);
+      if (!stream_tokens(part, at)) write_tokens(part, at);
       write_one_by_one(part, at, row, separate_outputs{});
       cell += part.length;
     });
@@ -305,6 +316,18 @@ class line_writer {
     }
   }
 
+  /// False if the stretch is left to ordinary stores.
+  UNJAG_INLINE bool stream_tokens([[maybe_unused]] const auto& part, [[maybe_unused]] const stretch_place& at) const {
+    if constexpr (stream::applies) {
+      if (streams_) [[unlikely]] {
+        // Copies, so that the loop's own variables can stay in registers.
+        stream::write(to_, {part.data, part.length, part.repeats, at});
+        return true;
+      }
+    }
+    return false;
+  }
+
   template <class... O>
   UNJAG_INLINE void write_one_by_one([[maybe_unused]] const auto& part, [[maybe_unused]] const stretch_place& at,
                                      [[maybe_unused]] std::size_t row, type_list<O...> /*outputs*/) const {
@@ -378,7 +401,13 @@ class line_writer {
     if (count != 0) pad_exact({cell, count});
   }
 
-  UNJAG_INLINE void pad_exact(consecutive cells) const { pad_exactly<Mode>(to_, axis, cells, token_outputs{}); }
+  UNJAG_INLINE void pad_exact(consecutive cells) const {
+    if constexpr (stream::applies) {
+      if (streams_) [[unlikely]]
+        return stream::pad(to_, cells);
+    }
+    pad_exactly<Mode>(to_, axis, cells, token_outputs{});
+  }
 
   // Sequences
 
@@ -425,6 +454,7 @@ class line_writer {
   typename design::counts counts_;
   typename design::counts all_counts_;
   std::size_t limit_;  ///< steps may store past their stretch up to this cell
+  bool streams_;
   struct {
     std::size_t first = 0;
     std::size_t end = 0;

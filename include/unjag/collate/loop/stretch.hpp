@@ -44,6 +44,9 @@ enum class after_last : std::uint8_t {
   padding,
 };
 
+template <class Kind>
+using leaf_list = std::conditional_t<nested_token_kind<Kind>, typename Kind::item, Kind>;
+
 /// Items of several elements are copied a stretch at a time.
 template <class O>
 concept copies_in_bulk = copies_tokens<O> && !fits_lanes<O>;
@@ -184,7 +187,6 @@ struct token_writer {
     }
   }
 
- private:
   [[nodiscard]] UNJAG_INLINE T value_of([[maybe_unused]] const stretch_place& at, auto value,
                                         [[maybe_unused]] std::size_t first, [[maybe_unused]] int lane) const {
     if constexpr (copies_tokens<O>) {
@@ -194,6 +196,7 @@ struct token_writer {
     }
   }
 
+ private:
   /// Without a prefetch, stores that take turns among several tensors are slower than a pass for each.
   template <class Vectors>
   [[nodiscard]] UNJAG_INLINE T* ahead_of(std::size_t cell) const {

@@ -108,6 +108,7 @@ template <class O, bool Always, class Pointer>
 struct at_hand<O, Always, Pointer, per::token> : token_writer<O, Always, Pointer> {
   UNJAG_INLINE at_hand(const O& one, Pointer tensor, std::size_t columns)
       : token_writer<O, Always, Pointer>{tensor, formula_of(one), *one.pad, columns} {}
+  [[nodiscard]] UNJAG_INLINE bool wanted() const { return Always || this->out != nullptr; }
 };
 
 template <write_mode Mode, class Target, class O>
@@ -127,17 +128,26 @@ struct all_at_hand : hand_of<Mode, Target, O>... {
 template <write_mode Mode, class Target, class... O>
 all_at_hand<Mode, Target, O...> hand_for(type_list<O...>);
 
-/// Pads cells of one line exactly, but not those that a retained destination knows to hold padding.
+/// Calls `pad(some)` for the cells, but not for those that a retained destination knows to hold padding.
+template <write_mode Mode, class Pad>
+UNJAG_INLINE void for_each_unpadded([[maybe_unused]] const auto& to, [[maybe_unused]] std::size_t axis,
+                                    consecutive cells, Pad pad) {
+  const auto pad_any = [&](consecutive some) {
+    if (some.count != 0) pad(some);
+  };
+  if constexpr (Mode.remembers) return to.history[axis].for_each_unknown(cells, pad_any);
+  pad_any(cells);
+}
+
+/// Pads cells of one line, and stores nowhere else.
 template <write_mode Mode, class Target, class... O>
 UNJAG_NOINLINE void pad_exactly([[maybe_unused]] const Target& to, [[maybe_unused]] std::size_t axis,
                                 [[maybe_unused]] consecutive cells, type_list<O...> /*outputs*/) {
   if constexpr (sizeof...(O) != 0) {
     const all_at_hand<Mode, Target, O...> outputs(to, to.axis(axis).width);
-    const auto pad = [&](consecutive some) {
-      if (some.count != 0) (outputs.template get<O>().pad_cells(some), ...);
-    };
-    if constexpr (Mode.remembers) return to.history[axis].for_each_unknown(cells, pad);
-    pad(cells);
+    for_each_unpadded<Mode>(to, axis, cells, [&](consecutive some) UNJAG_INLINE_LAMBDA {
+      (outputs.template get<O>().pad_cells(some), ...);
+    });
   }
 }
 
