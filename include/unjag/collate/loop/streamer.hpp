@@ -15,7 +15,7 @@ inline namespace UNJAG_DETAIL_BUILD {
 inline constexpr std::size_t least_streamed_bytes = std::size_t{24} << 20U;
 
 /// On average, over all tensors and with padding. A shorter stretch is mostly partial cache lines.
-inline constexpr std::size_t least_streamed_stretch_bytes = 2048;
+inline constexpr std::size_t least_streamed_stretch_bytes = 1536;
 
 template <class O>
 concept streamable = kernel::built_in<typename O::element_type> && steps<O> && !O::planar && reads_of<O>::size == 0;

@@ -132,7 +132,7 @@ all_at_hand<Mode, Target, O...> hand_for(type_list<O...>);
 template <write_mode Mode, class Pad>
 UNJAG_INLINE void for_each_unpadded([[maybe_unused]] const auto& to, [[maybe_unused]] std::size_t axis,
                                     consecutive cells, Pad pad) {
-  const auto pad_any = [&](consecutive some) {
+  const auto pad_any = [&](consecutive some) UNJAG_INLINE_LAMBDA {
     if (some.count != 0) pad(some);
   };
   if constexpr (Mode.remembers) return to.history[axis].for_each_unknown(cells, pad_any);
