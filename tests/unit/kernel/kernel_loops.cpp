@@ -235,10 +235,10 @@ struct trial {
     while (own.size() < 6) own.emplace_back(1 << 21);
     for (std::size_t round = 0; round < 40; ++round) {
       CAPTURE(round);
-      constexpr std::size_t longest[] = {1, 5, 20, 60, 300};
+      constexpr std::size_t longest[] = {1, 5, 20, 60, 128, 300};
       side = random() % 3 == 0 ? uj::side::left : uj::side::right;
       spacing = random() % 2 == 0 ? 1 : 4;
-      round == 0 ? draw(300, 500) : draw(random() % 12, longest[random() % 5]);
+      round == 0 ? draw(300, 500) : draw(random() % 12, longest[random() % std::size(longest)]);
       const auto collate = outputs();
       const auto given = rows();
       const auto wanted = model();

@@ -138,7 +138,7 @@ class line_writer {
       }
     }
     if constexpr (plain && stretches::writes_lines) {
-      if (flat ? limit_ == 0 : left_ || width_ > 64) return row;
+      if (flat ? limit_ == 0 : left_ || width_ > 8 * Vectors::lanes) return row;
       for (; row != end; ++row) {
         const auto part = segment_at(column_, row, everything{});
         const std::size_t cell = flat ? at_.cell : row * width_;
