@@ -24,14 +24,11 @@ fast_math = executable(
 )
 test('fast_math', fast_math, suite: 'modes')
 
-constant_count = executable(
-  'constant_count',
-  'constant_count.cpp',
-  override_options: ['optimization=2'],
-  dependencies: test_dep,
-  build_by_default: false,
-)
-test('constant_count', constant_count, suite: 'modes')
+# Only the optimiser gives these programs' warnings.
+foreach name : ['constant_count', 'short_lists']
+  optimised = executable(name, name + '.cpp', override_options: ['optimization=2'], dependencies: test_dep, build_by_default: false)
+  test(name, optimised, suite: 'modes')
+endforeach
 
 studio = '../../docs/examples/studio'
 several_files = executable('several_files', studio / 'observe.cpp', studio / 'main.cpp', dependencies: test_dep, build_by_default: false)

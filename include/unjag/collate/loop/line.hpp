@@ -44,8 +44,10 @@ class line_writer {
   static constexpr column_traits traits = column_in<D, F>::traits;
   static constexpr bool traces_pieces = leads && Mode.traces == tracing::pieces && traits.structured;
 
-  using stretches = stretch_writer<std::conditional_t<design::template takes_steps<F>, Vectors, kernel::scalar>,
-                                   leaf_list<typename column_in<D, F>::kind>>;
+  /// A lazy range gives one token at a time.
+  using stretches =
+      stretch_writer<std::conditional_t<design::template takes_steps<F> && !traits.opaque, Vectors, kernel::scalar>,
+                     leaf_list<typename column_in<D, F>::kind>>;
   using stream = streamer<Mode, F, D, design, token_outputs>;
 
   static constexpr bool plain = Vectors::lanes > 1 && !nested && !design::grows_flat_axes && !traits.structured &&
