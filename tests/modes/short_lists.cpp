@@ -31,7 +31,7 @@ bool ends_with_last_row(const std::vector<int>& numbers, auto projection) {
 bool holds_items(const std::vector<int>& numbers) {
   using point = std::array<int, 2>;
   constexpr uj::field<"points", uj::ragged<int, 2>> points;
-  const auto list = [](int n) { return few<point>{{point{n, 7}}, static_cast<std::size_t>(n % 3)}; };
+  const auto list = [](int n) { return few<point>{{point{n, 7}}, static_cast<std::size_t>(n) % 3}; };
   const auto batch = uj::collator{uj::padded(points)}(uj::borrow(numbers, points = list));
   return batch[points](0, 0, 1) == 7;
 }
@@ -41,10 +41,10 @@ bool holds_items(const std::vector<int>& numbers) {
 int main(int count, char** /*arguments*/) {
   const std::vector<int> numbers(40, count);  // 1, which the compiler can't know
   const auto bytes = [](int n) {
-    return few<std::uint8_t>{{0, static_cast<std::uint8_t>(n)}, static_cast<std::size_t>(n % 3 + 1)};
+    return few<std::uint8_t>{{0, static_cast<std::uint8_t>(n)}, static_cast<std::size_t>(n) % 3 + 1};
   };
   const bool right =
-      ends_with_last_row<int>(numbers, [](int n) { return few<int>{{0, n}, static_cast<std::size_t>(n % 3 + 1)}; }) &&
+      ends_with_last_row<int>(numbers, [](int n) { return few<int>{{0, n}, static_cast<std::size_t>(n) % 3 + 1}; }) &&
       ends_with_last_row<std::uint8_t>(numbers, bytes) &&
       ends_with_last_row<std::int64_t>(numbers, [](int n) { return std::array<std::int64_t, 2>{0, n}; }) &&
       ends_with_last_row<int>(numbers, [](int n) { return std::views::iota(n - 1, n + 1); });
