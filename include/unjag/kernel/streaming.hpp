@@ -28,7 +28,7 @@ UNJAG_INLINE void stream_line(auto /*vectors*/, std::byte* out, const std::byte*
   for (std::size_t at = 0; at < cache_line; at += 16) {
     lanes_of<int, 4> values;
     std::memcpy(&values, from + at, sizeof values);
-    asm volatile("movntdq {%1, %0|%0, %1}" : "=m"(memory_at<decltype(values)>(out, at)) : "x"(values));
+    asm volatile("movntdq {%1, %0|%0, %1}" : "=m"(*memory_at<decltype(values)>(out, at)) : "x"(values));
   }
 }
 
@@ -37,7 +37,7 @@ UNJAG_AVX2 inline void stream_line(avx2 /*vectors*/, std::byte* out, const std::
   for (std::size_t at = 0; at < cache_line; at += 32) {
     lanes_of<int, 8> values;
     std::memcpy(&values, from + at, sizeof values);
-    asm volatile("vmovntdq {%1, %0|%0, %1}" : "=m"(memory_at<decltype(values)>(out, at)) : "x"(values));
+    asm volatile("vmovntdq {%1, %0|%0, %1}" : "=m"(*memory_at<decltype(values)>(out, at)) : "x"(values));
   }
 }
 

@@ -22,14 +22,14 @@
 namespace unjag::detail::kernel {
 inline namespace UNJAG_DETAIL_BUILD {
 
-/// A memory operand. A masked one may start outside its object, where pointer arithmetic is undefined.
+/// A memory operand. A masked one may reach outside its object, where pointer arithmetic and references are undefined.
 template <class Vector, class T>
-UNJAG_INLINE auto& memory_at(T* first, std::size_t index = 0) {
+UNJAG_INLINE auto* memory_at(T* first, std::size_t index = 0) {
   struct [[gnu::may_alias]] operand {
     char bytes[sizeof(Vector)];
   };
   // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  return *reinterpret_cast<operand*>(reinterpret_cast<std::uintptr_t>(first) + index * sizeof(T));
+  return reinterpret_cast<operand*>(reinterpret_cast<std::uintptr_t>(first) + index * sizeof(T));
 }
 
 /// Converts the first lanes. GCC splits `__builtin_convertvector` into halves, but sees through a list of lanes.
@@ -141,7 +141,7 @@ struct avx2 : wide<avx2, 32> {
         const words inside = (sizeof(In) == 4 ? words{0, 1, 2, 3, 4, 5, 6, 7}
                                               : words{0, 0, 1, 1, 2, 2, 3, 3} + static_cast<int>(i)) < count;
         words read;
-        asm("vpmaskmovd {%1, %2, %0|%0, %2, %1}" : "=x"(read) : "m"(memory_at<words>(from, i)), "x"(inside));
+        asm("vpmaskmovd {%1, %2, %0|%0, %2, %1}" : "=x"(read) : "m"(*memory_at<words>(from, i)), "x"(inside));
         read |= rest & ~inside;
         std::memcpy(static_cast<void*>(to + i), &read, sizeof read);
       }
@@ -179,7 +179,7 @@ struct avx512 : wide<avx512, 64> {
       values read = values{} + std::bit_cast<unsigned_bits<In>>(last);
       asm("vmovdqu%c3 {%1, %0%{%2%}|%0%{%2%}, %1}"
           : "+v"(read)
-          : "m"(memory_at<values>(from, i)), "Yk"(static_cast<std::uint16_t>(inside >> i)), "i"(8 * sizeof(In)));
+          : "m"(*memory_at<values>(from, i)), "Yk"(static_cast<std::uint16_t>(inside >> i)), "i"(8 * sizeof(In)));
       std::memcpy(static_cast<void*>(to + i), &read, sizeof read);
     }
   }
