@@ -59,6 +59,23 @@ TEST_CASE("a streamed batch has copies and formulas of each element size") {
   check_streamed(collate, rows, last_first);
 }
 
+TEST_CASE("a streamed batch pads the rows that only grow it, and counts the others") {
+  const auto rows = many_rows(6101);
+  const uj::collator collate{uj::padded<std::int64_t>(col::ids, uj::width<width>, {.value = -7}),
+                             uj::row_mask<bool>(uj::named<"used">, {.multiple_of = 64})};
+  REQUIRE(collate.measure(rows).bytes() >= uj::detail::least_streamed_bytes);
+  decltype(collate)::batch_type batch;
+  collate.into(batch, rows, last_first);
+
+  const auto ids = batch[col::ids];
+  REQUIRE(ids.size() == 6144 * width);
+  CHECK(std::all_of(ids.data() + rows.size() * width, ids.data() + ids.size(), [](auto id) { return id == -7; }));
+  CHECK(batch.tokens() == collate.measure(rows).tokens());
+  list sources = numbers_below(rows.size());
+  sources.resize(6144, -1);
+  CHECK(list_of(batch.source_rows()) == sources);
+}
+
 TEST_CASE("a retained destination streams over what its last batch left") {
   const uj::collator collate{uj::padded<std::int64_t>(col::ids, uj::width<width>, {.value = -7}),
                              uj::mask(col::mask, col::ids)};
