@@ -228,8 +228,8 @@ class engine {
   // Writing
 
   template <write_mode Mode>
-  UNJAG_INLINE bool run_loop(const target<Outputs...>& to, const progress<design>& first, const progress<design>& last,
-                             token_counts& unmeasured) const {
+  UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first,
+                                const progress<design>& last, token_counts& unmeasured) const {
     using kernel::path;
     constexpr path forced = Constraints::path == path::automatic ? path::UNJAG_KERNEL : Constraints::path;
     constexpr bool users = (calls_user<Outputs> || ...) || reads_through_user<D>(typename design::inputs{});
@@ -237,14 +237,8 @@ class engine {
                             : !design::gains_from_wide_vectors                      ? path::portable
                             : users                                                 ? kernel::widest_for_users
                                                                                     : path::avx512;
-    return kernel::dispatch<forced, write_loop<Mode, D, Outputs...>, widest>(rows(), to, first, last,
-                                                                             unmeasured.data());
-  }
-
-  template <write_mode Mode>
-  UNJAG_INLINE bool write_share(const target<Outputs...>& to, const progress<design>& first,
-                                const progress<design>& last, token_counts& unmeasured) const {
-    if (!run_loop<Mode>(to, first, last, unmeasured)) return false;
+    using loop = write_loop<Mode, D, Outputs...>;
+    if (!kernel::dispatch<forced, loop, widest>(rows(), to, first, last, unmeasured.data())) return false;
     write_wholes<Mode, true>(to, first, last.row == end_.row ? to.shape.size() : last.row);
     return true;
   }

@@ -101,12 +101,11 @@ class line_writer {
       if (inner.size() != lists) write_added({row * lists + inner.size(), lists - inner.size()});
       return true;
     } else {
-      if constexpr (stream::applies) {
-        if (streams_ && row + 2 < last_row_) [[unlikely]]
-          stream::prefetch(rows_, row + 2);
-      }
-      if (design::gains_from_wide_vectors && !traits.structured && row + 1 < last_row_)
+      if (streams()) [[unlikely]] {
+        if (row + 2 < last_row_) stream::prefetch(rows_, row + 2);
+      } else if (design::gains_from_wide_vectors && !traits.structured && row + 1 < last_row_) {
         prefetch_row<6>(column_, row + 1);
+      }
       return write_line(column_, row, row, row);
     }
   }

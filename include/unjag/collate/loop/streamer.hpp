@@ -5,6 +5,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 #include "../../kernel/streaming.hpp"
 #include "target.hpp"
@@ -43,9 +44,7 @@ struct streamer<Mode, F, D, Design, type_list<O...>> {
                                   (streamable<O> && ...);
 
   [[nodiscard]] UNJAG_INLINE static bool pays(const extents& shape) {
-    const std::size_t lines =
-        Design::forms[axis] == form::flat ? 1 : shape.rows * (Design::nested[axis] ? shape.lists : 1);
-    const std::size_t bytes = lines * shape.width * Design::token_bytes[axis];
+    const std::uint64_t bytes = cells_of(Design::forms[axis], shape) * Design::token_bytes[axis];
     return bytes >= least_streamed_bytes &&
            bytes / least_streamed_stretch_bytes >= larger(shape.documents, shape.pieces);
   }
@@ -64,7 +63,7 @@ struct streamer<Mode, F, D, Design, type_list<O...>> {
 
   /// A load that misses the cache is slow among streaming stores, so this asks for more of a row than the loop does.
   UNJAG_NOINLINE static void prefetch([[maybe_unused]] const D& rows, [[maybe_unused]] std::size_t row) {
-    if constexpr (!column::traits.calls_user && !Design::nested[axis]) {
+    if constexpr (applies && !column::traits.calls_user) {
       for_each_segment(column_of(rows, F{}), row, without_neighbours{}, [](const segment_of<column>& part) {
         if (!part.repeats) kernel::prefetch_for_streaming(part.data, part.length * stride_of<column> * sizeof(In));
       });

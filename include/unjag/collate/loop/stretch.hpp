@@ -75,6 +75,8 @@ struct token_writer {
   T pad;
   std::size_t width;
 
+  [[nodiscard]] UNJAG_INLINE bool wanted() const { return Always || out != nullptr; }
+
   /// The same writer, with the formula bound to one row of each of the other fields that it reads.
   template <class... Rows>
   [[nodiscard]] UNJAG_INLINE auto given(const Rows&... rows) const {
@@ -88,7 +90,7 @@ struct token_writer {
   template <class Vectors>
   UNJAG_INLINE void pad_step([[maybe_unused]] std::size_t cell) const {
     if constexpr (fits_lanes<O>) {
-      if (!Always && out == nullptr) return;
+      if (!wanted()) return;
       T* const cells = ahead_of<Vectors>(cell);
       UNJAG_EACH_LANE
       for (std::size_t lane = 0; lane < Vectors::lanes; ++lane) cells[lane] = pad;
@@ -101,7 +103,7 @@ struct token_writer {
 
   /// Exactly those cells, which are in one line.
   UNJAG_INLINE void pad_cells(consecutive cells) const {
-    if (!Always && out == nullptr) return;
+    if (!wanted()) return;
     for (std::size_t plane = 0; plane < (O::planar ? O::per_cell : 1); ++plane) {
       const Pointer first = out + (O::planar ? plane_start(cells.first) + plane * width : cells.first * O::per_cell);
       const std::size_t count = cells.count * (O::planar ? 1 : O::per_cell);
@@ -115,7 +117,7 @@ struct token_writer {
                          [[maybe_unused]] const In* values, [[maybe_unused]] const Value (&lanes)[Vectors::lanes],
                          [[maybe_unused]] int last) const {
     if constexpr (fits_lanes<O>) {
-      if (!Always && out == nullptr) return;
+      if (!wanted()) return;
       T* const cells = ahead_of<Vectors>(at.cell + first);
       if constexpr (copies_tokens<O> && After != after_last::padding &&
                     (sizeof(T) <= sizeof(Value) || Vectors::bytes <= 16)) {
@@ -145,7 +147,7 @@ struct token_writer {
   template <class Value, class In>
   UNJAG_INLINE void write([[maybe_unused]] const stretch_place& at, [[maybe_unused]] std::size_t token,
                           [[maybe_unused]] const In& value) const {
-    if (!Always && out == nullptr) return;
+    if (!wanted()) return;
     [[maybe_unused]] const std::size_t cell = at.cell + token;
     if constexpr (copies_tokens<O>) {
       if constexpr (fits_lanes<O>) out[cell] = cast_to<T>(value);
@@ -161,7 +163,7 @@ struct token_writer {
 
   UNJAG_INLINE void write_constant([[maybe_unused]] std::size_t cell) const {
     if constexpr (keeps_cell_live<O>) {
-      if (Always || out != nullptr) out[cell] = formula();
+      if (wanted()) out[cell] = formula();
     }
   }
 
@@ -172,7 +174,7 @@ struct token_writer {
     if constexpr (copies_in_bulk<O>) {
       if constexpr (is_strided_pointer<Pointer>) {
         kernel::copy(out + (cell + token) * O::per_cell, part.data + token * O::per_cell, O::per_cell);
-      } else if (Always || out != nullptr) {
+      } else if (wanted()) {
         kernel::scalar::convert<O::per_cell>(out + (cell + token) * O::per_cell, part.data + token * O::per_cell);
       }
     }
@@ -180,7 +182,7 @@ struct token_writer {
 
   UNJAG_INLINE void copy_items([[maybe_unused]] std::size_t cell, [[maybe_unused]] const auto& part) const {
     if constexpr (copies_in_bulk<O>) {
-      if (!Always && out == nullptr) return;
+      if (!wanted()) return;
       if (part.repeats)
         return kernel::fill(out + cell * O::per_cell, cast_to<T>(*part.data), part.length * O::per_cell);
       kernel::copy(out + cell * O::per_cell, part.data, part.length * O::per_cell);

@@ -108,7 +108,6 @@ template <class O, bool Always, class Pointer>
 struct at_hand<O, Always, Pointer, per::token> : token_writer<O, Always, Pointer> {
   UNJAG_INLINE at_hand(const O& one, Pointer tensor, std::size_t columns)
       : token_writer<O, Always, Pointer>{tensor, formula_of(one), *one.pad, columns} {}
-  [[nodiscard]] UNJAG_INLINE bool wanted() const { return Always || this->out != nullptr; }
 };
 
 template <write_mode Mode, class Target, class O>
