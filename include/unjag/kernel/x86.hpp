@@ -35,7 +35,9 @@ UNJAG_INLINE auto* memory_at(T* first, std::size_t index = 0) {
 /// Converts the first lanes. GCC splits `__builtin_convertvector` into halves, but sees through a list of lanes.
 template <class Out, class In, class To, class From, std::size_t... Lane>
 UNJAG_INLINE void convert_lanes(To& to, const From& from, std::index_sequence<Lane...> each) {
-  if constexpr (std::floating_point<Out> != std::floating_point<In> && smaller(sizeof(Out), sizeof(In)) < 4) {
+  if constexpr (std::same_as<To, From>) {
+    to = from;  // or GCC 14 would warn that `to` is uninitialised
+  } else if constexpr (std::floating_point<Out> != std::floating_point<In> && smaller(sizeof(Out), sizeof(In)) < 4) {
     lanes_of<std::int32_t, sizeof...(Lane)> between;
     convert_lanes<std::int32_t, In>(between, from, each);
     if constexpr (std::floating_point<Out>) {
