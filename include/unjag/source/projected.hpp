@@ -142,7 +142,13 @@ struct held_list {
     return given ? static_cast<std::size_t>(std::ranges::size(list)) : 0;
   }
   [[nodiscard]] UNJAG_INLINE constexpr auto* data() const {
-    return elements_at<typename Kind::item>(std::ranges::data(list));
+    auto* first = elements_at<typename Kind::item>(std::ranges::data(list));
+#if defined(__GNUC__) && !defined(__clang__)
+    // Hides the list's size. GCC would warn that a vector is wider, though no whole vector is loaded from such a list.
+    // A pragma won't do, since precompiled headers lose it.
+    if (!std::is_constant_evaluated()) asm("" : "+r"(first));
+#endif
+    return first;
   }
   [[nodiscard]] UNJAG_INLINE constexpr auto viewed() const { return list_row<Kind>(data(), size()); }
   [[nodiscard]] constexpr auto* begin() const { return data(); }

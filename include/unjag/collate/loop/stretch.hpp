@@ -212,14 +212,6 @@ struct token_writer {
   }
 };
 
-// GCC warns where a vector is wider than a list on the stack, though no whole vector is loaded from such a list.
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic push
-#pragma GCC diagnostic ignored "-Warray-bounds"
-#pragma GCC diagnostic ignored "-Wmaybe-uninitialized"
-#pragma GCC diagnostic ignored "-Wstringop-overread"
-#endif
-
 /// Writes the tokens of a field of this `Kind`.
 template <class Vectors, class Kind>
 class stretch_writer {
@@ -313,10 +305,6 @@ class stretch_writer {
     (writers.template step<Vectors, After>(at, first, values, seen, last), ...);
   }
 };
-
-#if defined(__GNUC__) && !defined(__clang__)
-#pragma GCC diagnostic pop
-#endif
 
 }  // namespace UNJAG_DETAIL_BUILD
 }  // namespace unjag::detail
