@@ -219,9 +219,9 @@ auto apply_cuts(const D& rows, cut_plan plan) {
   const auto parents = std::move(plan.rows).share();
   auto order =
       plan.report.rows_split == 0 ? buffer<sibling_place>(rows.memory()) : count_siblings(parents, rows.memory());
-  const auto lineages = order ? descend(numbering_of(rows), parents, *order, descent::cut) : order.error();
-  status outcome = lineages ? status() : lineages.error();
+  status outcome;
   const auto whole = copy_linked_lists<F>(rows, outcome);
+  const auto lineages = order ? descend(numbering_of(rows), parents, *order, descent::cut) : order.error();
   return transform(outcome ? take_descendants(whole, parents, lineages) : outcome.error(), [&](const auto& taken) {
     return clip_group<F>(
         taken, planned_cuts{std::move(plan.ranges).share(), std::move(*order).share(), *lineages, plan.windows});
