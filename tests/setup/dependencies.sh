@@ -86,15 +86,18 @@ pip_install() {
   echo "${*:2}" >"$prefix/pins"
 }
 
+# GCC 14 on Linux, for a machine that has no compiler.
+use_pinned_compiler() {
+  conda_install compiler cxx-compiler=1.11.0 && PATH=$root/.deps/compiler/bin:$PATH
+}
+
 use_compiler() {
   local compiler
   read -r compiler _ <<<"${CXX:-c++}"
   command -v "$compiler" >/dev/null && return
   [[ $compiler == c++ && -f $root/.deps/compiler/pins ]] || echo "The compiler $compiler is missing."
   case $compiler in
-    c++)
-      if conda_install compiler cxx-compiler=1.11.0; then PATH=$root/.deps/compiler/bin:$PATH; else apt_install g++; fi
-      ;;
+    c++) use_pinned_compiler || apt_install g++ ;;
     g++ | g++-[0-9]*) apt_install "$compiler" ;;
     clang++ | clang++-[0-9]*) apt_install "${compiler/++/}" "libclang-rt${compiler#clang++}-dev" ;;
     *) return 1 ;;
